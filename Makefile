@@ -75,7 +75,7 @@ vulncheck: ## Look for known vulnerabilities, in a database that is on the netwo
 	go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 ./...
 
 dist: ## Build archives for Linux, macOS and Windows in dist/
-	go run ./internal/dist $(PLATFORMS)
+	go run ./install/dist $(PLATFORMS)
 
 clean: ## Remove all that the other targets made
 	rm -rf bin dist report .tools

@@ -19,13 +19,15 @@ var layers = [][]string{
 	{"kernel"},
 	{"interp"},
 	{"lib/schedule/tune", "lib/schedule/pipeline"}, // they compare schedules, so may use all the analyses
+	{"lib/predict"},
 	{"lib/schedule", "lib/cachesim", "lib/lint"},
+	{"lib/internal"},
 	{"lib/loop"},
 	{"lib/machine"},
 	{"lib/display"},
 	{"lib"},
-	{"internal"},
 	{"notebooks"},
+	{"internal"},
 }
 
 // place returns the first folder of layers that holds a package, and its layer; or -1.
@@ -44,7 +46,7 @@ func mayImport(from, to string) bool {
 	fromFolder, fromLayer := place(from)
 	toFolder, toLayer := place(to)
 	if fromFolder == "kernel" { // it knows nothing of Go or of loops
-		return toFolder == "kernel" || slices.Contains([]string{"internal/cell", "internal/version"}, to)
+		return toFolder == "kernel" || slices.Contains([]string{"internal/cell", "internal/files", "internal/version"}, to)
 	}
 	return fromFolder == toFolder || fromLayer < toLayer
 }

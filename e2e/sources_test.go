@@ -3,7 +3,6 @@ package e2e
 import (
 	"testing"
 
-	"loopbook/internal/isl"
 	"loopbook/internal/testtool"
 	"loopbook/lib/cachesim"
 	"loopbook/lib/lint"
@@ -27,7 +26,7 @@ func value[T any](v T, err error) func(*testing.T) T {
 }
 
 func TestLoopNestsFromAnySourceGoIntoEveryAnalysis(t *testing.T) {
-	if _, err := isl.Load(); err != nil {
+	if _, err := schedule.ISL(); err != nil {
 		testtool.Missing(t, err.Error())
 	}
 	ctx := t.Context()

@@ -2,12 +2,11 @@ package install
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 
-	"loopbook/internal/isl"
 	"loopbook/internal/native"
+	"loopbook/lib/schedule"
 )
 
 // The probes build and run a program, since a compiler may be there without its headers or runtime.
@@ -21,13 +20,7 @@ int main(void) { printf("%d threads\n", omp_get_max_threads()); }
 `
 )
 
-func probeISL(context.Context) (string, error) {
-	library, err := isl.Load()
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("%s, from %s", library.Version, library.Path), nil
-}
+func probeISL(context.Context) (string, error) { return schedule.ISL() }
 
 func probeCompiler(ctx context.Context) (string, error) {
 	compiler, _, err := compileAndRun(ctx, plainProgram)

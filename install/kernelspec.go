@@ -17,6 +17,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+
+	"loopbook/internal/files"
 )
 
 // KernelName is the name by which notebooks and Jupyter's commands refer to the kernel.
@@ -105,7 +107,7 @@ func (d DataDir) Install(program string) error {
 	if err := os.CopyFS(d.SpecDir(), pictures); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(d.SpecDir(), specFile), append(spec, '\n'), 0o666)
+	return files.Write(filepath.Join(d.SpecDir(), specFile), append(spec, '\n'))
 }
 
 // Uninstall removes the kernelspec.

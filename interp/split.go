@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"loopbook/internal/files"
 	"loopbook/interp/internal/engine"
 	"loopbook/interp/internal/papermill"
 )
@@ -30,7 +31,7 @@ var (
 
 // split divides a cell into steps. A magic or a command begins a line where a Go statement could.
 func (e *Evaluator) split(code string) ([]step, error) {
-	code = strings.TrimPrefix(code, "\uFEFF")
+	code = files.Text(code)
 	if papermill.Wrote(code) {
 		return []step{{run: (*execution).parameters, body: code}}, nil
 	}

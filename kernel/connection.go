@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"loopbook/internal/files"
 )
 
 // Connection says where a kernel listens and how its messages are signed.
@@ -33,7 +35,7 @@ func ReadConnection(path string) (Connection, error) {
 	if err != nil {
 		return Connection{}, fmt.Errorf("connection file: %w", err)
 	}
-	connection, err := parseConnection(bytes.TrimPrefix(text, []byte("\uFEFF")))
+	connection, err := parseConnection([]byte(files.Text(text)))
 	if err != nil {
 		return Connection{}, fmt.Errorf("connection file %s: %w", path, err)
 	}

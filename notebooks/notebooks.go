@@ -7,22 +7,24 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"loopbook/internal/files"
 )
 
 //go:embed *.ipynb
-var files embed.FS
+var embedded embed.FS
 
 // Write puts the notebooks in dir and returns their paths. Unless overwrite is set, it writes
 // nothing if one of them is already there with other contents.
 func Write(dir string, overwrite bool) ([]string, error) {
-	entries, err := files.ReadDir(".")
+	entries, err := embedded.ReadDir(".")
 	if err != nil {
 		return nil, err
 	}
 	paths, contents := make([]string, len(entries)), make([][]byte, len(entries))
 	for i, entry := range entries {
 		paths[i] = filepath.Join(dir, entry.Name())
-		if contents[i], err = files.ReadFile(entry.Name()); err != nil {
+		if contents[i], err = embedded.ReadFile(entry.Name()); err != nil {
 			return nil, err
 		}
 		if existing, err := os.ReadFile(paths[i]); err == nil && !overwrite && !bytes.Equal(existing, contents[i]) {
@@ -33,7 +35,7 @@ func Write(dir string, overwrite bool) ([]string, error) {
 		return nil, err
 	}
 	for i, path := range paths {
-		if err := os.WriteFile(path, contents[i], 0o666); err != nil {
+		if err := files.Write(path, contents[i]); err != nil {
 			return paths[:i], err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/lib/cachesim"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
@@ -90,14 +90,14 @@ func (c *cachesimCommand) runSource(ctx context.Context, m machine.Machine, opti
 	if err != nil {
 		return err
 	}
-	args, err := bind.ParseFlags(c.Program.Args)
+	arguments, err := args.ParseFlags(c.Program.Args)
 	if err != nil {
 		return err
 	}
 	if c.Launch.given() {
-		return c.runKernel(ctx, m, args, program, options)
+		return c.runKernel(ctx, m, arguments, program, options)
 	}
-	result, err := cachesim.Run(ctx, m, args, program, options...)
+	result, err := cachesim.Run(ctx, m, arguments, program, options...)
 	if err != nil {
 		return err
 	}

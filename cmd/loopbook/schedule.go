@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"loopbook/internal/files"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
 	"loopbook/lib/schedule"
@@ -53,7 +54,7 @@ func (c *scheduleCommand) Run(ctx context.Context) error {
 		_, err = os.Stdout.WriteString(file.Text)
 		return err
 	}
-	return os.WriteFile(c.Output, []byte(file.Text), 0o666)
+	return files.Write(c.Output, []byte(file.Text))
 }
 
 // savedLike gives text the byte order mark and the line ends of a file, so that only new lines differ from it.

@@ -3,6 +3,7 @@ package eval
 import (
 	"slices"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
@@ -163,7 +164,7 @@ func (b *Block) release() {
 	b.barriers++
 }
 
-func (b *Block) divergence(w *Warp, absent int) *ir.Error {
+func (b *Block) divergence(w *Warp, absent int) *diag.Error {
 	return w.errorf("not all threads reach this barrier: %s waits here, but thread %s does not come",
 		b.describe(w.first+w.active.First()), describeIndex(int64(absent), b.kernel.Launch.Block)).
 		WithHint("Move the barrier out of the condition, and let no thread return before it.")

@@ -3,7 +3,7 @@ package eval
 import (
 	"fmt"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/ir"
 )
 
@@ -49,7 +49,7 @@ const (
 	resultID
 )
 
-func compile(p *ir.Program, args bind.Values) *code {
+func compile(p *ir.Program, args args.Values) *code {
 	c := &compiler{
 		code:      &code{unit: p.Unit(), queries: map[query]reg{}, statics: make([]static, 1)},
 		kernel:    p.Entry().Kernel,
@@ -106,7 +106,7 @@ func (c *compiler) within(fn *function, emit func()) {
 	}
 }
 
-func (c *compiler) callEntry(entry *ir.Func, args bind.Values, result reg) {
+func (c *compiler) callEntry(entry *ir.Func, args args.Values, result reg) {
 	c.node = entry.Pos
 	var values []value
 	for _, arg := range args {

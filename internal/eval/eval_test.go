@@ -13,17 +13,18 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/cfront"
+	"loopbook/internal/diag"
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
 	"loopbook/internal/testtool"
 )
 
-type args = map[string]any
+type arguments = map[string]any
 
 // prepare reads source, whose last function is the entry.
-func prepare(t testing.TB, language ir.Language, source string, given args) (*ir.Program, bind.Values) {
+func prepare(t testing.TB, language ir.Language, source string, given arguments) (*ir.Program, args.Values) {
 	t.Helper()
 	unit, err := cfront.Read(t.Context(), cfront.Source{Language: language, File: "test", Text: source})
 	if err != nil {
@@ -33,14 +34,14 @@ func prepare(t testing.TB, language ir.Language, source string, given args) (*ir
 		t.Fatal(unread.Err)
 	}
 	p := ir.NewProgram(unit, unit.Funcs[len(unit.Funcs)-1])
-	values, err := bind.Bind(p, given, bind.Options{})
+	values, err := args.Bind(p, given, args.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return p, values
 }
 
-func mustRun(t testing.TB, language ir.Language, source string, given args, options eval.Options) *eval.Result {
+func mustRun(t testing.TB, language ir.Language, source string, given arguments, options eval.Options) *eval.Result {
 	t.Helper()
 	p, values := prepare(t, language, source, given)
 	result, err := eval.Run(t.Context(), p, values, options)
@@ -85,7 +86,7 @@ func TestAccessesComeInOrder(t *testing.T) {
 		  A[1][index[0]] += A[0][index[1]] * p[1].b;
 		  p[0] = p[2];
 		  total = 1;
-		}`, args{"n": 4, "index": []int{3, 2}}, eval.Options{Access: func(a eval.Access) {
+		}`, arguments{"n": 4, "index": []int{3, 2}}, eval.Options{Access: func(a eval.Access) {
 		got = append(got, fmt.Sprint(a.Node.Position().Line, " ", a.Array.Name, a.Offset, a.Size, a.Write))
 	}})
 	want := []string{"4 index4 4 false", "4 A8 4 false", "4 p24 8 false", "4 index0 4 false", "4 A28 4 false", "4 A28 4 true",
@@ -132,9 +133,9 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		"for (;;) for (int i = 0; i < 5; i++) a[0] = i;": "never ends",
 		"while (a[0] < 9) a[1]++;":                       "does not seem to end",
 	} {
-		p, values := prepare(t, ir.C, "#include <stdlib.h>\nvoid missing(int);\nvoid f(int n, int a[4], int *p) {\n"+body+"\n}", args{"n": 0})
+		p, values := prepare(t, ir.C, "#include <stdlib.h>\nvoid missing(int);\nvoid f(int n, int a[4], int *p) {\n"+body+"\n}", arguments{"n": 0})
 		_, err := eval.Run(t.Context(), p, values, eval.Options{MaxIterations: 1e6})
-		var fault *ir.Error
+		var fault *diag.Error
 		if !errors.As(err, &fault) || fault.Line != 4 || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q on line 4", body, err, want)
 		}
@@ -173,7 +174,7 @@ func TestInterrupt(t *testing.T) {
 func BenchmarkMatrixProduct(b *testing.B) {
 	const n = 128
 	p, values := prepare(b, ir.C, `void gemm(int n, double A[n][n], double B[n][n], double C[n][n]) {
-		for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++) C[i][j] += A[i][k] * B[k][j]; }`, args{"n": n})
+		for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++) C[i][j] += A[i][k] * B[k][j]; }`, arguments{"n": n})
 	for b.Loop() {
 		if _, err := eval.Run(b.Context(), p, values, eval.Options{}); err != nil {
 			b.Fatal(err)

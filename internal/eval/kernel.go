@@ -9,7 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/ir"
 )
 
@@ -73,7 +73,7 @@ type Kernel struct {
 }
 
 // NewKernel prepares a launch of p's entry on a copy of args.
-func NewKernel(ctx context.Context, p *ir.Program, args bind.Values, options Options) (*Kernel, error) {
+func NewKernel(ctx context.Context, p *ir.Program, args args.Values, options Options) (*Kernel, error) {
 	entry := p.Entry()
 	if !entry.Kernel {
 		return nil, p.Unit().Errorf(entry.Pos, "%s is not a kernel", entry.Name).WithHint("Mark it __global__ or __kernel.")
@@ -147,7 +147,7 @@ func (k *Kernel) Ordered() bool { return k.code.ordered }
 // Result returns the results, once every block has ended.
 func (k *Kernel) Result() *Result { return k.result() }
 
-func runKernel(ctx context.Context, p *ir.Program, args bind.Values, options Options) (*Result, error) {
+func runKernel(ctx context.Context, p *ir.Program, args args.Values, options Options) (*Result, error) {
 	k, err := NewKernel(ctx, p, args, options)
 	if err != nil {
 		return nil, err

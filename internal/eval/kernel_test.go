@@ -8,7 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
+	"loopbook/internal/diag"
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
 )
@@ -79,7 +80,7 @@ func TestTwoDimensionsInOpenCL(t *testing.T) {
 		  tile[y * 4 + x] = in[get_global_id(1) * n + get_global_id(0)];
 		  barrier(CLK_LOCAL_MEM_FENCE);
 		  out[(get_group_id(0) * 4 + y) * n + get_group_id(1) * 4 + x] = tile[x * 4 + y];
-		}`, args{"in": table(64, func(i int) int { return i }), "tile": bind.Zeros(16)}, options)
+		}`, arguments{"in": table(64, func(i int) int { return i }), "tile": args.Zeros(16)}, options)
 	if diff := cmp.Diff(table(64, func(i int) int { return i%8*8 + i/8 }), result.Args[1].Floats()); diff != "" {
 		t.Error(diff)
 	}
@@ -101,11 +102,11 @@ func TestKernelFaultsNameTheirLine(t *testing.T) {
 		"t = ((int2 *)(a + 1))[0].x + (*(long *)(a + 1));":       "misaligned",
 		"if (t % 2) t = __shfl_sync(~0u, t, 0); s[t] = 0;":       "names lanes that do not reach it",
 	} {
-		p, values := prepare(t, ir.CUDA, "__global__ void k(int *a) { __shared__ int s[64]; int t = threadIdx.x;\n"+body+"\n}", args{"a": bind.Zeros(100)})
+		p, values := prepare(t, ir.CUDA, "__global__ void k(int *a) { __shared__ int s[64]; int t = threadIdx.x;\n"+body+"\n}", arguments{"a": args.Zeros(100)})
 		options := launch(2, 64)
 		options.MaxIterations, options.CheckRaces = 1e4, !strings.Contains(want, "never")
 		_, err := eval.Run(t.Context(), p, values, options)
-		var fault *ir.Error
+		var fault *diag.Error
 		if !errors.As(err, &fault) || fault.Line != 2 || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q on line 2", body, err, want)
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/ir"
 )
 
@@ -110,8 +110,8 @@ const quarantine = 1024
 // allocate returns the ID of a new array of zeros, with a copy for each lane.
 func (w *Warp) allocate(like *Array) int {
 	bytes := like.Size * int64(w.width)
-	if like.Size < 0 || like.Size > bind.MaxBytes || w.inUse+bytes > bind.MaxBytes {
-		panic(w.errorf("cannot allocate %d bytes for %s: a program may hold %d GiB", like.Size, like.Name, bind.MaxBytes>>30))
+	if like.Size < 0 || like.Size > args.MaxBytes || w.inUse+bytes > args.MaxBytes {
+		panic(w.errorf("cannot allocate %d bytes for %s: a program may hold %d GiB", like.Size, like.Name, args.MaxBytes>>30))
 	}
 	w.inUse += bytes
 	id := len(w.regions)

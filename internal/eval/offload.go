@@ -1,7 +1,7 @@
 package eval
 
 import (
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/ir"
 )
 
@@ -39,19 +39,19 @@ func (c *compiler) launch(call builtinCall) value {
 	c.host(nil, func(w *Warp) {
 		kernel := ir.NewProgram(w.program.Unit(), call.Func)
 		size := Launch{Grid: [3]int{int(w.lanes(call.args[0][0])[0])}, Block: [3]int{call.Func.BlockSize()}}
-		var args bind.Values
+		var arguments args.Values
 		for i, param := range call.Func.Params {
-			args = append(args, w.argument(param, w.lanes(call.args[i+1][0])[0]))
+			arguments = append(arguments, w.argument(param, w.lanes(call.args[i+1][0])[0]))
 		}
 		if w.options.Launched != nil {
-			w.options.Launched(kernel, args, size)
+			w.options.Launched(kernel, arguments, size)
 			return
 		}
-		result, err := runKernel(w.ctx, kernel, args, Options{Launch: size, CheckRaces: w.options.CheckRaces})
+		result, err := runKernel(w.ctx, kernel, arguments, Options{Launch: size, CheckRaces: w.options.CheckRaces})
 		if err != nil {
 			panic(stop{err})
 		}
-		for i, arg := range args {
+		for i, arg := range arguments {
 			if arg.IsArray() {
 				copy(arg.Data, result.Args[i].Data)
 			}
@@ -61,14 +61,14 @@ func (c *compiler) launch(call builtinCall) value {
 }
 
 // argument returns what a register holds as the argument of a kernel. An array's data is not copied.
-func (w *Warp) argument(param *ir.Var, held uint64) *bind.Value {
+func (w *Warp) argument(param *ir.Var, held uint64) *args.Value {
 	if t := param.Type; !t.IsIndexable() {
 		data := make([]byte, t.Size())
 		for i := range data {
 			data[i] = byte(held >> (8 * i))
 		}
-		return &bind.Value{Param: param, Elem: t, Data: data, Given: true}
+		return &args.Value{Param: param, Elem: t, Data: data, Given: true}
 	}
 	r, elem := w.regionOf(0, held), param.Type.Elem
-	return &bind.Value{Param: param, Elem: elem, Extents: []int64{r.size / elem.Size()}, Data: r.data, Given: true}
+	return &args.Value{Param: param, Elem: elem, Extents: []int64{r.size / elem.Size()}, Data: r.data, Given: true}
 }

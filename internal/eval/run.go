@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/ir"
 )
 
@@ -21,7 +21,7 @@ type Options struct {
 	Parallel func(*ir.Loop, LoopEvent)
 
 	// Launched is called in place of each kernel that a function launches.
-	Launched func(*ir.Program, bind.Values, Launch)
+	Launched func(*ir.Program, args.Values, Launch)
 
 	// Launch is the size of a kernel's launch.
 	Launch Launch
@@ -48,9 +48,9 @@ const (
 // Result is what a run leaves behind.
 type Result struct {
 	// Args are the arguments afterwards. An array of unknown size ends at its last element touched.
-	Args bind.Values
+	Args args.Values
 	// Return is nil for a void function.
-	Return *bind.Value
+	Return *args.Value
 	// Stores counts the stores through subscripts, by the name of the array.
 	Stores map[string]int64
 	// Output is what printf wrote.
@@ -61,7 +61,7 @@ type Result struct {
 type session struct {
 	ctx     context.Context
 	program *ir.Program
-	args    bind.Values
+	args    args.Values
 	code    *code
 	options Options
 	statics []region // each warp starts from a copy
@@ -77,7 +77,7 @@ type session struct {
 }
 
 // Run runs p's entry, a function or a kernel, on a copy of args.
-func Run(ctx context.Context, p *ir.Program, args bind.Values, options Options) (*Result, error) {
+func Run(ctx context.Context, p *ir.Program, args args.Values, options Options) (*Result, error) {
 	if p.Entry().Kernel {
 		return runKernel(ctx, p, args, options)
 	}
@@ -95,13 +95,13 @@ func Run(ctx context.Context, p *ir.Program, args bind.Values, options Options) 
 }
 
 // newSession compiles p, and gives its static variables their first values.
-func newSession(ctx context.Context, p *ir.Program, args bind.Values, options Options) (s *session, err error) {
+func newSession(ctx context.Context, p *ir.Program, arguments args.Values, options Options) (s *session, err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			s, err = nil, fmt.Errorf("%s: internal error in the evaluator: %v", p.Entry().Name, fault)
 		}
 	}()
-	s = &session{ctx: ctx, program: p, args: args, code: compile(p, args), stores: map[string]int64{}, reached: map[*Array]int64{}}
+	s = &session{ctx: ctx, program: p, args: arguments, code: compile(p, arguments), stores: map[string]int64{}, reached: map[*Array]int64{}}
 	s.statics = make([]region, len(s.code.statics))
 	for id := resultID; id < len(s.statics); id++ {
 		r, array := &s.statics[id], s.code.statics[id].array
@@ -109,9 +109,9 @@ func newSession(ctx context.Context, p *ir.Program, args bind.Values, options Op
 		case array.Space == ir.Local && p.Entry().Kernel: // each block has its own
 		case array.Size < 0:
 			r.pages, r.size = new(pages), maxUnsized
-		case array.Size > bind.MaxBytes:
+		case array.Size > args.MaxBytes:
 			return nil, p.Unit().Errorf(array.Var.Pos, "%s takes %d bytes, and the evaluator holds arrays of up to %d GiB",
-				array.Name, array.Size, bind.MaxBytes>>30)
+				array.Name, array.Size, args.MaxBytes>>30)
 		default:
 			r.data, r.size = make([]byte, array.Size), array.Size
 			copy(r.data, s.code.statics[id].data)
@@ -136,7 +136,7 @@ func (s *session) runAlone(fn *function) (err error) {
 func (s *session) result() *Result {
 	result := &Result{Stores: s.stores, Output: s.output.String()}
 	if t := s.program.Entry().Result; t.Kind != ir.VoidKind {
-		result.Return = &bind.Value{Param: &ir.Var{Name: "result", Type: t}, Elem: t, Data: s.statics[resultID].data}
+		result.Return = &args.Value{Param: &ir.Var{Name: "result", Type: t}, Elem: t, Data: s.statics[resultID].data}
 	}
 	for _, arg := range s.args {
 		after := *arg
@@ -149,7 +149,7 @@ func (s *session) result() *Result {
 }
 
 // collect gives an array argument its final contents.
-func (s *session) collect(arg *bind.Value, r *region) {
+func (s *session) collect(arg *args.Value, r *region) {
 	arg.Data = r.data
 	if arg.Len() >= 0 {
 		return

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"loopbook/internal/ir"
+	"loopbook/internal/diag"
 )
 
 // State says whether a warp can go on.
@@ -105,7 +105,7 @@ type stop struct{ err error }
 func (w *Warp) catch(err *error) {
 	switch fault := recover().(type) {
 	case nil:
-	case *ir.Error:
+	case *diag.Error:
 		*err = fault
 	case stop:
 		*err = fault.err
@@ -117,12 +117,12 @@ func (w *Warp) catch(err *error) {
 // current returns the instruction that is being run.
 func (w *Warp) current() *instr { return &w.instrs[max(w.pc-1, 0)] }
 
-func (w *Warp) errorf(format string, args ...any) *ir.Error {
+func (w *Warp) errorf(format string, args ...any) *diag.Error {
 	return w.code.unit.Errorf(w.current().node.Position(), format, args...)
 }
 
 // laneErrorf is errorf for a fault of one thread, which it names.
-func (w *Warp) laneErrorf(lane int, format string, args ...any) *ir.Error {
+func (w *Warp) laneErrorf(lane int, format string, args ...any) *diag.Error {
 	err := w.errorf(format, args...)
 	if w.block != nil {
 		err.Message += ", in " + w.block.describe(w.first+lane)

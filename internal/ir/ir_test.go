@@ -117,11 +117,3 @@ func TestFloorDivisionRoundsDown(t *testing.T) {
 		}
 	})
 }
-
-func TestErrorShowsOnlyTheNearPartOfALongLine(t *testing.T) {
-	err := &ir.Error{Pos: ir.Pos{File: "f", Line: 1, Col: 5001}, Message: "here", Source: strings.Repeat("a", 5000) + "X" + strings.Repeat("b", 5000)}
-	lines := strings.Split(err.Error(), "\n")
-	if caret := strings.Index(lines[2], "^"); len(lines[1]) > 200 || []rune(lines[1])[caret] != 'X' {
-		t.Error(err)
-	}
-}

@@ -106,13 +106,19 @@ func (u *Unit) Func(name string) *Func {
 }
 
 // Program is a unit with one of its functions chosen as the entry. Its fields are unexported
-// because loop.Program is defined as this type; convert with (*ir.Program)(p).
+// because loop.Program is defined as this type; lib/internal/tree converts.
 type Program struct {
 	unit   *Unit
 	entry  *Func
 	name   string
 	steps  []string
-	origin any
+	origin Origin
+}
+
+// An Origin is what a transformation leaves for the next one.
+type Origin interface {
+	// Source returns the program that the transformation started from.
+	Source() *Program
 }
 
 // NewProgram returns the program of unit that starts at entry.
@@ -129,8 +135,11 @@ func (p *Program) Entry() *Func { return p.entry }
 // Steps returns the transformations that led from the source to p, as they print.
 func (p *Program) Steps() []string { return p.steps }
 
-// Origin returns what the transformation that made p left for the next one, or nil.
-func (p *Program) Origin() any { return p.origin }
+// OriginOf returns the origin of p, if a transformation that leaves an O made it.
+func OriginOf[O Origin](p *Program) (O, bool) {
+	origin, ok := p.origin.(O)
+	return origin, ok
+}
 
 // Name returns a label for tables and legends: the one given to Named, or else the entry's name
 // with the kinds of step taken, such as "gemm (Interchange, Tile)".
@@ -158,7 +167,7 @@ func (p *Program) Named(name string) *Program {
 }
 
 // Transformed returns the program in which entry replaces p's, after the given steps.
-func (p *Program) Transformed(entry *Func, origin any, steps ...string) *Program {
+func (p *Program) Transformed(entry *Func, origin Origin, steps ...string) *Program {
 	unit := *p.unit
 	unit.Funcs = slices.Clone(unit.Funcs)
 	unit.Funcs[slices.Index(unit.Funcs, p.entry)] = entry
@@ -166,7 +175,7 @@ func (p *Program) Transformed(entry *Func, origin any, steps ...string) *Program
 }
 
 // Offloaded is [Program.Transformed] for an entry that launches kernels in a GPU's language.
-func (p *Program) Offloaded(language Language, entry *Func, origin any, steps ...string) *Program {
+func (p *Program) Offloaded(language Language, entry *Func, origin Origin, steps ...string) *Program {
 	mapped := p.Transformed(entry, origin, steps...)
 	if kernels := Launched(entry); len(kernels) > 0 {
 		mapped.unit.Language, mapped.unit.Funcs = language, append(Reachable(kernels...), mapped.unit.Funcs...)

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/ir"
 	"loopbook/internal/process"
 )
@@ -21,16 +21,16 @@ import (
 // Result is what running a binary gives.
 type Result struct {
 	// Args are the arguments after one run.
-	Args bind.Values
+	Args args.Values
 	// Return is the entry's result, or nil unless that is a number.
-	Return *bind.Value
+	Return *args.Value
 	// Seconds holds the wall time of each run.
 	Seconds []float64
 }
 
 // Run runs the binary on values, all of whose sizes must be known. It goes on for about budget, from
 // the same data each time, and at least once. With threads at 0, OpenMP chooses.
-func (b *Binary) Run(ctx context.Context, values bind.Values, threads int, budget time.Duration) (*Result, error) {
+func (b *Binary) Run(ctx context.Context, values args.Values, threads int, budget time.Duration) (*Result, error) {
 	result := &Result{}
 	for _, value := range values {
 		if value.Size() < 0 {
@@ -41,7 +41,7 @@ func (b *Binary) Run(ctx context.Context, values bind.Values, threads int, budge
 	}
 	slots := result.Args
 	if b.entry.Result.IsNumber() {
-		result.Return = &bind.Value{Param: &ir.Var{Name: "return", Type: b.entry.Result}, Elem: b.entry.Result}
+		result.Return = &args.Value{Param: &ir.Var{Name: "return", Type: b.entry.Result}, Elem: b.entry.Result}
 		slots = append(slices.Clone(slots), result.Return)
 	}
 	if err := os.WriteFile(b.path("input"), encode(slots), 0o600); err != nil {
@@ -67,7 +67,7 @@ func (b *Binary) Run(ctx context.Context, values bind.Values, threads int, budge
 	return result, nil
 }
 
-func encode(values bind.Values) []byte {
+func encode(values args.Values) []byte {
 	data := binary.LittleEndian.AppendUint64(nil, uint64(len(values)))
 	for _, value := range values {
 		data = append(binary.LittleEndian.AppendUint64(data, uint64(value.Size())), value.Bytes()...)

@@ -4,36 +4,17 @@ package textgrid
 
 import (
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/width"
+	"github.com/rivo/uniseg"
 )
 
 // Width returns the number of columns that the widest line of text takes.
 func Width(text string) int {
-	widest, current := 0, 0
-	for _, r := range text {
-		if r == '\n' {
-			current = 0
-			continue
-		}
-		current += runeWidth(r)
-		widest = max(widest, current)
+	widest := 0
+	for line := range strings.SplitSeq(text, "\n") {
+		widest = max(widest, uniseg.StringWidth(line))
 	}
 	return widest
-}
-
-func runeWidth(r rune) int {
-	if r < unicode.MaxASCII {
-		return 1
-	}
-	if unicode.In(r, unicode.Mn, unicode.Cf) {
-		return 0
-	}
-	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-		return 2
-	}
-	return 1
 }
 
 // Left puts text at the left of a field of that many columns.
@@ -52,8 +33,9 @@ func Shorten(text string, columns int) string {
 		return text
 	}
 	used := 0
-	for offset, r := range text {
-		if used += runeWidth(r); used >= columns {
+	for characters := uniseg.NewGraphemes(text); characters.Next(); {
+		if used += characters.Width(); used >= columns {
+			offset, _ := characters.Positions()
 			return text[:offset] + "…"
 		}
 	}

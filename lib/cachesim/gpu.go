@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"slices"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
 	"loopbook/lib/cachesim/internal/engine"
-	"loopbook/lib/cachesim/internal/gpu"
+	"loopbook/lib/cachesim/internal/simt"
 	"loopbook/lib/display"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
 )
@@ -24,7 +25,7 @@ const kernelInput inputKind = "a GPU kernel"
 //
 // The result's levels count sectors, or lines where there are none, and its Kernel
 // has the requests of warps. Its Hints method looks for hints that help.
-func RunKernel(ctx context.Context, m machine.Machine, args loop.Args, kernel *loop.Program, launch loop.Launch, options ...Option) (*Result, error) {
+func RunKernel(ctx context.Context, m machine.Machine, arguments loop.Args, kernel *loop.Program, launch loop.Launch, options ...Option) (*Result, error) {
 	s, err := newSettings(m, kernelInput, options)
 	switch {
 	case err != nil:
@@ -34,24 +35,24 @@ func RunKernel(ctx context.Context, m machine.Machine, args loop.Args, kernel *l
 	case s.classify || s.tlb:
 		return nil, errors.New("a GPU kernel is simulated without classes of misses and without a TLB")
 	}
-	source := &kernelSource{program: (*ir.Program)(kernel), launch: launch, hints: map[string]gpu.Hint{}}
+	source := &kernelSource{program: tree.Of(kernel), launch: launch, hints: map[string]simt.Hint{}}
 	for array, hint := range s.layout.Hints {
 		var plain bool
 		if source.hints[array], plain = kernelHints[hint]; !plain {
 			return nil, fmt.Errorf("the hint for %s names levels, but on a GPU a hint applies to L1 alone", array)
 		}
 	}
-	if source.values, err = bind.Bind(source.program, args, bind.Options{AnyFloat: true}); err != nil {
+	if source.values, err = args.Bind(source.program, arguments, args.Options{AnyFloat: true}); err != nil {
 		return nil, err
 	}
 	return source.run(ctx, s)
 }
 
-var kernelHints = map[engine.Hint]gpu.Hint{
-	engine.NoHint: gpu.NoHint, engine.Bypass: gpu.Bypass, engine.EvictFirst: gpu.EvictFirst, engine.Keep: gpu.Keep,
+var kernelHints = map[engine.Hint]simt.Hint{
+	engine.NoHint: simt.NoHint, engine.Bypass: simt.Bypass, engine.EvictFirst: simt.EvictFirst, engine.Keep: simt.Keep,
 }
 
-var hintNames = map[gpu.Hint]Hint{gpu.Bypass: Bypass, gpu.EvictFirst: EvictFirst, gpu.Keep: Keep, gpu.LastUse: "last-use"}
+var hintNames = map[simt.Hint]Hint{simt.Bypass: Bypass, simt.EvictFirst: EvictFirst, simt.Keep: Keep, simt.LastUse: "last-use"}
 
 // MaxIterations sets how many loop iterations a kernel's warps may run without any
 // of them ending, before it counts as endless. The default is 2^25.
@@ -153,10 +154,10 @@ func (k *Kernel) sum(kind string, arrays []string) (sum Traffic) {
 // A kernelSource is a launch, with what its simulation found.
 type kernelSource struct {
 	program *ir.Program
-	values  bind.Values
+	values  args.Values
 	launch  loop.Launch
-	hints   map[string]gpu.Hint
-	report  *gpu.Report
+	hints   map[string]simt.Hint
+	report  *simt.Report
 }
 
 var errKernelOrder = errors.New("this needs the accesses in one order, which a GPU kernel does not have; its result has Evictions, Hints and Kernel")
@@ -174,7 +175,7 @@ func (r *Result) kernel() *kernelSource {
 // run simulates a copy of k.
 func (k *kernelSource) run(ctx context.Context, s *settings) (*Result, error) {
 	l := k.launch
-	config := gpu.Config{
+	config := simt.Config{
 		Machine: s.machine, Hints: k.hints, Offsets: s.layout.Offsets,
 		Launch: eval.Launch{Grid: [3]int{l.Grid, l.GridY, l.GridZ}, Block: [3]int{l.Block, l.BlockY, l.BlockZ}, Shared: l.Shared},
 		Flush:  s.flush, MaxIterations: s.maxIterations, Workers: s.workers,
@@ -184,7 +185,7 @@ func (k *kernelSource) run(ctx context.Context, s *settings) (*Result, error) {
 	config.Progress = progress.Add
 	done := *k
 	err := guarded(func() (err error) {
-		done.report, err = gpu.Simulate(ctx, k.program, k.values, config)
+		done.report, err = simt.Simulate(ctx, k.program, k.values, config)
 		return err
 	})()
 	if err != nil {
@@ -214,14 +215,14 @@ func (k *kernelSource) result(s *settings) *Result {
 	return r
 }
 
-func newUse(from gpu.Use, hasL2 bool) Use {
+func newUse(from simt.Use, hasL2 bool) Use {
 	pos := from.Site.Node.Position()
 	use := Use{
 		Array: from.Array.Name, Space: globalSpace, Kind: loadKind, Text: ir.Text(from.Site.Node),
 		File: pos.File, Line: pos.Line, Column: pos.Col, Traffic: Traffic{Requests: from.Requests, Accesses: from.Threads},
 	}
 	if call, ok := from.Site.Node.(*ir.Call); ok && (from.Site.Hint != "" || from.Site.Atomic) {
-		use.Text = ir.Text(gpu.Pointee(call))
+		use.Text = ir.Text(simt.Pointee(call))
 	}
 	switch {
 	case from.Site.Atomic:
@@ -280,7 +281,7 @@ func (k *kernelSource) levels(m machine.Machine, kernel *Kernel) []Level {
 }
 
 // attributeUses fills in the arrays, references and lines from the uses of global memory.
-func (r *Result) attributeUses(report *gpu.Report) {
+func (r *Result) attributeUses(report *simt.Report) {
 	index := map[string]int{}
 	for _, array := range report.Arrays {
 		if array.Space == ir.Global {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
-	"loopbook/lib/cachesim/internal/gpu"
+	"loopbook/lib/cachesim/internal/simt"
 	"loopbook/lib/display"
 	"loopbook/lib/machine"
 )
@@ -127,11 +127,11 @@ func (r *Result) banksView() display.View {
 
 // blameView says which array pushes which out of L1 while it is still needed.
 func (r *Result) blameView() display.View {
-	pairs := slices.DeleteFunc(slices.Clone(r.kernel().report.Evictions), func(e gpu.Eviction) bool { return e.Missed == 0 })
+	pairs := slices.DeleteFunc(slices.Clone(r.kernel().report.Evictions), func(e simt.Eviction) bool { return e.Missed == 0 })
 	if len(pairs) == 0 {
 		return display.View{}
 	}
-	slices.SortStableFunc(pairs, func(a, b gpu.Eviction) int { return cmp.Compare(b.Missed, a.Missed) })
+	slices.SortStableFunc(pairs, func(a, b simt.Eviction) int { return cmp.Compare(b.Missed, a.Missed) })
 	table := display.NewTable("Array,code", "Pushes out,code", "Lines", "Soon read again,bar")
 	table.Title = "Evictions from " + r.Levels[0].Name + " that cost a miss"
 	for _, pair := range pairs {

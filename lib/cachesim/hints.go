@@ -10,7 +10,8 @@ import (
 
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
-	"loopbook/lib/cachesim/internal/gpu"
+	"loopbook/lib/cachesim/internal/simt"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 )
 
@@ -95,11 +96,11 @@ func (r *Result) Hints(ctx context.Context) (*HintAdvice, error) {
 	if err != nil {
 		return nil, err
 	}
-	advice := &HintAdvice{Arrays: a.arrays, Rewrites: []Rewrite{}, Trials: []HintTrial{}, Before: r, After: r, Program: (*loop.Program)(a.program)}
+	advice := &HintAdvice{Arrays: a.arrays, Rewrites: []Rewrite{}, Trials: []HintTrial{}, Before: r, After: r, Program: tree.Program(a.program)}
 	for _, tried := range a.tried {
 		trial := HintTrial{Hints: map[string]Hint{}, Reads: tried.reads()}
 		for array, hint := range tried.plan {
-			if hint != gpu.NoHint {
+			if hint != simt.NoHint {
 				trial.Hints[array] = hintNames[hint]
 			}
 		}
@@ -108,7 +109,7 @@ func (r *Result) Hints(ctx context.Context) (*HintAdvice, error) {
 	slices.SortStableFunc(advice.Trials, func(x, y HintTrial) int { return cmp.Compare(x.Reads, y.Reads) })
 	if advice.Helps = best != nil && saves(best.reads(), r.Levels[0].ReadMisses, worthHinting); advice.Helps {
 		rewritten := best.result.kernel().program
-		advice.After, advice.Program, advice.Rewrites = best.result, (*loop.Program)(rewritten), changedLines(a.program, rewritten)
+		advice.After, advice.Program, advice.Rewrites = best.result, tree.Program(rewritten), changedLines(a.program, rewritten)
 		for i := range advice.Arrays {
 			array := &advice.Arrays[i]
 			array.Hint, array.Builtin = hintNames[best.plan[array.Array]], a.builtin(*array, best.plan[array.Array])
@@ -123,7 +124,7 @@ func saves(after, before int64, share float64) bool {
 }
 
 // A hintPlan has a hint, or none, for each array whose accesses can be rewritten.
-type hintPlan map[string]gpu.Hint
+type hintPlan map[string]simt.Hint
 
 type trial struct {
 	plan   hintPlan
@@ -144,7 +145,7 @@ type advisor struct {
 
 func newAdvisor(r *Result) *advisor {
 	a := &advisor{kernelSource: r.kernel(), before: r, sites: map[*eval.Site]string{}}
-	rewritable := gpu.Rewritable(a.program, a.report.Uses)
+	rewritable := simt.Rewritable(a.program, a.report.Uses)
 	for _, use := range a.report.Uses {
 		// A site that serves several arrays, as in a helper function, cannot have a hint for each.
 		if other, seen := a.sites[use.Site]; seen && other != use.Array.Name || use.Array.Space != ir.Global {
@@ -187,17 +188,17 @@ func roleOf(r *Result, array string) ArrayAdvice {
 	return advice
 }
 
-func (a *advisor) builtin(array ArrayAdvice, hint gpu.Hint) string {
-	return gpu.Builtin(a.before.settings.machine.GPU, hint, array.Role == WriteOnly)
+func (a *advisor) builtin(array ArrayAdvice, hint simt.Hint) string {
+	return simt.Builtin(a.before.settings.machine.GPU, hint, array.Role == WriteOnly)
 }
 
 // choices returns the hints that the machine has for an array, the usual one for its role first.
-func (a *advisor) choices(array ArrayAdvice) []gpu.Hint {
-	hints := []gpu.Hint{gpu.Bypass, gpu.NoHint, gpu.EvictFirst}
+func (a *advisor) choices(array ArrayAdvice) []simt.Hint {
+	hints := []simt.Hint{simt.Bypass, simt.NoHint, simt.EvictFirst}
 	if array.Role == Hot {
-		hints = []gpu.Hint{gpu.Keep, gpu.NoHint, gpu.EvictFirst, gpu.Bypass}
+		hints = []simt.Hint{simt.Keep, simt.NoHint, simt.EvictFirst, simt.Bypass}
 	}
-	return slices.DeleteFunc(hints, func(hint gpu.Hint) bool { return hint != gpu.NoHint && a.builtin(array, hint) == "" })
+	return slices.DeleteFunc(hints, func(hint simt.Hint) bool { return hint != simt.NoHint && a.builtin(array, hint) == "" })
 }
 
 // search climbs from the usual hints, one array at a time. It returns nil if no array can take one.
@@ -207,7 +208,7 @@ func (a *advisor) search(ctx context.Context) (best *trial, err error) {
 	}
 	usual, none := hintPlan{}, hintPlan{}
 	for _, array := range a.open {
-		usual[array.Array], none[array.Array] = a.choices(array)[0], gpu.NoHint
+		usual[array.Array], none[array.Array] = a.choices(array)[0], simt.NoHint
 	}
 	plans := []hintPlan{usual, none}
 	for round := 0; round <= hintRounds; round++ {
@@ -262,13 +263,13 @@ func (a *advisor) rewritten(plan hintPlan) *kernelSource {
 	builtins := map[*eval.Site]string{}
 	for site, array := range a.sites {
 		// __ldg is a plain load to L1, and worth keeping for what it tells the compiler.
-		if hint, planned := plan[array]; planned && (hint != gpu.NoHint || site.Hint != "__ldg") {
-			builtins[site] = gpu.Builtin(a.before.settings.machine.GPU, hint, site.Write)
+		if hint, planned := plan[array]; planned && (hint != simt.NoHint || site.Hint != "__ldg") {
+			builtins[site] = simt.Builtin(a.before.settings.machine.GPU, hint, site.Write)
 		}
 	}
 	source := *a.kernelSource
-	source.program, source.hints = gpu.Rewrite(a.program, builtins), maps.Clone(a.hints)
-	maps.DeleteFunc(source.hints, func(array string, _ gpu.Hint) bool { _, planned := plan[array]; return planned })
+	source.program, source.hints = simt.Rewrite(a.program, builtins), maps.Clone(a.hints)
+	maps.DeleteFunc(source.hints, func(array string, _ simt.Hint) bool { _, planned := plan[array]; return planned })
 	return &source
 }
 

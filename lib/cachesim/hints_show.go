@@ -6,6 +6,7 @@ import (
 
 	"loopbook/internal/ir"
 	"loopbook/lib/display"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/machine"
 )
 
@@ -59,7 +60,7 @@ func (a *HintAdvice) Display() display.View {
 	if len(a.Trials) > 0 {
 		parts = append(parts, display.Details("The candidates that were simulated", a.trialsTable()))
 	}
-	if a.Helps && (*ir.Program)(a.Program).Unit().Language == ir.OpenCL && a.Before.Machine.GPU.Vendor != machine.AMD {
+	if a.Helps && tree.Of(a.Program).Unit().Language == ir.OpenCL && a.Before.Machine.GPU.Vendor != machine.AMD {
 		parts = append(parts, display.Note("This vendor's OpenCL has no such builtins; the lines show those of its own language."))
 	}
 	return display.Stack(append(parts, display.Note(strings.TrimSpace("Simulated, as counts and not as time. "+a.Before.modelNote())))...)

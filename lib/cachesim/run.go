@@ -9,18 +9,19 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/ir"
 	"loopbook/lib/cachesim/internal/engine"
 	"loopbook/lib/cachesim/internal/nest"
 	"loopbook/lib/display"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
 )
 
 // Run simulates a program on a machine's caches, which start empty. An array
 // without data reads as zeros.
-func Run(ctx context.Context, m machine.Machine, args loop.Args, program *loop.Program, options ...Option) (*Result, error) {
+func Run(ctx context.Context, m machine.Machine, arguments loop.Args, program *loop.Program, options ...Option) (*Result, error) {
 	s, err := newSettings(m, programInput, options)
 	if err != nil {
 		return nil, err
@@ -28,12 +29,12 @@ func Run(ctx context.Context, m machine.Machine, args loop.Args, program *loop.P
 	if program == nil {
 		return nil, errors.New("the program is nil")
 	}
-	p := (*ir.Program)(program)
+	p := tree.Of(program)
 	if entry := p.Entry(); entry.Kernel {
 		return nil, p.Unit().Errorf(entry.Pos, "the kernel %s needs a launch size", entry.Name).
 			WithHint("Use cachesim.RunKernel(machine, args, kernel, loop.Launch{Grid: 4, Block: 256}), a Case's Launch, or --grid and --block.")
 	}
-	values, err := bind.Bind(p, args, bind.Options{AnyFloat: true})
+	values, err := args.Bind(p, arguments, args.Options{AnyFloat: true})
 	if err != nil {
 		return nil, err
 	}
@@ -49,10 +50,10 @@ func Run(ctx context.Context, m machine.Machine, args loop.Args, program *loop.P
 type programSource struct {
 	*nest.Workload
 	program *ir.Program
-	values  bind.Values
+	values  args.Values
 }
 
-func runProgram(ctx context.Context, s *settings, p *ir.Program, values bind.Values) (*Result, error) {
+func runProgram(ctx context.Context, s *settings, p *ir.Program, values args.Values) (*Result, error) {
 	workload, err := nest.Prepare(ctx, p, values, s.layout)
 	if err != nil {
 		return nil, err

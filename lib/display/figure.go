@@ -4,12 +4,12 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"loopbook/internal/files"
 	"loopbook/internal/textgrid"
 	"loopbook/lib/display/internal/canvas"
 )
@@ -87,7 +87,7 @@ func Save(path string, value any) error {
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
-	return os.WriteFile(path, data, 0o666)
+	return files.Write(path, data)
 }
 
 func encodeAs(extension string, value any) ([]byte, error) {

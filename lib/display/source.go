@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"loopbook/internal/files"
 	"loopbook/internal/textgrid"
 )
 
@@ -61,7 +62,7 @@ type sourceLine struct {
 }
 
 func (s Source) cleanText() string {
-	text := strings.ReplaceAll(strings.TrimPrefix(s.Text, "\ufeff"), "\r\n", "\n")
+	text := strings.ReplaceAll(files.Text(s.Text), "\r\n", "\n")
 	return strings.TrimSuffix(text, "\n")
 }
 

@@ -9,9 +9,11 @@ import (
 
 	"loopbook/internal/cfront"
 	"loopbook/internal/cfront/syntax"
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/display"
-	"loopbook/lib/lint/internal/gpu"
+	"loopbook/lib/internal/tree"
+	"loopbook/lib/lint/internal/backend"
 	"loopbook/lib/lint/internal/vendorcc"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
@@ -68,7 +70,7 @@ type checker struct {
 
 	unit         *ir.Unit
 	suppressions suppressions
-	estimator    *gpu.Estimator
+	estimator    *backend.Estimator
 	// source is the unit as a vendor's compiler should read it, and compiled what that said, if asked.
 	source   func() cfront.Source
 	compiled *vendorcc.Result
@@ -88,7 +90,7 @@ func newChecker(m machine.Machine, options []Option) (*checker, error) {
 
 var errNoProgram = errors.New("there is no program; make one with a %%opencl or %%cuda cell, or with loop.Parse")
 
-func isMissing(p *loop.Program) bool { return p == nil || (*ir.Program)(p).Unit() == nil }
+func isMissing(p *loop.Program) bool { return p == nil || tree.Of(p).Unit() == nil }
 
 func programChecker(p *loop.Program, m machine.Machine, options []Option) (*checker, error) {
 	if isMissing(p) {
@@ -98,7 +100,7 @@ func programChecker(p *loop.Program, m machine.Machine, options []Option) (*chec
 	if err != nil {
 		return nil, err
 	}
-	unit := (*ir.Program)(p).Unit()
+	unit := tree.Of(p).Unit()
 	c.open(unit)
 	c.source = func() cfront.Source {
 		return cfront.Source{Language: unit.Language, Text: ir.Print(unit, unit.Language, unit.Funcs...).Text}
@@ -124,7 +126,7 @@ func (c *checker) checkFile(ctx context.Context, source cfront.Source) (err erro
 func (c *checker) open(unit *ir.Unit) {
 	c.unit, c.compiled, c.suppressions = unit, nil, findSuppressions(unit)
 	if isGPU(c.machine) {
-		c.estimator = gpu.NewEstimator(unit, c.machine.GPU, c.groupSize)
+		c.estimator = backend.NewEstimator(unit, c.machine.GPU, c.groupSize)
 	}
 }
 
@@ -135,7 +137,7 @@ func (c *checker) checkUnit(ctx context.Context) error {
 	defer progress.Done()
 	for _, kernel := range kernels {
 		err := c.checkKernel(ctx, kernel)
-		if fault, inSource := errors.AsType[*ir.Error](err); inSource {
+		if fault, inSource := errors.AsType[*diag.Error](err); inSource {
 			c.reportUnread(ir.Unread{Pos: kernel.Pos, Name: kernel.Name, Kernel: true, Err: fault})
 		} else if err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 
 	"loopbook/internal/ir"
 	"loopbook/lib/display"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/lint/internal/fpga"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
@@ -70,7 +71,7 @@ func pipelineOf(ctx context.Context, p *loop.Program, m machine.Machine, options
 	if err != nil {
 		return nil, err
 	}
-	kernel := (*ir.Program)(p).Entry()
+	kernel := tree.Of(p).Entry()
 	if use := fpga.NDRangeUse(kernel); use != nil {
 		return nil, c.unit.Errorf(use.Position(), "%s", ndRangeMessage(kernel)).WithHint(ndRangeAdvice)
 	}

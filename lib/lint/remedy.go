@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
 	"loopbook/lib/display"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/lint/internal/fpga"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
@@ -32,7 +33,7 @@ type Remedy struct {
 }
 
 func remedyOf(ctx context.Context, p *loop.Program, m machine.Machine, options []Option) (*Remedy, error) {
-	original := (*ir.Program)(p)
+	original := tree.Of(p)
 	entry, changes, err := fpga.Mend(ctx, original.Unit(), original.Entry(), m.FPGA)
 	if err != nil || len(changes) == 0 {
 		return nil, err
@@ -49,7 +50,7 @@ func remedyOf(ctx context.Context, p *loop.Program, m machine.Machine, options [
 		return nil, err
 	}
 	var agrees bool
-	if remedy.Checked, agrees = agreement(ctx, original, (*ir.Program)(remedy.Program), remedy.Reorders); !agrees {
+	if remedy.Checked, agrees = agreement(ctx, original, tree.Of(remedy.Program), remedy.Reorders); !agrees {
 		return nil, ctx.Err() // a rewrite that changes results is not offered
 	}
 	remedy.After, err = pipelineOf(ctx, remedy.Program, m, options)
@@ -65,16 +66,16 @@ func agreement(ctx context.Context, original, rewritten *ir.Program, reorders bo
 		options.Launch = eval.Launch{Grid: [3]int{1, 1, 1}, Block: [3]int{1, 1, 1}}
 	}
 	for _, size := range []int{0, 1, 2, 7, 23} {
-		args := map[string]any{}
+		arguments := map[string]any{}
 		for _, param := range original.Entry().Params {
 			if param.Type.Kind == ir.IntKind {
-				args[param.Name] = size
+				arguments[param.Name] = size
 			} else if param.Type.Kind == ir.PointerKind && param.Type.Elem.Size() > 0 {
-				args[param.Name] = bind.Random{Len: elements}
+				arguments[param.Name] = args.Random{Len: elements}
 			}
 		}
 		run := func(p *ir.Program) (*eval.Result, error) {
-			values, err := bind.Bind(p, args, bind.Options{AnyFloat: true, Random: true, Seed: uint64(size)})
+			values, err := args.Bind(p, arguments, args.Options{AnyFloat: true, Random: true, Seed: uint64(size)})
 			if err != nil {
 				return nil, err
 			}
@@ -94,7 +95,7 @@ func agreement(ctx context.Context, original, rewritten *ir.Program, reorders bo
 
 func sameResults(want, got *eval.Result, reorders bool) bool {
 	const rounding = 1e-3
-	same := func(x, y *bind.Value) bool {
+	same := func(x, y *args.Value) bool {
 		return x == nil || slices.Equal(x.Bytes(), y.Bytes()) || reorders && slices.EqualFunc(x.Floats(), y.Floats(), func(a, b float64) bool {
 			return a == b || math.Abs(a-b) <= rounding*max(math.Abs(a), 1)
 		})

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/display"
 )
@@ -79,7 +80,7 @@ func (r *Report) String() string {
 
 // explained returns a finding with its source line and its advice.
 func explained(finding Finding, unit *ir.Unit) string {
-	text := ir.Error{Pos: finding.pos(), Message: fmt.Sprintf("%s: %s [%s]", finding.Severity, finding.Message, finding.Rule), Hint: finding.Advice}
+	text := diag.Error{Pos: finding.pos(), Message: fmt.Sprintf("%s: %s [%s]", finding.Severity, finding.Message, finding.Rule), Hint: finding.Advice}
 	if unit != nil {
 		text.Source = unit.Line(text.Pos)
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/lib/lint/internal/backend"
 	"loopbook/lib/lint/internal/fpga"
-	"loopbook/lib/lint/internal/gpu"
 	"loopbook/lib/machine"
 )
 
@@ -65,7 +65,7 @@ type pass struct {
 	kernel *ir.Func
 
 	// estimate and figures are set if the machine is a GPU.
-	estimate *gpu.Estimate
+	estimate *backend.Estimate
 	figures  *Kernel
 	// loops and pipeline are set if the machine is an FPGA and the kernel a single work-item.
 	loops    []*fpga.Loop

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
-	"loopbook/lib/lint/internal/gpu"
+	"loopbook/lib/lint/internal/backend"
 )
 
 var registerSpill = &Rule{
@@ -14,7 +14,7 @@ var registerSpill = &Rule{
 	applies: isGPU,
 	run: func(p *pass) error {
 		k, most := p.figures, p.machine.GPU.Registers.Max
-		report := func(name string, estimate *gpu.Estimate, at ir.Pos, capped string) {
+		report := func(name string, estimate *backend.Estimate, at ir.Pos, capped string) {
 			advice := "Keep fewer values at once: use a smaller tile, unroll less, or split the kernel."
 			if estimate.RegisterCap < most {
 				advice = capped + " " + advice

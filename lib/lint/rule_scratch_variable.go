@@ -3,7 +3,7 @@ package lint
 import (
 	"fmt"
 
-	"loopbook/lib/lint/internal/gpu"
+	"loopbook/lib/lint/internal/backend"
 	"loopbook/lib/lint/internal/ssa"
 )
 
@@ -22,14 +22,14 @@ var scratchVariable = &Rule{
 	},
 }
 
-func whyInScratch(placement *gpu.Placement) (cause, advice string) {
+func whyInScratch(placement *backend.Placement) (cause, advice string) {
 	switch placement.Cause {
-	case gpu.Volatile:
+	case backend.Volatile:
 		return "it is volatile", "Drop volatile: no other work-item can see a private variable."
-	case gpu.Escaped:
+	case backend.Escaped:
 		return "its address is passed on, stored or chosen at run time " + where(placement),
 			"Pass and choose values instead of addresses, or mark the function that takes it always_inline."
-	case gpu.Bulky:
+	case backend.Bulky:
 		return "it is far larger than the registers", "Work on a piece at a time, or keep it in local or global memory."
 	default:
 		return "it is indexed at run time " + where(placement) + ", and " + placement.Obstacle,
@@ -37,14 +37,14 @@ func whyInScratch(placement *gpu.Placement) (cause, advice string) {
 	}
 }
 
-func where(placement *gpu.Placement) string {
+func where(placement *backend.Placement) string {
 	if placement.At.File != placement.Pos.File {
 		return fmt.Sprintf("at %s:%d", placement.At.File, placement.At.Line)
 	}
 	return fmt.Sprintf("on line %d", placement.At.Line)
 }
 
-func sizeOf(placement *gpu.Placement) string {
+func sizeOf(placement *backend.Placement) string {
 	if placement.Type.Size() < 0 {
 		return "of a size that is not constant"
 	}

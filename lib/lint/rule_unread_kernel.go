@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
@@ -21,7 +22,7 @@ func (c *checker) reportUnread(unread ir.Unread) {
 	}
 	pos, advice := unread.Pos, ""
 	cause, _, _ := strings.Cut(unread.Err.Error(), "\n")
-	if fault, ok := errors.AsType[*ir.Error](unread.Err); ok {
+	if fault, ok := errors.AsType[*diag.Error](unread.Err); ok {
 		pos, cause, advice = fault.Pos, fault.Message, fault.Hint
 	}
 	c.add(unreadKernel, &ir.Func{Pos: unread.Pos, Name: unread.Name}, pos, advice, fmt.Sprintf("%s was not checked: %s", unread.Name, cause))

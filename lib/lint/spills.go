@@ -6,7 +6,8 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
-	"loopbook/lib/lint/internal/gpu"
+	"loopbook/lib/internal/tree"
+	"loopbook/lib/lint/internal/backend"
 	"loopbook/lib/lint/internal/ssa"
 	"loopbook/lib/lint/internal/vendorcc"
 	"loopbook/lib/loop"
@@ -110,7 +111,7 @@ func entryKernel(p *loop.Program) (*ir.Func, error) {
 	if isMissing(p) {
 		return nil, errNoProgram
 	}
-	program := (*ir.Program)(p)
+	program := tree.Of(p)
 	entry := program.Entry()
 	if !entry.Kernel {
 		return nil, program.Unit().Errorf(entry.Pos, "%s is not a kernel", entry.Name).
@@ -120,7 +121,7 @@ func entryKernel(p *loop.Program) (*ir.Func, error) {
 	return entry, nil
 }
 
-func (c *checker) estimateKernel(ctx context.Context, kernel *ir.Func) (*gpu.Estimate, *Kernel, error) {
+func (c *checker) estimateKernel(ctx context.Context, kernel *ir.Func) (*backend.Estimate, *Kernel, error) {
 	estimate, err := c.estimator.Kernel(ctx, kernel)
 	if err != nil {
 		return nil, nil, err
@@ -159,7 +160,7 @@ func (f Figures) usage(groupSize int) machine.Usage {
 }
 
 // describe copies the detail of an estimate.
-func (k *Kernel) describe(estimate *gpu.Estimate) {
+func (k *Kernel) describe(estimate *backend.Estimate) {
 	k.Pressure = map[int]int{}
 	k.addPressure(estimate)
 	heaviest, at := estimate, k.peakOf(estimate)
@@ -182,7 +183,7 @@ func (k *Kernel) describe(estimate *gpu.Estimate) {
 	}
 }
 
-func (k *Kernel) addPressure(estimate *gpu.Estimate) {
+func (k *Kernel) addPressure(estimate *backend.Estimate) {
 	for line, registers := range estimate.Lines {
 		if line.File == k.File && line.Line > 0 {
 			k.Pressure[line.Line] = max(k.Pressure[line.Line], registers)
@@ -190,7 +191,7 @@ func (k *Kernel) addPressure(estimate *gpu.Estimate) {
 	}
 }
 
-func liveAtPeak(estimate *gpu.Estimate) []Live {
+func liveAtPeak(estimate *backend.Estimate) []Live {
 	var live []Live
 	for _, holding := range estimate.Live {
 		if holding.Var != nil {
@@ -203,7 +204,7 @@ func liveAtPeak(estimate *gpu.Estimate) []Live {
 
 // peakOf returns the innermost place in the kernel's file that leads to the peak, which for a
 // callee may be its call.
-func (k *Kernel) peakOf(estimate *gpu.Estimate, call ...ir.Pos) ir.Pos {
+func (k *Kernel) peakOf(estimate *backend.Estimate, call ...ir.Pos) ir.Pos {
 	for _, pos := range slices.Concat(estimate.PeakAt, call) {
 		if pos.File == k.File {
 			return pos
@@ -212,7 +213,7 @@ func (k *Kernel) peakOf(estimate *gpu.Estimate, call ...ir.Pos) ir.Pos {
 	return ir.Pos{File: k.File, Line: k.Line}
 }
 
-func nameOf(placement *gpu.Placement) string {
+func nameOf(placement *backend.Placement) string {
 	if placement.Var == nil {
 		return "a temporary"
 	}

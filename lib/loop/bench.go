@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/native"
 	"loopbook/lib/display"
 )
@@ -94,13 +94,13 @@ func (c Compiler) Bench(ctx context.Context, args Args, programs ...*Program) (*
 }
 
 // Verify is the function [Verify] with compiled programs, whose parallel loops really run in parallel.
-func (c Compiler) Verify(ctx context.Context, args Args, reference, program *Program) (*Verification, error) {
-	return verify(ctx, args, reference, program, func(p *Program, values bind.Values) (outcome, error) {
+func (c Compiler) Verify(ctx context.Context, arguments Args, reference, program *Program) (*Verification, error) {
+	return verify(ctx, arguments, reference, program, func(p *Program, values args.Values) (outcome, error) {
 		return c.run(ctx, p, values, 0)
 	})
 }
 
-func (c Compiler) run(ctx context.Context, p *Program, values bind.Values, budget time.Duration) (outcome, error) {
+func (c Compiler) run(ctx context.Context, p *Program, values args.Values, budget time.Duration) (outcome, error) {
 	if c.Threads < 0 {
 		return outcome{}, fmt.Errorf("a program cannot run on %d threads", c.Threads)
 	}

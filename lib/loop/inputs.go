@@ -6,13 +6,13 @@ import (
 	"maps"
 	"slices"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
 )
 
 // randomInputs binds args to each program, with the same random data for the arrays left out.
-func randomInputs(ctx context.Context, args Args, programs []*Program) ([]bind.Values, error) {
+func randomInputs(ctx context.Context, arguments Args, programs []*Program) ([]args.Values, error) {
 	if len(programs) == 0 || slices.Contains(programs, nil) {
 		return nil, errors.New("a program is missing")
 	}
@@ -23,16 +23,16 @@ func randomInputs(ctx context.Context, args Args, programs []*Program) ([]bind.V
 		}
 	}
 	complete := Args{}
-	maps.Copy(complete, args)
+	maps.Copy(complete, arguments)
 	for _, p := range programs {
 		if err := sizePointers(ctx, p, complete); err != nil {
 			return nil, err
 		}
 	}
-	inputs := make([]bind.Values, len(programs))
+	inputs := make([]args.Values, len(programs))
 	for i, p := range programs {
 		var err error
-		if inputs[i], err = bind.Bind(p.tree(), argsFor(p, programs, complete), bind.Options{AnyFloat: true, Random: true}); err != nil {
+		if inputs[i], err = args.Bind(p.tree(), argsFor(p, programs, complete), args.Options{AnyFloat: true, Random: true}); err != nil {
 			return nil, err
 		}
 	}
@@ -53,10 +53,10 @@ func (p *Program) hasParam(name string) bool {
 }
 
 // sizePointers adds to args random data for p's plain pointers, as much as p can reach.
-func sizePointers(ctx context.Context, p *Program, args Args) error {
-	own := maps.Clone(args)
+func sizePointers(ctx context.Context, p *Program, arguments Args) error {
+	own := maps.Clone(arguments)
 	maps.DeleteFunc(own, func(name string, _ any) bool { return !p.hasParam(name) })
-	values, err := bind.Bind(p.tree(), own, bind.Options{AnyFloat: true})
+	values, err := args.Bind(p.tree(), own, args.Options{AnyFloat: true})
 	if err != nil {
 		return nil //nolint:nilerr // binding all of args reports it better, with any misspelt name
 	}
@@ -77,7 +77,7 @@ func sizePointers(ctx context.Context, p *Program, args Args) error {
 		for _, extent := range value.Extents[1:] {
 			rows *= extent
 		}
-		args[value.Param.Name] = bind.Random{Len: rows}
+		arguments[value.Param.Name] = args.Random{Len: rows}
 	}
 	return nil
 }

@@ -6,18 +6,18 @@ import (
 	"slices"
 	"strings"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
 	"loopbook/lib/display"
 )
 
 // Zeros stands in [Args] for an array of n zeros. It gives a plain pointer a length.
-func Zeros(n int) any { return bind.Zeros(n) }
+func Zeros(n int) any { return args.Zeros(n) }
 
 // Random stands in [Args] for an array of n numbers that are at least low and less than high. They
 // depend only on the parameter's name. An n of 0 takes the length from the declaration.
-func Random(n int, low, high float64) any { return bind.Random{Len: int64(n), Low: low, High: high} }
+func Random(n int, low, high float64) any { return args.Random{Len: int64(n), Low: low, High: high} }
 
 // A RunOption changes how [Run] runs a program. A [Launch] is one.
 type RunOption interface{ applyToRun(*eval.Options) }
@@ -80,7 +80,7 @@ type Array struct {
 	// Stores counts the stores to it.
 	Stores int64
 
-	value *bind.Value
+	value *args.Value
 }
 
 // Run evaluates p in process, without a compiler. A kernel needs a [Launch], and runs as warps. The
@@ -88,7 +88,7 @@ type Array struct {
 //
 // An access out of bounds, a division by zero, a barrier that not all threads reach and a kernel
 // that does not end are errors with their line.
-func Run(ctx context.Context, p *Program, args Args, options ...RunOption) (*Outcome, error) {
+func Run(ctx context.Context, p *Program, arguments Args, options ...RunOption) (*Outcome, error) {
 	if p == nil {
 		return nil, fmt.Errorf("there is no program to run")
 	}
@@ -102,7 +102,7 @@ func Run(ctx context.Context, p *Program, args Args, options ...RunOption) (*Out
 		return nil, p.tree().Unit().Errorf(entry.Pos, "the kernel %s needs a launch size", entry.Name).
 			WithHint("Add one, as in loop.Launch{Grid: 4, Block: 256}.")
 	}
-	values, err := bind.Bind(p.tree(), args, bind.Options{})
+	values, err := args.Bind(p.tree(), arguments, args.Options{})
 	if err != nil {
 		return nil, err
 	}

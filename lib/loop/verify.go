@@ -9,7 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/eval"
 	"loopbook/lib/display"
 )
@@ -38,8 +38,8 @@ type Difference struct {
 // Verify evaluates both programs in process and compares their results. Arrays that args leaves out
 // are filled with random numbers, the same for both, and floating-point scalars are 1.5. Use small
 // sizes: every access is checked against its array's bounds. [Compiler.Verify] runs large ones.
-func Verify(ctx context.Context, args Args, reference, program *Program) (*Verification, error) {
-	return verify(ctx, args, reference, program, func(p *Program, values bind.Values) (outcome, error) {
+func Verify(ctx context.Context, arguments Args, reference, program *Program) (*Verification, error) {
+	return verify(ctx, arguments, reference, program, func(p *Program, values args.Values) (outcome, error) {
 		result, err := eval.Run(ctx, p.tree(), values, eval.Options{CheckRaces: true})
 		if err != nil {
 			return outcome{}, err
@@ -50,13 +50,13 @@ func Verify(ctx context.Context, args Args, reference, program *Program) (*Verif
 
 // An outcome is what one run of a program left.
 type outcome struct {
-	args    bind.Values
-	result  *bind.Value
+	args    args.Values
+	result  *args.Value
 	method  string
 	seconds []float64
 }
 
-func verify(ctx context.Context, args Args, reference, program *Program, run func(*Program, bind.Values) (outcome, error)) (*Verification, error) {
+func verify(ctx context.Context, args Args, reference, program *Program, run func(*Program, args.Values) (outcome, error)) (*Verification, error) {
 	programs := []*Program{reference, program}
 	inputs, err := randomInputs(ctx, args, programs)
 	if err != nil {
@@ -99,7 +99,7 @@ func differences(reference, other outcome) ([]Difference, error) {
 	return list, nil
 }
 
-func difference(name string, reference, other *bind.Value) Difference {
+func difference(name string, reference, other *args.Value) Difference {
 	want, wantBytes, gotBytes := reference.Floats(), reference.Bytes(), other.Bytes()
 	d := Difference{Array: name, Numbers: len(want), First: -1}
 	if bytes.Equal(wantBytes, gotBytes) {

@@ -13,8 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"loopbook/internal/files"
 )
 
 const maxFileSize = 1 * MiB
@@ -27,7 +26,7 @@ func Load(path string) (Machine, error) {
 		return Machine{}, err
 	}
 	defer func() { _ = file.Close() }()
-	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	text := files.Decoded(file)
 	data, err := io.ReadAll(io.LimitReader(text, maxFileSize+1))
 	if err != nil {
 		return Machine{}, err

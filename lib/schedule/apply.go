@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
-	"loopbook/internal/isl"
-	"loopbook/internal/poly"
-	"loopbook/internal/poly/step"
 	"loopbook/lib/display"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
+	"loopbook/lib/schedule/internal/isl"
+	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/step"
 )
 
 // origin is what a scheduled program remembers, so that later steps work on the model of the source
@@ -23,8 +24,10 @@ type origin struct {
 	notes  []string
 }
 
+func (o origin) Source() *ir.Program { return o.source }
+
 func originOf(p *ir.Program) origin {
-	if o, ok := p.Origin().(origin); ok && o.result == p.Entry() {
+	if o, ok := ir.OriginOf[origin](p); ok && o.result == p.Entry() {
 		return o
 	}
 	return origin{source: p}
@@ -34,12 +37,12 @@ var errNoProgram = errors.New("the program is nil")
 
 // withState calls work with the model of p's source, in the order that p has.
 func withState(ctx context.Context, p *loop.Program, work func(*step.State) error) error {
-	if p == nil || (*ir.Program)(p).Entry() == nil {
+	if p == nil || tree.Of(p).Entry() == nil {
 		return errNoProgram
 	}
 	progress := display.StartProgress(ctx, "scheduling "+p.Name(), 0)
 	defer progress.Done()
-	o := originOf((*ir.Program)(p))
+	o := originOf(tree.Of(p))
 	return isl.Do(ctx, func(c *isl.Context) error {
 		model := poly.Extract(c, o.source.Unit(), o.source.Entry())
 		if err := model.Empty(); err != nil {
@@ -76,13 +79,13 @@ func generate(p *loop.Program, state *step.State, notes []string) (*loop.Program
 	if err != nil {
 		return nil, err
 	}
-	before := originOf((*ir.Program)(p))
+	before := originOf(tree.Of(p))
 	var texts []string
 	for _, s := range state.Steps[len(before.steps):] {
 		texts = append(texts, s.String())
 	}
 	after := origin{before.source, entry, state.Steps, slices.Concat(before.notes, notes)}
-	return (*loop.Program)((*ir.Program)(p).Transformed(entry, after, texts...)), nil
+	return tree.Program(tree.Of(p).Transformed(entry, after, texts...)), nil
 }
 
 // A Recipe is the steps that led to a program.
@@ -98,7 +101,7 @@ func StepsOf(p *loop.Program) (Recipe, error) {
 	if p == nil {
 		return Recipe{}, errNoProgram
 	}
-	o := originOf((*ir.Program)(p))
+	o := originOf(tree.Of(p))
 	recipe := Recipe{Notes: slices.Clone(o.notes)}
 	for _, s := range o.steps {
 		recipe.Steps = append(recipe.Steps, Step{s})

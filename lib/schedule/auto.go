@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"loopbook/internal/ir"
-	"loopbook/internal/poly/auto"
-	"loopbook/internal/poly/step"
 	"loopbook/lib/display"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
+	"loopbook/lib/schedule/internal/poly/auto"
+	"loopbook/lib/schedule/internal/poly/step"
 )
 
 // An Option changes how [Auto] and [Rewrite] choose.
@@ -66,7 +66,7 @@ func Auto(ctx context.Context, p *loop.Program, options ...Option) (*loop.Progra
 	if p == nil {
 		return nil, errNoProgram
 	}
-	source := originOf((*ir.Program)(p)).source
+	source := originOf(tree.Of(p)).source
 	outOfTime := errors.New("out of time")
 	var notes []string
 	for _, attempt := range []struct {
@@ -77,7 +77,7 @@ func Auto(ctx context.Context, p *loop.Program, options ...Option) (*loop.Progra
 		{budget / 3, "left the loops as they were"},
 	} {
 		limited, cancel := context.WithTimeoutCause(ctx, attempt.share, outOfTime)
-		result, err := optimize(limited, (*loop.Program)(source), target, notes)
+		result, err := optimize(limited, tree.Program(source), target, notes)
 		cancel()
 		if !errors.Is(err, outOfTime) {
 			if err == nil && notes != nil {
@@ -89,7 +89,7 @@ func Auto(ctx context.Context, p *loop.Program, options ...Option) (*loop.Progra
 		target.Modest = true
 	}
 	display.Show(ctx, display.Status(display.Warning, notes[0]))
-	return (*loop.Program)(source.Transformed(source.Entry(), origin{source: source, result: source.Entry(), notes: notes})), nil
+	return tree.Program(source.Transformed(source.Entry(), origin{source: source, result: source.Entry(), notes: notes})), nil
 }
 
 func optimize(ctx context.Context, source *loop.Program, target auto.Target, notes []string) (result *loop.Program, err error) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"loopbook/internal/ir"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 	"loopbook/lib/schedule"
 )
@@ -65,7 +66,7 @@ func (n nest) subject(t testing.TB) subject {
 	main.WriteString("void *polybench_alloc_data(unsigned long long, int);\n" +
 		"void polybench_timer_start(void), polybench_timer_stop(void), polybench_timer_print(void);\nint main(void) {\n")
 	fmt.Fprintf(&main, "  volatile int %s;\n", strings.ReplaceAll(n.sizes, " ", ", "))
-	params := (*ir.Program)(parse(t, n.text)).Entry().Params
+	params := tree.Of(parse(t, n.text)).Entry().Params
 	var args []string
 	for i, param := range params {
 		if !param.Type.IsIndexable() {

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"loopbook/internal/isl"
-	"loopbook/internal/poly"
-	"loopbook/internal/poly/step"
 	"loopbook/lib/display"
 	"loopbook/lib/loop"
+	"loopbook/lib/schedule/internal/isl"
+	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/step"
 )
 
 // An Analysis says what constrains the order of a program's loops. It shows itself as a table of

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"loopbook/internal/ir"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 	"loopbook/lib/schedule/internal/nesttest"
 )
@@ -55,7 +56,7 @@ func run(t fataler, p *loop.Program, sizes loop.Args) *loop.Outcome {
 	t.Helper()
 	const pointerLength = 400
 	args := loop.Args{}
-	for _, param := range (*ir.Program)(p).Entry().Params {
+	for _, param := range tree.Of(p).Entry().Params {
 		_, element := param.Type.Dims()
 		high := 1.0
 		if element.IsInteger() {
@@ -70,7 +71,7 @@ func run(t fataler, p *loop.Program, sizes loop.Args) *loop.Outcome {
 	}
 	maps.Copy(args, sizes)
 	maps.DeleteFunc(args, func(name string, _ any) bool {
-		return !slices.ContainsFunc((*ir.Program)(p).Entry().Params, func(v *ir.Var) bool { return v.Name == name })
+		return !slices.ContainsFunc(tree.Of(p).Entry().Params, func(v *ir.Var) bool { return v.Name == name })
 	})
 	outcome, err := loop.Run(context.Background(), p, args)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"loopbook/internal/ir"
 	"loopbook/lib/display"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 	"loopbook/lib/schedule/internal/splice"
 )
@@ -30,13 +31,13 @@ func Rewrite(ctx context.Context, p *loop.Program, options ...Option) (File, err
 	if p == nil {
 		return File{}, errNoProgram
 	}
-	unit := originOf((*ir.Program)(p)).source.Unit()
+	unit := originOf(tree.Of(p)).source.Unit()
 	edits, notes, err := splice.File(unit, func(f *ir.Func) (splice.Change, error) {
-		scheduled, err := Auto(ctx, (*loop.Program)(ir.NewProgram(unit, f)), options...)
+		scheduled, err := Auto(ctx, tree.Program(ir.NewProgram(unit, f)), options...)
 		if err != nil {
 			return splice.Change{}, err
 		}
-		o := originOf((*ir.Program)(scheduled))
+		o := originOf(tree.Of(scheduled))
 		comment := []string{"Scheduled by loopbook, for arrays that do not overlap:"}
 		for _, s := range o.steps {
 			comment = append(comment, strings.ReplaceAll(s.String(), "\t", " "))

@@ -1,6 +1,6 @@
 package schedule
 
-import "loopbook/internal/poly/step"
+import "loopbook/lib/schedule/internal/poly/step"
 
 // Rectangular is [Tile] with the tiles along the first loop in parallel. On a stencil it is legal
 // only for the loops over space, so each tile makes one sweep.

@@ -10,13 +10,13 @@ import (
 	"strconv"
 	"strings"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/ir"
-	"loopbook/internal/poly"
-	"loopbook/internal/poly/step"
-	"loopbook/internal/poly/tiles"
 	"loopbook/lib/display"
 	"loopbook/lib/loop"
+	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/step"
+	"loopbook/lib/schedule/internal/poly/tiles"
 )
 
 // A ShapeComparison sets several tilings of one stencil side by side.
@@ -69,9 +69,9 @@ func CompareShapes(ctx context.Context, args loop.Args, p *loop.Program, shapes 
 }
 
 // tiledRegions returns the schedules of a state that have tiles, at the sizes in args.
-func tiledRegions(state *step.State, args loop.Args) ([]tiles.Sized, error) {
+func tiledRegions(state *step.State, arguments loop.Args) ([]tiles.Sized, error) {
 	model := state.Model
-	values, err := bind.Bind(ir.NewProgram(model.Unit, model.Replace(nil)), args, bind.Options{AnyFloat: true})
+	values, err := args.Bind(ir.NewProgram(model.Unit, model.Replace(nil)), arguments, args.Options{AnyFloat: true})
 	if err != nil {
 		return nil, err
 	}

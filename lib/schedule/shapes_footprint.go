@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"loopbook/internal/poly/step"
-	"loopbook/internal/poly/tiles"
 	"loopbook/lib/display"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
+	"loopbook/lib/schedule/internal/poly/step"
+	"loopbook/lib/schedule/internal/poly/tiles"
 )
 
 // A Footprint is the data that one tile touches.

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strconv"
 
-	"loopbook/internal/isl"
-	"loopbook/internal/poly"
-	"loopbook/internal/poly/step"
 	"loopbook/lib/display"
 	"loopbook/lib/loop"
+	"loopbook/lib/schedule/internal/isl"
+	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/step"
 )
 
 // A View says how to draw an iteration space. The zero View chooses everything itself.

@@ -1,8 +1,8 @@
 package schedule
 
 import (
-	"loopbook/internal/poly/auto"
-	"loopbook/internal/poly/step"
+	"loopbook/lib/schedule/internal/poly/auto"
+	"loopbook/lib/schedule/internal/poly/step"
 )
 
 // A Step is one transformation, for [Apply]. It applies to every statement that is inside all the

@@ -6,6 +6,7 @@ import (
 
 	"modernc.org/cc/v4"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
@@ -31,7 +32,7 @@ func (p *parser) checkExpansion(ctx context.Context) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case meter.exceeded != nil:
-		return &ir.Error{Pos: ir.Pos{File: p.Unit.File}, Message: meter.exceeded.Error()}
+		return &diag.Error{Pos: ir.Pos{File: p.Unit.File}, Message: meter.exceeded.Error()}
 	default:
 		return p.explain(err)
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
@@ -22,11 +23,11 @@ var plainWords = strings.NewReplacer(
 )
 
 // explain turns the first of the parser's errors into one at its place in the source as written.
-func (p *parser) explain(err error) *ir.Error {
+func (p *parser) explain(err error) *diag.Error {
 	first, _, _ := strings.Cut(err.Error(), "\n")
 	match := placedMessage.FindStringSubmatch(first)
 	if match == nil {
-		return &ir.Error{Pos: ir.Pos{File: p.Unit.File}, Message: first}
+		return &diag.Error{Pos: ir.Pos{File: p.Unit.File}, Message: first}
 	}
 	line, _ := strconv.Atoi(match[2])
 	col, _ := strconv.Atoi(match[3])
@@ -41,7 +42,7 @@ func (p *parser) explain(err error) *ir.Error {
 	case strings.HasPrefix(message, "macro expansion limit"):
 		return p.Unit.Errorf(pos, "macros expand to too much: the limit is %d steps", maxExpansionWork)
 	case pos.Line == 0:
-		return &ir.Error{Pos: ir.Pos{File: flagsName}, Message: message}
+		return &diag.Error{Pos: ir.Pos{File: flagsName}, Message: message}
 	case strings.HasPrefix(message, "unexpected"):
 		return p.explainSyntax(p.files[pos.File], pos, plainWords.Replace(message))
 	default:
@@ -53,7 +54,7 @@ var keywords = strings.Fields(`auto break case char const continue default do do
 	int long register restrict return short signed sizeof static struct switch typedef union unsigned void volatile while`)
 
 // explainSyntax recognises the usual causes of a syntax error at pos.
-func (p *parser) explainSyntax(f *file, pos ir.Pos, message string) *ir.Error {
+func (p *parser) explainSyntax(f *file, pos ir.Pos, message string) *diag.Error {
 	offset := f.offset(pos)
 	i := sort.Search(len(f.tokens), func(i int) bool { return f.tokens[i].end() > offset })
 	at, before := f.tokens.at(i), f.tokens.at(i-1)

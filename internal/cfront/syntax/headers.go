@@ -12,9 +12,8 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"loopbook/internal/diag"
+	"loopbook/internal/files"
 	"loopbook/internal/ir"
 )
 
@@ -64,14 +63,10 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // add takes in a file's text as it was saved.
 func (p *parser) add(name, text string) (*file, error) {
 	if p.bytes += len(text); len(text) > maxFileBytes || p.bytes > maxTotalBytes {
-		return nil, &ir.Error{Pos: ir.Pos{File: name}, Message: fmt.Sprintf(
+		return nil, &diag.Error{Pos: ir.Pos{File: name}, Message: fmt.Sprintf(
 			"the source is too large: the limits are %d MiB a file and %d MiB with its headers", maxFileBytes>>20, maxTotalBytes>>20)}
 	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), text)
-	if err != nil {
-		return nil, &ir.Error{Pos: ir.Pos{File: name}, Message: err.Error()}
-	}
-	f := newFile(name, withPlainSpaces(lineEnds.Replace(text)), p.Language)
+	f := newFile(name, withPlainSpaces(lineEnds.Replace(files.Text(text))), p.Language)
 	p.files[name], p.Unit.Sources[name] = f, f.text
 	p.order = append(p.order, f)
 	return f, nil

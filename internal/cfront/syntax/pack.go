@@ -6,6 +6,7 @@ import (
 
 	"modernc.org/cc/v4"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
@@ -41,7 +42,7 @@ func (p *parser) requireUnpacked() {
 }
 
 // Packed returns the refusal for a struct at pos if a #pragma pack governs it, or nil.
-func (t *Tree) Packed(pos ir.Pos) *ir.Error {
+func (t *Tree) Packed(pos ir.Pos) *diag.Error {
 	for _, span := range t.packs {
 		if span.start.File == pos.File && span.start.Line <= pos.Line && pos.Line <= span.last {
 			return t.Unit.Errorf(span.start, "#pragma pack is not supported").WithHint("Write __attribute__((packed)) on the struct.")

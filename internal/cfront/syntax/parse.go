@@ -10,6 +10,7 @@ import (
 
 	"modernc.org/cc/v4"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
@@ -121,7 +122,7 @@ func (p *parser) run(ctx context.Context) (err error) {
 		case abort:
 			err = fault.err
 		default:
-			err = &ir.Error{Pos: ir.Pos{File: p.Unit.File}, Message: fmt.Sprintf("the C parser cannot read this file: %v", fault)}
+			err = &diag.Error{Pos: ir.Pos{File: p.Unit.File}, Message: fmt.Sprintf("the C parser cannot read this file: %v", fault)}
 		}
 	}()
 	if _, err := p.add(p.Unit.File, p.Text); err != nil {
@@ -193,7 +194,7 @@ func (p *parser) pragma(words []cc.Token) error {
 		}
 		p.requireUnpacked()
 		if p.includeDepth++; p.includeDepth > maxIncludeDepth {
-			panic(abort{&ir.Error{Pos: ir.Pos{File: pos.File}, Hint: "Give the header an include guard or #pragma once.",
+			panic(abort{&diag.Error{Pos: ir.Pos{File: pos.File}, Hint: "Give the header an include guard or #pragma once.",
 				Message: fmt.Sprintf("includes are nested more than %d deep", maxIncludeDepth)}})
 		}
 	case leavePragma:
@@ -208,7 +209,7 @@ func (p *parser) pragma(words []cc.Token) error {
 }
 
 // setAside drops the function that holds fault, or in C++ any declaration, and reports whether it did.
-func (p *parser) setAside(fault *ir.Error) bool {
+func (p *parser) setAside(fault *diag.Error) bool {
 	f := p.files[fault.File]
 	if f == nil {
 		return false

@@ -5,7 +5,8 @@ import (
 	"go/token"
 	"slices"
 	"strings"
-	"unicode"
+
+	"loopbook/internal/diag"
 )
 
 // The kinds of Error.
@@ -53,44 +54,12 @@ func (e *Error) Traceback() []string {
 		if place.Note != "" {
 			heading += ": " + place.Note
 		}
-		text := strings.TrimLeft(place.Text, " \t")
-		before, after := excerpt(text, place.Column-1-(len(place.Text)-len(text)))
-		lines = append(lines, heading, "    "+before+after)
-		if place.Column > 0 {
-			lines = append(lines, "    "+blank(before)+"^")
-		}
+		lines = append(append(lines, heading), strings.Split(diag.Excerpt(place.Text, place.Column), "\n")...)
 	}
 	if e.Hint != "" {
 		lines = append(lines, e.Hint)
 	}
 	return lines
-}
-
-// excerpt cuts a line at an offset, and shortens each part to what can be read.
-func excerpt(line string, offset int) (before, after string) {
-	const most = 300
-	offset = max(0, min(offset, len(line)))
-	before, after = line[:offset], line[offset:]
-	if len(before) > most {
-		before = "…" + strings.ToValidUTF8(before[len(before)-most:], "")
-	}
-	if len(after) > most {
-		after = strings.ToValidUTF8(after[:most], "") + "…"
-	}
-	return before, after
-}
-
-// blank returns white space that is as wide as text.
-func blank(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\t':
-			return r
-		case unicode.In(r, unicode.Han, unicode.Hangul, unicode.Hiragana, unicode.Katakana):
-			return '\u3000'
-		}
-		return ' '
-	}, text)
 }
 
 // Errorf returns a compile error at a position in the cell.

@@ -3,10 +3,11 @@ package gpu
 import (
 	"context"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
 	"loopbook/lib/display"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 )
 
@@ -26,17 +27,17 @@ type LaunchList []Launch
 
 // Launches runs the host's code of a mapped program, without its kernels, and returns each kernel that
 // it launches. Floating-point arrays are passed as zeros, and integer ones as args has them.
-func Launches(ctx context.Context, p *loop.Program, args loop.Args) (LaunchList, error) {
+func Launches(ctx context.Context, p *loop.Program, arguments loop.Args) (LaunchList, error) {
 	o, err := mappedOrigin(p)
 	if err != nil {
 		return nil, err
 	}
-	values, err := bind.Bind((*ir.Program)(p), args, bind.Options{AnyFloat: true})
+	values, err := args.Bind(tree.Of(p), arguments, args.Options{AnyFloat: true})
 	if err != nil {
 		return nil, err
 	}
-	found, largest := map[string]*Launch{}, map[string]bind.Values{}
-	_, err = eval.Run(ctx, (*ir.Program)(p), values, eval.Options{Launched: func(kernel *ir.Program, passed bind.Values, size eval.Launch) {
+	found, largest := map[string]*Launch{}, map[string]args.Values{}
+	_, err = eval.Run(ctx, tree.Of(p), values, eval.Options{Launched: func(kernel *ir.Program, passed args.Values, size eval.Launch) {
 		l := found[kernel.Name()]
 		if l == nil {
 			l = &Launch{}
@@ -59,14 +60,14 @@ func Launches(ctx context.Context, p *loop.Program, args loop.Args) (LaunchList,
 		if l.Kernel, err = loop.Parse(ctx, p.Language(), k.Source, loop.FileName(k.Name)); err != nil {
 			return nil, err
 		}
-		l.Args = argsOf((*ir.Program)(l.Kernel).Entry(), largest[k.Name])
+		l.Args = argsOf(tree.Of(l.Kernel).Entry(), largest[k.Name])
 		list = append(list, *l)
 	}
 	return list, nil
 }
 
 // argsOf goes by position, since printing may have renamed a parameter.
-func argsOf(kernel *ir.Func, values bind.Values) loop.Args {
+func argsOf(kernel *ir.Func, values args.Values) loop.Args {
 	args := loop.Args{}
 	for i, v := range values {
 		switch name := kernel.Params[i].Name; {

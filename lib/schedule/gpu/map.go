@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
-	"loopbook/internal/isl"
-	"loopbook/internal/poly"
-	mapping "loopbook/internal/poly/gpu"
-	"loopbook/internal/poly/step"
 	"loopbook/lib/display"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
+	"loopbook/lib/schedule/internal/isl"
+	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/mapping"
+	"loopbook/lib/schedule/internal/poly/step"
 )
 
 // origin is what a mapped program remembers.
@@ -24,14 +25,16 @@ type origin struct {
 	fellBack bool // to the plain mapping
 }
 
+func (o origin) Source() *ir.Program { return o.source }
+
 func originOf(p *loop.Program) (origin, error) {
-	if p == nil || (*ir.Program)(p).Entry() == nil {
+	if p == nil || tree.Of(p).Entry() == nil {
 		return origin{}, errors.New("the program is nil")
 	}
-	if o, ok := (*ir.Program)(p).Origin().(origin); ok && o.entry == (*ir.Program)(p).Entry() {
+	if o, ok := ir.OriginOf[origin](tree.Of(p)); ok && o.entry == tree.Of(p).Entry() {
 		return o, nil
 	}
-	return origin{source: (*ir.Program)(p)}, nil
+	return origin{source: tree.Of(p)}, nil
 }
 
 // Map returns p with its parallel loops moved to the GPU m. It cuts them into kernels wherever a
@@ -56,7 +59,7 @@ func Map(ctx context.Context, p *loop.Program, m machine.Machine, options ...Opt
 		display.Show(ctx, display.Status(display.Warning, strings.Join(o.plan.Notes, "\n")))
 	}
 	o.plan.Machine = m.Name
-	return (*loop.Program)(o.source.Offloaded(s.language, o.entry, o, "Map("+strings.Join(append([]string{m.Name}, s.texts...), ", ")+")")), nil
+	return tree.Program(o.source.Offloaded(s.language, o.entry, o, "Map("+strings.Join(append([]string{m.Name}, s.texts...), ", ")+")")), nil
 }
 
 // mapProgram falls back to simpler mappings when the budget runs out.

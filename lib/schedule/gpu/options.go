@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"loopbook/internal/ir"
-	mapping "loopbook/internal/poly/gpu"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
+	"loopbook/lib/schedule/internal/poly/mapping"
 )
 
 // An Option sets by hand something that [Map] would choose. It prints as the Go that makes it.

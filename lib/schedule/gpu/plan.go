@@ -8,9 +8,9 @@ import (
 
 	"loopbook/internal/ir"
 	"loopbook/internal/offload"
-	mapping "loopbook/internal/poly/gpu"
 	"loopbook/lib/display"
 	"loopbook/lib/loop"
+	"loopbook/lib/schedule/internal/poly/mapping"
 )
 
 // A Plan says what [Map] chose.

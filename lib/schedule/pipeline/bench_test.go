@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"loopbook/internal/bind"
-	"loopbook/internal/ir"
+	"loopbook/internal/args"
 	"loopbook/internal/native"
 	"loopbook/internal/testtool"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/machine"
 	"loopbook/lib/schedule/pipeline"
 )
@@ -71,12 +71,12 @@ func benchSubject(name string) (*pipeline.Pipeline, []int) {
 
 // timer compiles a pipeline, and returns a function that gives its least CPU time on one thread.
 func timer(b *testing.B, p *pipeline.Pipeline, size []int) func() float64 {
-	program := (*ir.Program)(must(p.Program(b.Context(), size...)))
+	program := tree.Of(must(p.Program(b.Context(), size...)))
 	flags := slices.Concat(native.DefaultFlags, []string{"-include", must(filepath.Abs("testdata/cpu_clock.h"))})
 	binary := must(native.Build(b.Context(), program, testtool.Find(b, "gcc"), flags))
 	b.Cleanup(binary.Close)
-	args := must(bind.Bind(program, nil, bind.Options{Random: true}))
-	return func() float64 { return slices.Min(must(binary.Run(b.Context(), args, 1, time.Second/3)).Seconds) }
+	arguments := must(args.Bind(program, nil, args.Options{Random: true}))
+	return func() float64 { return slices.Min(must(binary.Run(b.Context(), arguments, 1, time.Second/3)).Seconds) }
 }
 
 // race reports the least times of two contenders, run in turn, and their ratio.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/eval"
-	"loopbook/internal/ir"
 	"loopbook/lib/display"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 	"loopbook/lib/schedule/pipeline/internal/algo"
 	"loopbook/lib/schedule/pipeline/internal/lower"
@@ -67,7 +67,7 @@ func (p *Pipeline) Lower(ctx context.Context, size ...int) (*Nest, error) {
 		return nil, err
 	}
 	program := lowered.Program().Named(cmp.Or(p.name, p.plan.Output().Name))
-	nest := &Nest{Program: (*loop.Program)(program), Args: loop.Args{}, lowered: lowered}
+	nest := &Nest{Program: tree.Program(program), Args: loop.Args{}, lowered: lowered}
 	for f, data := range p.data {
 		nest.Args[lowered.Buffers[f].Var.Name] = data.clone().Data
 	}
@@ -115,14 +115,14 @@ func (p *Pipeline) Realize(ctx context.Context, size ...int) (*Buffer, error) {
 		return nil, p.plan.Output().Errorf("for an output of %s the buffers take %s, and Realize allows %s", lower.Shape(convertAll[int64](size)),
 			display.Bytes.Format(float64(bytes)), display.Bytes.Format(maxRealizedBytes)).Try("a smaller output, or computing producers at inner loops")
 	}
-	program := (*ir.Program)(nest.Program)
-	args, err := bind.Bind(program, nest.Args, bind.Options{})
+	program := tree.Of(nest.Program)
+	arguments, err := args.Bind(program, nest.Args, args.Options{})
 	if err != nil {
 		return nil, err
 	}
 	progress := display.StartProgress(ctx, "realizing "+program.Name(), 0)
 	defer progress.Done()
-	result, err := eval.Run(ctx, program, args, eval.Options{})
+	result, err := eval.Run(ctx, program, arguments, eval.Options{})
 	if err != nil {
 		return nil, err
 	}

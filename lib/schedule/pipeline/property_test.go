@@ -9,9 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/eval"
-	"loopbook/internal/ir"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/schedule/pipeline"
 )
 
@@ -143,8 +143,8 @@ func TestSchedulesKeepResults(t *testing.T) {
 			if err != nil || !reflect.DeepEqual(got, must(p.Realize(t.Context(), size...))) {
 				t.Fatalf("the result differs (%v) at %v under\n%v\n%v", err, size, q.Directives(), nest)
 			}
-			program := (*ir.Program)(nest.Program)
-			run := must(eval.Run(t.Context(), program, must(bind.Bind(program, nest.Args, bind.Options{})), eval.Options{}))
+			program := tree.Of(nest.Program)
+			run := must(eval.Run(t.Context(), program, must(args.Bind(program, nest.Args, args.Options{})), eval.Options{}))
 			for _, usage := range nest.Funcs {
 				if run.Stores[usage.Name] != usage.Stores {
 					t.Fatalf("%s makes %d stores, but %d were counted, under\n%v\n%v", usage.Name, run.Stores[usage.Name], usage.Stores, q.Directives(), nest)

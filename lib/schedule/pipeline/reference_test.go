@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"loopbook/internal/bind"
-	"loopbook/internal/ir"
+	"loopbook/internal/args"
 	"loopbook/internal/native"
 	"loopbook/internal/testtool"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/schedule/pipeline"
 )
 
@@ -94,11 +94,11 @@ func TestAlgorithmsMatchPlainGo(t *testing.T) {
 
 func compiled(t *testing.T, p *pipeline.Pipeline, size ...int) any {
 	nest := must(p.Lower(t.Context(), size...))
-	program := (*ir.Program)(nest.Program)
+	program := tree.Of(nest.Program)
 	binary := must(native.Build(t.Context(), program, testtool.Find(t, "gcc"), []string{"-O1", "-ffp-contract=off"}))
 	defer binary.Close()
-	args := must(binary.Run(t.Context(), must(bind.Bind(program, nest.Args, bind.Options{})), 2, 0)).Args
-	return args[len(args)-1].Slice()
+	arguments := must(binary.Run(t.Context(), must(args.Bind(program, nest.Args, args.Options{})), 2, 0)).Args
+	return arguments[len(arguments)-1].Slice()
 }
 
 // The schedule is chosen for a large output, so that it tiles and uses threads, and is run on a small one.

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"loopbook/internal/isl"
 	"loopbook/internal/testtool"
 	"loopbook/lib/cachesim"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
 	"loopbook/lib/schedule"
+	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/tune"
 )
 

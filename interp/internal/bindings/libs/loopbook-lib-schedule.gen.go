@@ -26,6 +26,7 @@ func init() {
 			"Fuse":            schedule.Fuse,
 			"Fusion":          (*schedule.Fusion)(nil),
 			"Hexagonal":       schedule.Hexagonal,
+			"ISL":             schedule.ISL,
 			"Independent":     schedule.Independent,
 			"Interchange":     schedule.Interchange,
 			"Loop":            (*schedule.Loop)(nil),

@@ -5,12 +5,13 @@ import (
 	"maps"
 	"slices"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/cachesim/internal/affine"
 )
 
 // notStatic is why a program cannot become a tree.
-type notStatic struct{ cause *ir.Error }
+type notStatic struct{ cause *diag.Error }
 
 func (n notStatic) Error() string { return n.cause.Error() }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
 	"loopbook/internal/ir"
 	"loopbook/lib/cachesim/internal/engine"
 	public "loopbook/lib/loop"
@@ -18,13 +18,13 @@ import (
 
 var nests = flag.Int("nests", 120, "how many random nests to try")
 
-func parse(t *testing.T, source string, args map[string]any) (*ir.Program, bind.Values) {
+func parse(t *testing.T, source string, arguments map[string]any) (*ir.Program, args.Values) {
 	t.Helper()
 	program, err := public.Parse(t.Context(), public.C, source)
 	if err != nil {
 		t.Fatal(err)
 	}
-	values, err := bind.Bind((*ir.Program)(program), args, bind.Options{AnyFloat: true})
+	values, err := args.Bind((*ir.Program)(program), arguments, args.Options{AnyFloat: true})
 	if err != nil {
 		t.Fatal(err)
 	}

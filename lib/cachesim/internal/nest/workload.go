@@ -16,7 +16,8 @@ import (
 	"context"
 	"errors"
 
-	"loopbook/internal/bind"
+	"loopbook/internal/args"
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/cachesim/internal/engine"
 )
@@ -35,10 +36,10 @@ type Workload struct {
 	// Parallel says that the program has a loop marked parallel.
 	Parallel bool
 	// Dynamic says why the program has to be evaluated, and is nil if it need not be.
-	Dynamic *ir.Error
+	Dynamic *diag.Error
 
 	program *ir.Program
-	args    bind.Values
+	args    args.Values
 	layout  Layout
 	// reused holds the loads whose value is taken to be in a register.
 	reused map[ir.Expr]bool
@@ -85,7 +86,7 @@ type siteKey struct {
 
 // Prepare counts a program's accesses, checks them against its arrays' bounds,
 // and places the arrays.
-func Prepare(ctx context.Context, p *ir.Program, args bind.Values, layout Layout) (*Workload, error) {
+func Prepare(ctx context.Context, p *ir.Program, args args.Values, layout Layout) (*Workload, error) {
 	w := newWorkload(p, args, layout)
 	err := w.compile(false)
 	if _, ok := errors.AsType[notStatic](err); ok {
@@ -107,7 +108,7 @@ func Prepare(ctx context.Context, p *ir.Program, args bind.Values, layout Layout
 	return w, w.place()
 }
 
-func newWorkload(p *ir.Program, args bind.Values, layout Layout) *Workload {
+func newWorkload(p *ir.Program, args args.Values, layout Layout) *Workload {
 	w := &Workload{
 		program: p, args: args, layout: layout, reused: reusedLoads(p.Entry()),
 		byVar: map[*ir.Var]*Array{}, bySite: map[siteKey]*Site{},

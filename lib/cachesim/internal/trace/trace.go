@@ -15,9 +15,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"loopbook/internal/files"
 	"loopbook/lib/cachesim/internal/engine"
 )
 
@@ -103,7 +102,7 @@ func Read(ctx context.Context, r io.Reader, options Options, consume func(Batch)
 		}
 		return Info{Format: options.Format}, layout.read(ctx, input, consume)
 	}
-	text := transform.NewReader(input, unicode.BOMOverride(transform.Nop))
+	text := files.Decoded(input)
 	return readText(ctx, bufio.NewReaderSize(text, sampleSize), options, consume)
 }
 

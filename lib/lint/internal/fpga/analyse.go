@@ -86,7 +86,7 @@ func NDRangeUse(kernel *ir.Func) (use ir.Node) {
 	return use
 }
 
-// Analyse returns the outermost loops of a single-work-item kernel. A fault in it is an [*ir.Error].
+// Analyse returns the outermost loops of a single-work-item kernel. A fault in it is an [*diag.Error].
 func Analyse(ctx context.Context, unit *ir.Unit, kernel *ir.Func, timing *machine.FPGA) (loops []*Loop, err error) {
 	defer func() {
 		switch fault := recover().(type) {

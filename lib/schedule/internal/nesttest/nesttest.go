@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"loopbook/internal/isl"
 	"loopbook/internal/testtool"
+	"loopbook/lib/schedule/internal/isl"
 )
 
 // Main runs tests that need isl, with property tests that are few and repeatable. Flags on the

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
-	"loopbook/internal/poly"
+	"loopbook/lib/schedule/internal/poly"
 )
 
 // Change is a function after its regions were replaced.
@@ -28,7 +29,7 @@ func File(unit *ir.Unit, change func(*ir.Func) (Change, error)) (edits []Edit, n
 		if err == nil {
 			more, err = editsOf(unit, unit.Sources[unit.File], f, changed.Func, changed.Comment)
 		}
-		if refused, ok := errors.AsType[*ir.Error](err); ok {
+		if refused, ok := errors.AsType[*diag.Error](err); ok {
 			changed.Notes = append(changed.Notes, fmt.Sprintf("%s is left as it is: %v", f.Name, refused))
 		} else if err != nil {
 			return nil, nil, err

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
-	"loopbook/internal/poly"
+	"loopbook/lib/schedule/internal/poly"
 )
 
 // Edit replaces the bytes of a file from Start up to End.

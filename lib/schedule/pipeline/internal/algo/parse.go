@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"loopbook/internal/files"
 )
 
 // Limits on a pipeline's text.
@@ -87,7 +89,7 @@ func (r *reader) parse(text string) []ast.Stmt {
 	if len(text) > maxSourceBytes {
 		Raise(Pos{}.Errorf("the text has %d bytes, and the limit is %d", len(text), maxSourceBytes))
 	}
-	r.text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	r.text = strings.ReplaceAll(files.Text(text), "\r\n", "\n")
 	r.lines, r.files = strings.Split(r.text, "\n"), token.NewFileSet()
 	file, err := parser.ParseFile(r.files, "", prologue+asGo(r.text)+"\n}", parser.SkipObjectResolution)
 	if list := (scanner.ErrorList{}); errors.As(err, &list) {

@@ -1,0 +1,131 @@
+package auto
+
+import (
+	"slices"
+
+	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/step"
+)
+
+// cellDepth returns how many parallel loops, from depth on, are around all the statements of s and
+// around a private scalar that sums over the loops further in. It is 0 for a nest of another form.
+func cellDepth(s *poly.Schedule, depth int) int {
+	shared, core := s.Common(0, len(s.Nests)-1), deepestOf(statements(s.Nests))
+	if shared == len(core[0].Counters) || len(sameBody(core, core[0])) < len(core) {
+		return 0
+	}
+	for level := depth; level < shared; level++ {
+		if !s.IsParallel(0, level) {
+			return 0
+		}
+	}
+	for _, stmt := range core {
+		if slices.ContainsFunc(stmt.Accesses, func(a *poly.Access) bool { return a.Write && a.Array.Private == shared }) {
+			return shared - depth
+		}
+	}
+	return 0
+}
+
+// sumsFurtherIn reports whether the deepest statements sum into a scalar that is private to a loop
+// which not all the statements share.
+func sumsFurtherIn(s *poly.Schedule) bool {
+	shared := s.Common(0, len(s.Nests)-1)
+	return slices.ContainsFunc(deepestOf(statements(s.Nests)), func(stmt *poly.Stmt) bool {
+		sum := stmt.Reduction()
+		return sum != nil && sum.Array.Private > shared
+	})
+}
+
+// improveCells works on a tile of cells at a time. Each has its own copy of the scalar, so the
+// statements that sum can have loops of their own, which form a band.
+func (p *planner) improveCells(g group) bool {
+	count := cellDepth(subset(p.schedule().Scop, g.stmts), g.depth)
+	whole := p.newKernel(g)
+	inner := slices.MinFunc(reversed(whole.axes[:count]), func(a, b *axis) int { return whole.cost(a) - whole.cost(b) })
+	tiled := append(whole.blockAxes(slices.DeleteFunc(slices.Clone(whole.axes[:count]), func(a *axis) bool { return a == inner }), inner), inner)
+	row, side := p.target.tileSides(whole.elementSize())
+	var sizes []int
+	axes := whole.axes[slices.IndexFunc(whole.axes, func(a *axis) bool { return slices.Contains(tiled, a) }):count]
+	for _, a := range axes {
+		switch {
+		case a == inner:
+			sizes = append(sizes, row)
+		case slices.Contains(tiled, a):
+			sizes = append(sizes, side)
+		default:
+			sizes = append(sizes, 1)
+		}
+	}
+	if !p.tryOn(g.stmts, step.TileSizes(sizes, names(axes)...)) || !p.tryOn(whole.core, step.Distribute(axes[0].name)) {
+		return false
+	}
+	return p.newKernel(group{whole.core, p.nest(whole.core[0]).Depth(axes[0].name), cells}).improve()
+}
+
+func reversed[T any](list []T) []T {
+	list = slices.Clone(list)
+	slices.Reverse(list)
+	return list
+}
+
+// walksColumns reports whether the loop at depth is parallel and walks along memory, while the
+// innermost loops jump.
+func walksColumns(s *poly.Schedule, depth int) bool {
+	core, jumps := deepestOf(statements(s.Nests)), false
+	for _, nest := range s.Nests {
+		if !slices.Contains(core, nest.Stmt) {
+			continue
+		}
+		if walkOf(s, nest, depth).count(strided) > 0 {
+			return false
+		}
+		jumps = jumps || walkOf(s, nest, len(nest.Loops)-1).count(strided) > 0
+	}
+	return jumps && tripCount(s.Scop, s.Nests[0], depth) > 2*shortLoop && s.IsParallel(0, depth)
+}
+
+// improveColumns works on a strip of columns at a time, with the loop across the strip innermost.
+func (p *planner) improveColumns(g group) bool {
+	core := deepestOf(g.stmts)
+	across, levels := p.nest(core[0]).Loops[g.depth].Name, len(core[0].Counters)-g.depth
+	width := 1024
+	if levels > 2 { // the strip is swept many times, so it should stay in the cache
+		width = 128
+	}
+	if !p.tryOn(g.stmts, step.Split(width, across)) || !p.tryOn(g.stmts, step.Sink(across)) {
+		return false
+	}
+	for _, body := range bodiesOf(core) {
+		k := p.newKernel(group{body, len(p.nest(body[0]).Loops) - 2, cells})
+		if p.target.Modest || !p.attempt(func() bool { return k.jam(body, k.axes[:1], k.axes[1]) && k.separable(body) }) {
+			p.tryOn(body, step.Independent(across))
+		}
+	}
+	return true
+}
+
+// splitAtPivot frees an innermost loop that is sequential only because every iteration reads an
+// element that one of them writes, as in Floyd and Warshall's shortest paths. It cuts the loop
+// before and after that iteration.
+func (p *planner) splitAtPivot(g group) bool {
+	core := deepestOf(g.stmts)
+	nest := p.nest(core[0])
+	depth := len(nest.Loops) - 1
+	if len(core) > 1 || p.alone(core).IsParallel(0, depth) {
+		return false
+	}
+	loop, write := nest.Loops[depth], references(nest.Stmt)[0]
+	last := len(write.Subscripts) - 1
+	if !write.Write || last < 0 || !write.Subscripts[last].Equal(loop.Value) {
+		return false
+	}
+	for _, read := range references(nest.Stmt) {
+		if read.Array == write.Array && read.Subscripts != nil && !read.Subscripts[last].Uses(loop.Name) {
+			pivot := read.Subscripts[last]
+			return p.tryOn(core, step.SplitAt(loop.Name, pivot.String())) && p.tryOn(core, step.SplitAt(loop.Name, pivot.Plus(1).String())) &&
+				p.tryOn(core, step.Independent(loop.Name))
+		}
+	}
+	return false
+}

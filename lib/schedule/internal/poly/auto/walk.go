@@ -1,0 +1,104 @@
+package auto
+
+import (
+	"math"
+	"slices"
+
+	"loopbook/internal/ir"
+	"loopbook/lib/schedule/internal/poly"
+)
+
+// motion is how an access moves through memory as a loop steps.
+type motion int
+
+const (
+	still motion = iota
+	contiguous
+	strided
+)
+
+// walk is the motion of each distinct reference to an array in a statement.
+type walk map[*poly.Access]motion
+
+// walkOf returns how a statement's references move with its loop at depth.
+func walkOf(s *poly.Schedule, nest poly.Nest, depth int) walk {
+	w := walk{}
+	direction, known := s.Direction(nest, depth)
+	for _, access := range references(nest.Stmt) {
+		if w[access] = strided; known {
+			w[access] = motionOf(access, nest.Stmt, direction)
+		}
+	}
+	return w
+}
+
+// references returns a statement's accesses to arrays and private scalars, one for each place, and
+// the write where there is one.
+func references(stmt *poly.Stmt) []*poly.Access {
+	var distinct []*poly.Access
+	for _, access := range slices.Backward(stmt.Accesses) {
+		if !slices.ContainsFunc(distinct, func(a *poly.Access) bool { return ir.Equal(a.Place, access.Place) }) {
+			distinct = append(distinct, access)
+		}
+	}
+	return distinct
+}
+
+func motionOf(access *poly.Access, stmt *poly.Stmt, direction []int64) motion {
+	const near = 2 // elements
+	if private := access.Array.Private; private > 0 {
+		if slices.ContainsFunc(direction[:private], func(n int64) bool { return n != 0 }) {
+			return contiguous // its buffer is small
+		}
+		return still
+	}
+	if access.Subscripts == nil {
+		for i, counter := range stmt.Counters {
+			if direction[i] != 0 && ir.Uses(access.Place, counter.Var) {
+				return strided
+			}
+		}
+	}
+	moved := still
+	for i, subscript := range access.Subscripts {
+		change := subscript.Shifted(stmt.CounterNames(), direction).Sub(subscript).Normal()
+		switch distance := max(change.Constant, -change.Constant); {
+		case change.IsConstant() && distance == 0:
+		case i == len(access.Subscripts)-1 && distance <= near:
+			moved = contiguous
+		default:
+			return strided
+		}
+	}
+	return moved
+}
+
+func (w walk) count(m motion) int {
+	n := 0
+	for _, moves := range w {
+		if moves == m {
+			n++
+		}
+	}
+	return n
+}
+
+const (
+	shortLoop = 5
+	unbounded = math.MaxInt32
+)
+
+// tripCount returns the most iterations that a nest's loop at depth can have, or unbounded.
+func tripCount(scop *poly.Scop, nest poly.Nest, depth int) int {
+	loop := nest.Loops[depth]
+	trips := int64(unbounded)
+	if least, greatest := scop.Value(nest.Stmt, loop.Value).From(nest.Domain).Range().Bounds(0); least.Finite && greatest.Finite {
+		trips = min(trips, (greatest.Value-least.Value)/loop.Step+1)
+	}
+	for _, outer := range nest.Loops[:depth] {
+		if outer.Tile && outer.Cuts == loop.Name {
+			trips = min(trips, outer.Step/loop.Step)
+		}
+	}
+	return int(trips)
+}

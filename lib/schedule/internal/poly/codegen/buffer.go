@@ -1,0 +1,274 @@
+package codegen
+
+import (
+	"fmt"
+	"slices"
+
+	"loopbook/internal/ir"
+	"loopbook/lib/schedule/internal/isl"
+	"loopbook/lib/schedule/internal/poly"
+)
+
+// maxStack bounds the bytes of a region's largest nest of buffers. They live on the stack, of which
+// some systems give a thread half a megabyte.
+const maxStack = 448 << 10
+
+// buffer is a local array with an element for each value that some counters take in one iteration
+// of the outer depth loops.
+type buffer struct {
+	v        *ir.Var
+	depth    int
+	counters []string
+	corner   []poly.Aff // the least value of each counter, in terms of the loops' coordinates
+}
+
+func (b *buffer) follows(coordinate string) bool {
+	return slices.ContainsFunc(b.corner, func(a poly.Aff) bool { return a.Uses(coordinate) })
+}
+
+// element returns the buffer's element for an instance.
+func (g *generator) element(b *buffer, at instance) ir.Expr {
+	element := ir.NewRef(b.v)
+	for i, name := range b.counters {
+		element = ir.At(element, g.aff(poly.Name(name).Sub(b.corner[i]), at))
+	}
+	return element
+}
+
+// newBuffer sizes a buffer for the nests, which share depth loops. It fails if there is no constant size.
+func (g *generator) newBuffer(v ir.Var, nests []poly.Nest, depth int, counters []string) (*buffer, bool) {
+	b := &buffer{v: &v, depth: depth}
+	outer := poly.Names(poly.Fresh("loop", depth))
+	footprint := g.scop.Map("")
+	for _, nest := range nests {
+		footprint = footprint.Union(g.looseLoops(nest, depth).From(nest.Domain.Hull()).Reverse().
+			Then(g.scop.Map("%s -> %s", nest.Stmt.Tuple(), poly.Tuple("", poly.Names(counters)))))
+	}
+	corner, sizes, ok := footprint.Box()
+	if !ok {
+		return nil, false
+	}
+	var extents []ir.Expr
+	bytes := v.Type.Size()
+	for i, size := range sizes {
+		if size > 1 {
+			b.counters, b.corner = append(b.counters, counters[i]), append(b.corner, poly.FromISL(corner[i], outer))
+			extents, bytes = append(extents, ir.NewInt(size)), bytes*min(size, maxStack)
+		}
+		if bytes > maxStack {
+			return nil, false
+		}
+	}
+	const cacheLine = 64
+	if v.Type = ir.ArrayOf(v.Type, extents...); bytes > 4*cacheLine {
+		v.Align = cacheLine
+	}
+	return b, true
+}
+
+// looseLoops maps instances to values that the outer depth loops may have for them. It lets a tile
+// start anywhere, because isl finds no bounds in constraints that round.
+func (g *generator) looseLoops(nest poly.Nest, depth int) isl.Map {
+	var constraints []string
+	for i, loop := range nest.Loops[:depth] {
+		name := loopCoordinate(i)
+		if cut, size, isTile := rounding(loop.Value); isTile {
+			constraints = append(constraints, fmt.Sprintf("%s <= %s < %s + %d", name, cut, name, size))
+		} else if loop.Size == nil {
+			constraints = append(constraints, fmt.Sprintf("%s = %s", name, loop.Value))
+		}
+	}
+	return g.scop.Map("%s -> %s : %s", nest.Stmt.Tuple(), poly.Tuple("", poly.Names(poly.Fresh("loop", depth))), poly.All(constraints...))
+}
+
+// rounding recognises a value that is cut rounded down to a multiple of size.
+func rounding(value poly.Aff) (cut poly.Aff, size int64, ok bool) {
+	if len(value.Terms) != 1 || value.Constant != 0 || value.Terms[0].Coefficient != value.Terms[0].Divisor {
+		return poly.Aff{}, 0, false
+	}
+	return *value.Terms[0].Of, value.Terms[0].Divisor, true
+}
+
+// checkStack refuses buffers that together are too large.
+func (g *generator) checkStack(nests []placed) error {
+	for _, nest := range nests {
+		var bytes int64
+		for _, b := range buffersOf(nest) {
+			if bytes += b.v.Type.Size(); bytes > maxStack {
+				return g.scop.Errorf(b.v.Pos, "the local buffers here need more than %d KiB of stack", maxStack>>10).WithHint("Use smaller tiles.")
+			}
+		}
+	}
+	return nil
+}
+
+// placePrivates gives each private scalar as few copies as the schedule allows.
+func (g *generator) placePrivates(nests []placed) error {
+	for _, array := range g.scop.Arrays {
+		if array.Private == 0 {
+			continue
+		}
+		for _, group := range g.sharers(array) {
+			var members []poly.Nest
+			for _, i := range group.nests {
+				members = append(members, nests[i].Nest)
+			}
+			v := ir.Var{Pos: array.Var.Pos, Name: array.Var.Name, Type: array.Var.Type}
+			b, ok := g.newBuffer(v, members, group.depth, members[0].Stmt.CounterNames()[:array.Private])
+			if !ok {
+				return g.scop.Errorf(members[0].Stmt.Body.Position(), "this order needs a copy of %s for each of too many iterations at once", v.Name).
+					WithHint("Tile the loops around it first, so that only one tile's copies are needed (at most %d KiB).", maxStack>>10)
+			}
+			for _, i := range group.nests {
+				nests[i].private[array] = b
+			}
+		}
+	}
+	return nil
+}
+
+// sharing is some nests that pass values through a private array, within one iteration of depth loops.
+type sharing struct {
+	nests []int
+	depth int
+}
+
+func (g *generator) sharers(array *poly.Array) []sharing {
+	s := g.schedule
+	var groups []sharing
+	for i, nest := range s.Nests {
+		if nest.Stmt.Uses(array) {
+			groups = append(groups, sharing{[]int{i}, len(nest.Loops)})
+			if block, unrolled := blockAt(s, i); unrolled {
+				groups[len(groups)-1].depth = block.inner + 1
+			}
+		}
+	}
+	groupOf := func(nest int) int {
+		return slices.IndexFunc(groups, func(group sharing) bool { return slices.Contains(group.nests, nest) })
+	}
+	for _, d := range g.scop.Dependences() {
+		for a, source := range s.Nests {
+			for b, target := range s.Nests {
+				if d.Array != array || d.Source != source.Stmt || d.Target != target.Stmt {
+					continue
+				}
+				pairs := d.Relation.From(source.Domain).To(target.Domain)
+				if pairs.IsEmpty() {
+					continue
+				}
+				x, y := groupOf(a), groupOf(b)
+				joined := sharing{groups[x].nests, min(groups[x].depth, groups[y].depth, s.Common(a, b))}
+				for depth := range joined.depth {
+					if !pairs.Intersect(g.scop.Compare(d.Source, source.Loops[depth].Value, "<", d.Target, target.Loops[depth].Value)).IsEmpty() {
+						joined.depth = depth
+						break
+					}
+				}
+				if groups[x] = joined; x != y {
+					groups[x].nests = slices.Concat(joined.nests, groups[y].nests)
+					groups = slices.Delete(groups, y, y+1)
+				}
+			}
+		}
+	}
+	return groups
+}
+
+// withOwnPacks returns a copy in which no two nests have the same *Pack, so that afterwards sharing
+// one means being pieces of one nest.
+func withOwnPacks(s *poly.Schedule) *poly.Schedule {
+	s = s.Clone()
+	for _, nest := range s.Nests {
+		for i, pack := range nest.Packs {
+			own := *pack
+			nest.Packs[i] = &own
+		}
+	}
+	return s
+}
+
+// placePacks makes the buffers of the packs. It returns the items that fill them, by the nest that they precede.
+func (g *generator) placePacks(nests []placed) (map[int][]*item, error) {
+	copies := map[int][]*item{}
+	for i, nest := range nests {
+		for _, pack := range nest.Packs {
+			if nest.packed[pack] != nil {
+				continue
+			}
+			var pieces []poly.Nest
+			for _, other := range nests[i:] {
+				if slices.Contains(other.Packs, pack) {
+					pieces = append(pieces, other.Nest)
+				}
+			}
+			b, fill, err := g.packBuffer(pack, pieces)
+			if err != nil {
+				return nil, err
+			}
+			for _, other := range nests[i:] {
+				if slices.Contains(other.Packs, pack) {
+					other.packed[pack] = b
+				}
+			}
+			before := g.schedule.Around(i, b.depth+1).Start
+			copies[before] = append(copies[before], fill)
+			slices.SortStableFunc(copies[before], func(x, y *item) int { return x.buffers[0].depth - y.buffers[0].depth })
+		}
+	}
+	return copies, nil
+}
+
+// packBuffer returns the buffer of a pack and the item that fills it.
+func (g *generator) packBuffer(pack *poly.Pack, pieces []poly.Nest) (*buffer, *item, error) {
+	nest, place := pieces[0], pack.Access.Place
+	depth, counters := nest.Depth(pack.Loop)+1, packOrder(pieces, place)
+	v := ir.Var{Pos: place.Position(), Name: pack.Access.Array.Var.Name + "_packed", Type: place.Type()}
+	b, ok := g.newBuffer(v, pieces, depth, counters)
+	if !ok || slices.ContainsFunc(nest.Loops[:depth], func(l poly.Loop) bool { return l.Size != nil }) {
+		return nil, nil, g.scop.Errorf(v.Pos, "one iteration of %s reads too much of %s to pack", pack.Loop, ir.Text(place)).
+			WithHint("Tile the loops that it depends on, with constant sizes, so that it reads at most %d KiB.", maxStack>>10)
+	}
+	fill := &item{coordinates: slices.Concat(poly.Fresh("loop", depth), counters), loops: slices.Clone(nest.Loops[:depth]), buffers: []*buffer{b}}
+	for i := range fill.loops {
+		fill.loops[i].Value = poly.Name(loopCoordinate(i))
+	}
+	for _, name := range counters {
+		fill.loops = append(fill.loops, poly.Loop{Name: name, Value: poly.Name(name), Step: 1, Pos: v.Pos})
+	}
+	instances := g.scop.Set("")
+	for _, piece := range pieces {
+		instances = instances.Union(piece.Domain)
+	}
+	if instances.IsEqual(nest.Stmt.Domain) {
+		instances = nest.Stmt.Domain // the same, but in one piece
+	}
+	copied := poly.Tuple("", slices.Concat(nest.Values(depth), poly.Names(counters)))
+	fill.domain = instances.Apply(g.scop.Map("%s -> %s", nest.Stmt.Tuple(), copied)).Coalesce()
+	nest.Packs = nil
+	fill.emit = func(at instance, _ *ir.Var) code {
+		return code{body: []ir.Stmt{ir.Set(ir.Placed(g.element(b, at), v.Pos), g.place(placed{Nest: nest}, place, at))}}
+	}
+	return b, fill, nil
+}
+
+// packOrder returns the counters that place depends on, the one that moves fastest last.
+func packOrder(pieces []poly.Nest, place ir.Expr) []string {
+	nest := slices.MaxFunc(pieces, func(a, b poly.Nest) int { return unrolledCount(a) - unrolledCount(b) })
+	var counters []string
+	for _, c := range nest.Stmt.Counters {
+		if ir.Uses(place, c.Var) {
+			counters = append(counters, c.Name)
+		}
+	}
+	speed := func(name string) int {
+		for depth, loop := range slices.Backward(nest.Loops) {
+			if loop.Unrolled == 0 && loop.Value.Uses(name) {
+				return depth
+			}
+		}
+		return -1
+	}
+	slices.SortStableFunc(counters, func(a, b string) int { return speed(a) - speed(b) })
+	return counters
+}

@@ -1,0 +1,189 @@
+package codegen
+
+import (
+	"slices"
+
+	"loopbook/internal/ir"
+	"loopbook/lib/schedule/internal/isl"
+	"loopbook/lib/schedule/internal/poly"
+)
+
+var operators = map[isl.Op]ir.Op{
+	isl.And: ir.And, isl.AndThen: ir.And, isl.Or: ir.Or, isl.OrElse: ir.Or, isl.Max: ir.Max, isl.Min: ir.Min,
+	isl.Add: ir.Add, isl.Sub: ir.Sub, isl.Mul: ir.Mul, isl.ExactDiv: ir.Div, isl.FloorDiv: ir.FloorDiv,
+	isl.PositiveDiv: ir.Div, isl.PositiveRem: ir.Rem, isl.ZeroRem: ir.Rem,
+	isl.Eq: ir.Eq, isl.Le: ir.Le, isl.Lt: ir.Lt, isl.Ge: ir.Ge, isl.Gt: ir.Gt,
+}
+
+func (g *generator) expr(e isl.Expr) ir.Expr {
+	return FromISL(e, func(leaf isl.Expr) ir.Expr {
+		if leaf.Op == isl.Param {
+			return g.param(leaf.Name)
+		}
+		c := g.counters[int(leaf.Value)]
+		if c.down {
+			return negative(ir.NewRef(c.v))
+		}
+		return ir.NewRef(c.v)
+	})
+}
+
+// FromISL translates e, with the values that leaf gives to its parameters and counters.
+func FromISL(e isl.Expr, leaf func(isl.Expr) ir.Expr) ir.Expr {
+	operands := make([]ir.Expr, len(e.Args))
+	for i, arg := range e.Args {
+		operands[i] = FromISL(arg, leaf)
+	}
+	switch e.Op {
+	case isl.Number:
+		return ir.NewInt(e.Value)
+	case isl.Param, isl.Counter:
+		return leaf(e)
+	case isl.Neg:
+		return negative(operands[0])
+	case isl.Cond, isl.Select:
+		return ir.NewSelect(operands[0], operands[1], operands[2])
+	}
+	return tidy(fold(operators[e.Op], operands))
+}
+
+// fold joins operands with op as a balanced tree, because min and max are macros that repeat their arguments.
+func fold(op ir.Op, operands []ir.Expr) ir.Expr {
+	if len(operands) == 1 {
+		return operands[0]
+	}
+	half := (len(operands) + 1) / 2
+	return ir.NewBinary(op, fold(op, operands[:half]), fold(op, operands[half:]))
+}
+
+func (g *generator) param(name string) ir.Expr {
+	return ir.Convert(g.scop.Param(name).Value, g.scop.IndexType)
+}
+
+// aff returns the value of a at an instance.
+func (g *generator) aff(a poly.Aff, at instance) ir.Expr {
+	return FromAff(a, func(name string) ir.Expr {
+		if value := at[name]; value != nil {
+			return value
+		}
+		return g.param(name)
+	})
+}
+
+// FromAff translates a, with the given value for each name.
+func FromAff(a poly.Aff, value func(name string) ir.Expr) ir.Expr {
+	total := ir.NewInt(a.Constant)
+	for _, term := range a.Terms {
+		var atom ir.Expr
+		if term.Of != nil {
+			atom = ir.NewBinary(ir.FloorDiv, FromAff(*term.Of, value), ir.NewInt(term.Divisor))
+		} else {
+			atom = value(term.Name)
+		}
+		total = ir.NewBinary(ir.Add, total, ir.NewBinary(ir.Mul, ir.NewInt(term.Coefficient), atom))
+	}
+	return tidy(total)
+}
+
+func negative(e ir.Expr) ir.Expr {
+	if extreme, ok := e.(*ir.Binary); ok && (extreme.Op == ir.Min || extreme.Op == ir.Max) {
+		return ir.NewBinary(ir.Min+ir.Max-extreme.Op, negative(extreme.X), negative(extreme.Y))
+	}
+	return tidy(ir.NewUnary(ir.Neg, e))
+}
+
+// sum is a signed integer expression as multiples of its other operands, plus a constant.
+type sum struct {
+	atoms        []ir.Expr
+	coefficients []int64
+	constant     int64
+}
+
+// sumOf takes apart the additions and constant multiples in e.
+func sumOf(e ir.Expr) sum {
+	var s sum
+	s.add(e, 1)
+	return s
+}
+
+func (s *sum) add(e ir.Expr, factor int64) {
+	switch e := e.(type) {
+	case *ir.Int:
+		s.constant += factor * e.Value
+		return
+	case *ir.Unary:
+		if e.Op == ir.Neg {
+			s.add(e.X, -factor)
+			return
+		}
+	case *ir.Binary:
+		x, xConstant := ir.ConstInt(e.X)
+		y, yConstant := ir.ConstInt(e.Y)
+		switch {
+		case e.Op == ir.Add, e.Op == ir.Sub:
+			s.add(e.X, factor)
+			s.add(e.Y, map[ir.Op]int64{ir.Add: factor, ir.Sub: -factor}[e.Op])
+			return
+		case e.Op == ir.Mul && xConstant:
+			s.add(e.Y, factor*x)
+			return
+		case e.Op == ir.Mul && yConstant:
+			s.add(e.X, factor*y)
+			return
+		}
+	}
+	if i := slices.IndexFunc(s.atoms, func(atom ir.Expr) bool { return ir.Equal(atom, e) }); i >= 0 {
+		s.coefficients[i] += factor
+	} else {
+		s.atoms, s.coefficients = append(s.atoms, e), append(s.coefficients, factor)
+	}
+}
+
+// Tidy returns an integer expression with its like terms collected.
+func Tidy(e ir.Expr) ir.Expr { return tidy(e) }
+
+// tidy collects the like terms of a signed sum, and puts the positive ones first.
+func tidy(e ir.Expr) ir.Expr {
+	t := e.Type()
+	if t != ir.Int32 && t != ir.Int64 || ir.HasEffects(e) {
+		return e
+	}
+	s := sumOf(e)
+	var total ir.Expr
+	for _, op := range []ir.Op{ir.Add, ir.Sub} {
+		for i, atom := range s.atoms {
+			n := s.coefficients[i]
+			if n == 0 || n > 0 != (op == ir.Add) {
+				continue
+			}
+			if cast, ok := atom.(*ir.Cast); ok {
+				atom = &ir.Cast{Typed: cast.Typed, X: cast.X} // its new neighbours may not imply it
+			}
+			if n = max(n, -n); n > 1 {
+				atom = ir.NewBinary(ir.Mul, ir.NewInt(n), atom)
+			}
+			switch {
+			case total != nil:
+				total = ir.NewBinary(op, total, atom)
+			case op == ir.Add:
+				total = atom
+			case s.constant > 0:
+				total, s.constant = ir.NewBinary(ir.Sub, ir.NewInt(s.constant), atom), 0
+			default:
+				total = ir.NewUnary(ir.Neg, atom)
+			}
+		}
+	}
+	if total == nil {
+		return ir.Coerce(ir.NewInt(s.constant), t)
+	}
+	return ir.Plus(total, s.constant)
+}
+
+// tidySubscripts tidies the subscripts that substituting counters has left as i - t + 1 - 1.
+var tidySubscripts = ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
+	if element, ok := e.(*ir.Index); ok && len(ir.Accesses(element.Index)) == 0 {
+		return &ir.Index{Typed: element.Typed, Base: element.Base, Index: tidy(element.Index)}
+	}
+	return e
+}}

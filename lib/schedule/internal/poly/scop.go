@@ -1,0 +1,221 @@
+package poly
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"loopbook/internal/diag"
+	"loopbook/internal/ir"
+	"loopbook/lib/schedule/internal/isl"
+)
+
+// Scop is a run of statements whose control flow is affine: a static control part.
+type Scop struct {
+	ISL  *isl.Context
+	Unit *ir.Unit
+	Func *ir.Func
+	// Source holds the statements as written. They are consecutive in one block.
+	Source []ir.Stmt
+	Alone  bool // it is the function's only Scop
+
+	Params []*Param
+	Stmts  []*Stmt
+	Arrays []*Array
+	// Assumed holds the values of the parameters for which the model is right, and Possible those
+	// that their types allow.
+	Assumed, Possible isl.Params
+	// IndexType is a signed type that holds every counter and parameter.
+	IndexType *ir.Type
+	// Notes say where the model is conservative, and why.
+	Notes []*diag.Error
+
+	counterNames map[string]bool
+	dependences  []*Dependence
+	between      map[[2]*Stmt]isl.Map
+	values       map[string]isl.Map
+	pairs        map[pairKey]*pairs
+}
+
+// Param is an integer that does not change while a Scop runs.
+type Param struct {
+	Name  string  // in isl's notation
+	Value ir.Expr // a variable, or an expression such as n * m that is safe to evaluate at any time
+}
+
+// Counter is a loop of the source.
+type Counter struct {
+	Name   string // in isl's notation; unique among the loops around a statement
+	Var    *ir.Var
+	Stride int64
+	Pos    ir.Pos
+}
+
+// Stmt is a statement with the set of its executions.
+type Stmt struct {
+	Name     string // S0, S1, ... through the whole function
+	Body     ir.Stmt
+	Counters []*Counter // outermost first
+	Domain   isl.Set
+	Accesses []*Access // in order of evaluation
+	// Opaque says why a branch or a loop is treated as one statement. It is nil for an assignment.
+	Opaque *diag.Error
+}
+
+// Array is an array or a scalar that a Scop accesses. Scalars that it only reads are left out.
+type Array struct {
+	Name string // in isl's notation
+	Var  *ir.Var
+	// Private, if positive, says that the variable holds nothing from one iteration of that many outer
+	// loops to the next. Its accesses then start with those counters, as if each iteration had its
+	// own copy, and generated code must provide the storage.
+	Private int
+	// Rows holds the extents, innermost first, by which flattened subscripts were split.
+	Rows []Aff
+}
+
+// Access is one read or write by a statement.
+type Access struct {
+	Array *Array
+	Place ir.Expr
+	Write bool
+	// Relation maps instances of the statement to elements. Unless Exact, it holds more than is
+	// really accessed.
+	Relation isl.Map
+	Exact    bool
+	// Subscripts is nil unless each is one affine formula and Place is a whole element. A flattened
+	// subscript is split. For a scalar it is empty but not nil.
+	Subscripts []Aff
+	// Conditional says that some instances of the statement may skip the access.
+	Conditional bool
+}
+
+// CounterNames returns the names of the statement's counters.
+func (s *Stmt) CounterNames() []string { return counterNames(s.Counters) }
+
+func counterNames(counters []*Counter) []string {
+	names := make([]string, len(counters))
+	for i, counter := range counters {
+		names[i] = counter.Name
+	}
+	return names
+}
+
+// Tuple writes an instance of the statement, as in S1[i, j].
+func (s *Stmt) Tuple() string { return Tuple(s.Name, Names(s.CounterNames())) }
+
+// Text returns the first line of the statement as C.
+func (s *Stmt) Text() string {
+	first, _, more := strings.Cut(ir.Text(s.Body), "\n")
+	if more {
+		return first + " ..."
+	}
+	return first
+}
+
+// CommonDepth returns how many loops of the source are around both statements.
+func CommonDepth(a, b *Stmt) int {
+	depth := 0
+	for depth < min(len(a.Counters), len(b.Counters)) && a.Counters[depth] == b.Counters[depth] {
+		depth++
+	}
+	return depth
+}
+
+// Set reads the set whose text, between the braces, is given as to fmt.Sprintf.
+func (s *Scop) Set(format string, args ...any) isl.Set { return s.ISL.Set(s.Braced(format, args...)) }
+
+// Map reads the map whose text, between the braces, is given as to fmt.Sprintf.
+func (s *Scop) Map(format string, args ...any) isl.Map { return s.ISL.Map(s.Braced(format, args...)) }
+
+// Where reads the values of the parameters that satisfy a constraint.
+func (s *Scop) Where(constraint string) isl.Params { return s.ISL.Params(s.Braced(": %s", constraint)) }
+
+// Braced returns the text of a set or a map with the Scop's parameters declared.
+func (s *Scop) Braced(format string, args ...any) string {
+	return Tuple("", Names(s.ParamNames())) + " -> { " + fmt.Sprintf(format, args...) + " }"
+}
+
+// ParamNames returns the names of the parameters.
+func (s *Scop) ParamNames() []string {
+	names := make([]string, len(s.Params))
+	for i, param := range s.Params {
+		names[i] = param.Name
+	}
+	return names
+}
+
+// Param returns the parameter called name, or nil.
+func (s *Scop) Param(name string) *Param {
+	if i := slices.Index(s.ParamNames(), name); i >= 0 {
+		return s.Params[i]
+	}
+	return nil
+}
+
+// AddParam returns the parameter for an integer expression that the Scop does not change.
+func (s *Scop) AddParam(value ir.Expr) *Param {
+	for _, param := range s.Params {
+		if ir.Equal(param.Value, value) {
+			return param
+		}
+	}
+	name := ir.Text(value)
+	param := &Param{identifier(name, func(name string) bool { return s.counterNames[name] || s.Param(name) != nil }), spelledOut(value)}
+	s.Params = append(s.Params, param)
+	t := value.Type()
+	s.widenFor(t)
+	if t.Bits < 64 {
+		s.Possible = s.Possible.Intersect(s.Where(inRange(Name(param.Name), t)))
+	} else if t.Unsigned { // the upper half of its range reads as negative
+		s.Assumed = s.Assumed.Intersect(s.Where(param.Name + " >= 0"))
+	}
+	return param
+}
+
+func (s *Scop) widenFor(t *ir.Type) {
+	if ir.Promoted(t) != ir.Int32 {
+		s.IndexType = ir.Int64
+	}
+}
+
+// Assumption returns the test that generated code must make before it relies on the model, or
+// false if there is none.
+func (s *Scop) Assumption() (isl.Params, bool) {
+	return s.Assumed.Gist(s.Possible), !s.Possible.IsSubset(s.Assumed)
+}
+
+// Errorf returns an error that quotes the source at pos.
+func (s *Scop) Errorf(pos ir.Pos, format string, args ...any) *diag.Error {
+	return s.Unit.Errorf(pos, format, args...)
+}
+
+var (
+	keywords      = strings.Fields("exists and or implies not infty infinity nan min max rat true false ceild floord mod ceil floor")
+	notIdentifier = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+)
+
+// identifier returns a name like base that isl can read and that is not taken. Names that start
+// with an underscore are kept for the model's own use.
+func identifier(base string, taken func(string) bool) string {
+	base = strings.Trim(notIdentifier.ReplaceAllString(base, "_"), "_")
+	if base == "" || base[0] <= '9' || strings.HasPrefix(base, isl.CounterPrefix) {
+		base = "v" + base
+	}
+	name := base
+	for n := 2; taken(name) || slices.Contains(keywords, strings.ToLower(name)); n++ {
+		name = base + "_" + strconv.Itoa(n)
+	}
+	return name
+}
+
+// Fresh returns count names for coordinates that clash with no counter or parameter.
+func Fresh(stem string, count int) []string {
+	names := make([]string, count)
+	for i := range names {
+		names[i] = "_" + stem + strconv.Itoa(i)
+	}
+	return names
+}

@@ -1,0 +1,287 @@
+package poly
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"loopbook/internal/diag"
+	"loopbook/internal/ir"
+)
+
+// subscript is the value of one subscript. It is nil if that may be anything.
+type subscript []formula
+
+// relateAccesses gives every access its relation.
+func (x *extractor) relateAccesses() {
+	for _, array := range x.Arrays {
+		accesses := slices.DeleteFunc(slices.Clone(x.found), func(a *foundAccess) bool { return a.Array != array })
+		if split, ok := x.unflatten(accesses); ok {
+			for i, access := range accesses {
+				x.relate(access, split[i])
+			}
+			continue
+		}
+		for _, access := range accesses {
+			x.relate(access, x.translateSubscripts(access))
+		}
+	}
+}
+
+func (x *extractor) translateSubscripts(access *foundAccess) []subscript {
+	subscripts := make([]subscript, len(access.subscripts))
+	for i, e := range access.subscripts {
+		t := x.translator(access.in)
+		if formulas, ok := t.exact(e); ok && t.commit() {
+			subscripts[i] = formulas
+		} else if access.stmt.Opaque == nil {
+			x.note(t.reason(e), access)
+		}
+	}
+	if !access.uncertain && x.leavesRow(access, subscripts) {
+		x.note(x.Errorf(access.Place.Position(), "%s runs past the end of a row", ir.Text(access.Place)), access)
+		clear(subscripts)
+	}
+	return subscripts
+}
+
+func (x *extractor) note(why *diag.Error, access *foundAccess) {
+	why.Message += fmt.Sprintf(", so %s may touch more of %s than it does", access.stmt.Name, access.Array.Var.Name)
+	if !slices.ContainsFunc(x.Notes, func(note *diag.Error) bool { return *note == *why }) {
+		x.Notes = append(x.Notes, why)
+	}
+}
+
+// leavesRow reports whether an inner subscript leaves its extent whatever the sizes. C forbids that,
+// but it works in practice, and reaches an element that has other subscripts too.
+func (x *extractor) leavesRow(access *foundAccess, subscripts []subscript) bool {
+	extents, _ := access.Array.Var.Type.Dims()
+	t := x.translator(access.in)
+	for i := 1; i < len(subscripts); i++ {
+		for _, f := range subscripts[i] {
+			inside := f.value.String() + " >= 0"
+			if extent, known := x.knownExtent(extents[i]); known {
+				inside = fmt.Sprintf("0 <= %s < %s", f.value, extent)
+				if extent.IsConstant() { // the sizes cannot be larger than a small array
+					t.fairSize = min(cmp.Or(t.fairSize, defaultFairSize), max(2, extent.Constant/2))
+				}
+			}
+			t.required = append(t.required, anyOf("not "+All(f.when), inside))
+		}
+	}
+	assumed := x.Assumed
+	defer func() { x.Assumed = assumed }() // where it can stay inside, C says that it does
+	return !t.commit()
+}
+
+// knownExtent translates the extent of an array, if it is in terms of parameters that are in use.
+func (x *extractor) knownExtent(extent ir.Expr) (Aff, bool) {
+	if extent == nil || ir.Contains(extent, func(n ir.Node) bool {
+		ref, ok := n.(*ir.Ref)
+		return ok && (ir.Modifies(x.Func.Body, ref.Var) || !slices.ContainsFunc(x.Params, func(p *Param) bool { return ir.IsRefTo(p.Value, ref.Var) }))
+	}) {
+		return Aff{}, false
+	}
+	return x.translator(scope{}).single(extent)
+}
+
+func (x *extractor) relate(access *foundAccess, subscripts []subscript) {
+	coordinates := Fresh("e", len(subscripts))
+	constraints := slices.Clone(access.in.constraints)
+	access.Exact = !access.uncertain && !access.partial
+	plain := []Aff{}
+	for i, formulas := range subscripts {
+		var cases []string
+		for _, f := range formulas {
+			cases = append(cases, All(f.when, coordinates[i]+" = "+f.value.String()))
+		}
+		if formulas == nil {
+			access.Exact = false
+		} else {
+			constraints = append(constraints, anyOf(cases...))
+		}
+		if len(formulas) == 1 {
+			plain = append(plain, formulas[0].value)
+		}
+	}
+	if len(plain) == len(subscripts) && !access.partial {
+		access.Subscripts = plain
+	}
+	element := slices.Concat(access.stmt.CounterNames()[:access.Array.Private], coordinates)
+	access.Relation = x.Map("%s -> %s : %s", access.stmt.Tuple(), Tuple(access.Array.Name, Names(element)), All(constraints...)).Coalesce()
+}
+
+// product is a term of a flattened subscript: an affine expression times some sizes.
+type product struct {
+	sizes []Aff // these use no counters
+	rest  Aff
+}
+
+// unflatten splits the subscripts of a one-dimensional array such as A[i*n + j] into [i][j], on the
+// assumption that j stays below n. It fails unless the array is used in that way throughout.
+func (x *extractor) unflatten(accesses []*foundAccess) ([][]subscript, bool) {
+	sums := make([][]product, len(accesses))
+	translators := make([]*translator, len(accesses))
+	var strides [][]Aff
+	for i, access := range accesses {
+		if len(access.subscripts) != 1 {
+			return nil, false
+		}
+		var ok bool
+		translators[i] = x.translator(access.in)
+		if sums[i], ok = translators[i].products(access.subscripts[0]); !ok {
+			return nil, false
+		}
+		for _, p := range sums[i] {
+			if len(p.sizes) > 0 && !p.rest.IsConstant() {
+				strides = append(strides, p.sizes)
+			}
+		}
+	}
+	extents, ok := extentsOf(strides)
+	if !ok {
+		return nil, false
+	}
+	assumed := x.Assumed
+	split := make([][]subscript, len(accesses))
+	for i, t := range translators {
+		if split[i], ok = t.split(sums[i], extents); !ok || !t.commit() {
+			x.Assumed = assumed
+			return nil, false
+		}
+	}
+	accesses[0].Array.Rows = extents
+	return split, true
+}
+
+// products expands e into a sum of products.
+func (t *translator) products(e ir.Expr) ([]product, bool) {
+	counters := counterNames(t.in.counters)
+	switch e := e.(type) {
+	case *ir.Cast:
+		if from := e.X.Type(); from.IsInteger() && e.T.Bits >= max(from.Bits, 32) && !is[*ir.Ref](e.X) {
+			return t.products(e.X)
+		}
+	case *ir.Binary:
+		if e.Op != ir.Add && e.Op != ir.Sub && e.Op != ir.Mul {
+			break
+		}
+		xs, xOK := t.products(e.X)
+		ys, yOK := t.products(e.Y)
+		if !xOK || !yOK {
+			return nil, false
+		}
+		if e.Op == ir.Mul {
+			return multiply(xs, ys, counters)
+		}
+		for _, y := range ys {
+			if e.Op == ir.Sub {
+				y.rest = y.rest.Times(-1)
+			}
+			if plain := slices.IndexFunc(xs, func(x product) bool { return len(x.sizes) == 0 }); plain >= 0 && len(y.sizes) == 0 {
+				xs[plain].rest = xs[plain].rest.Add(y.rest)
+			} else {
+				xs = append(xs, y)
+			}
+		}
+		return xs, true
+	}
+	value, ok := t.single(e)
+	return []product{{rest: value}}, ok
+}
+
+func multiply(xs, ys []product, counters []string) ([]product, bool) {
+	var results []product
+	for _, x := range xs {
+		for _, y := range ys {
+			result := product{slices.Concat(x.sizes, y.sizes), Number(1)}
+			for _, factor := range []Aff{x.rest, y.rest} {
+				switch {
+				case factor.IsConstant():
+					result.rest = result.rest.Times(factor.Constant)
+				case !factor.Uses(counters...):
+					result.sizes = append(result.sizes, factor)
+				case result.rest.IsConstant():
+					result.rest = factor.Times(result.rest.Constant)
+				default:
+					return nil, false
+				}
+			}
+			if isHuge(formula{value: result.rest}) {
+				return nil, false
+			}
+			results = append(results, result)
+		}
+	}
+	return results, len(results) <= maxFormulas
+}
+
+// extentsOf returns the extents, innermost first, of the array whose dimensions have these strides.
+func extentsOf(strides [][]Aff) ([]Aff, bool) {
+	slices.SortStableFunc(strides, func(a, b []Aff) int { return len(a) - len(b) })
+	var extents []Aff
+	for _, stride := range strides {
+		further, divisible := without(stride, extents)
+		if !divisible || len(further) > 1 {
+			return nil, false
+		}
+		extents = append(extents, further...)
+	}
+	return extents, len(extents) > 0
+}
+
+// without returns the factors that are left when all of divisors are taken out.
+func without(factors, divisors []Aff) ([]Aff, bool) {
+	factors = slices.Clone(factors)
+	for _, divisor := range divisors {
+		i := slices.IndexFunc(factors, divisor.Equal)
+		if i < 0 {
+			return nil, false
+		}
+		factors = slices.Delete(factors, i, i+1)
+	}
+	return factors, true
+}
+
+// split shares a sum out among dimensions, and requires each inner one to stay within its extent.
+func (t *translator) split(sum []product, extents []Aff) ([]subscript, bool) {
+	values := make([]Aff, len(extents)+1) // innermost first
+	for _, p := range sum {
+		dimension := len(extents)
+		left, divisible := without(p.sizes, extents)
+		for !divisible {
+			dimension--
+			left, divisible = without(p.sizes, extents[:dimension])
+		}
+		switch {
+		case len(left) == 0:
+			values[dimension] = values[dimension].Add(p.rest)
+		case len(left) == 1 && p.rest.IsConstant():
+			values[dimension] = values[dimension].Add(left[0].Times(p.rest.Constant))
+		default:
+			return nil, false
+		}
+	}
+	for i, extent := range extents {
+		t.carry(values[i:], extent)
+		t.required = append(t.required, fmt.Sprintf("0 <= %s < %s", values[i], extent))
+	}
+	subscripts := make([]subscript, len(values))
+	for i, value := range values {
+		subscripts[len(values)-1-i] = subscript{{always, value}}
+	}
+	return subscripts, true
+}
+
+// carry moves one extent between values[0] and the next dimension if values[0] is always outside
+// it, as in A[i*n + j + n] and A[(i+1)*n - 1].
+func (t *translator) carry(values []Aff, extent Aff) {
+	never := func(format string, args ...any) bool {
+		return t.x.points(t.in.where(fmt.Sprintf(format, args...), extent.String()+" > 0")).IsEmpty()
+	}
+	if never("%s >= 0", values[0]) {
+		values[0], values[1] = values[0].Add(extent), values[1].Plus(-1)
+	} else if never("%s < %s", values[0], extent) {
+		values[0], values[1] = values[0].Sub(extent), values[1].Plus(1)
+	}
+}
