@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sort"
 
-	"loopbook/lib/cachesim/internal/affine"
+	"loopbook/internal/affine"
 )
 
 // This file lets a caller skip the repeats of a periodic stream.

@@ -3,8 +3,8 @@ package nest
 import (
 	"maps"
 
+	"loopbook/internal/affine"
 	"loopbook/internal/ir"
-	"loopbook/lib/cachesim/internal/affine"
 )
 
 // This file follows the variables that one iteration of a loop leaves to the next:

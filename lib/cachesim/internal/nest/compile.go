@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"loopbook/internal/affine"
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
-	"loopbook/lib/cachesim/internal/affine"
 )
 
 // notStatic is why a program cannot become a tree.

@@ -1,8 +1,8 @@
 package nest
 
 import (
+	"loopbook/internal/affine"
 	"loopbook/internal/ir"
-	"loopbook/lib/cachesim/internal/affine"
 )
 
 // value compiles the accesses of e, in the order of ir.Accesses, and returns what

@@ -3,7 +3,7 @@ package nest
 import (
 	"math/bits"
 
-	"loopbook/lib/cachesim/internal/affine"
+	"loopbook/internal/affine"
 	"loopbook/lib/cachesim/internal/engine"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"loopbook/lib/cachesim/internal/affine"
+	"loopbook/internal/affine"
 	"loopbook/lib/cachesim/internal/engine"
 )
 

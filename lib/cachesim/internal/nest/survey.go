@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math/bits"
 
+	"loopbook/internal/affine"
 	"loopbook/internal/ir"
-	"loopbook/lib/cachesim/internal/affine"
 )
 
 // maxAccesses keeps every count, in bytes too, within 64 bits.

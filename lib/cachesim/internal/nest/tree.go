@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"loopbook/lib/cachesim/internal/affine"
+	"loopbook/internal/affine"
 )
 
 // A tree is a program of counted loops and references.

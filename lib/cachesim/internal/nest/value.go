@@ -3,8 +3,8 @@ package nest
 import (
 	"math/bits"
 
+	"loopbook/internal/affine"
 	"loopbook/internal/ir"
-	"loopbook/lib/cachesim/internal/affine"
 )
 
 // A value is what is known of an integer, or of a pointer as an offset into its
@@ -209,11 +209,6 @@ func (c *compiler) compare(op ir.Op, x, y value) value {
 	return c.not(c.differ(x, y))
 }
 
-var atomOps = map[ir.Op]affine.Op{
-	ir.Min: affine.Min, ir.Max: affine.Max, ir.BitAnd: affine.And, ir.BitOr: affine.Or, ir.BitXor: affine.Xor,
-	ir.Shl: affine.ShiftLeft, ir.Shr: affine.ShiftRight,
-}
-
 // nonlinear prefers floor division by a constant, whose period can be found.
 func (c *compiler) nonlinear(op ir.Op, x, y value) value {
 	n := y.constantOr(-1)
@@ -235,7 +230,7 @@ func (c *compiler) nonlinear(op ir.Op, x, y value) value {
 	case op == ir.Rem:
 		return c.sum(x, c.apply(affine.Mul, c.nonlinear(ir.Div, x, y), y), -1)
 	}
-	if atom, ok := atomOps[op]; ok {
+	if atom, ok := affine.OpOf(op); ok {
 		return c.apply(atom, x, y)
 	}
 	return value{}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"loopbook/internal/affine"
 	"loopbook/internal/intmath"
 )
 
@@ -14,12 +15,12 @@ const proofSteps = 300
 
 // Range returns quick bounds on e, which take its terms to be independent.
 func (e Expr) Range() (low, high int64) {
-	low, high = e.offset, e.offset
-	for _, t := range e.terms {
-		low += min(t.factor*t.low, t.factor*t.high)
-		high += max(t.factor*t.low, t.factor*t.high)
-	}
-	return low, high
+	values := e.quickRange()
+	return values.Low, values.High
+}
+
+func (e Expr) quickRange() affine.Range {
+	return e.sum.Range(func(a *atom) affine.Range { return a.values })
 }
 
 // Upper returns a number that e never exceeds.
@@ -44,72 +45,72 @@ func (e Expr) upper(enough int64, steps *int) int64 {
 	if *steps--; *steps < 0 || low == best || best <= enough {
 		return best
 	}
-	t := slices.MaxFunc(e.terms, byUrgency)
-	rest := e.addScaled(Expr{terms: []term{t}}, -1)
-	with := func(value Expr) int64 { return rest.addScaled(value, t.factor).upper(enough, steps) }
+	t := slices.MaxFunc(e.Terms, byUrgency)
+	rest := e.addScaled(t.Atom.expr(), -t.Factor)
+	with := func(value Expr) int64 { return rest.addScaled(value, t.Factor).upper(enough, steps) }
 	switch {
-	case t.kind == variable && t.factor > 0:
-		return min(best, with(t.v.Last))
-	case t.kind == variable:
-		return min(best, with(t.v.First))
-	case t.needsEveryArgument():
+	case t.Atom.kind == variable && t.Factor > 0:
+		return min(best, with(t.Atom.v.Last))
+	case t.Atom.kind == variable:
+		return min(best, with(t.Atom.v.First))
+	case needsEveryArgument(t):
 		worst := int64(math.MinInt64)
-		for _, arg := range t.args {
+		for _, arg := range t.Atom.args {
 			if worst = max(worst, with(arg)); worst >= best {
 				return best
 			}
 		}
 		return worst
-	case t.kind == minimum || t.kind == maximum:
-		for _, arg := range t.args {
+	case t.Atom.kind == minimum || t.Atom.kind == maximum:
+		for _, arg := range t.Atom.args {
 			if best = min(best, with(arg)); best <= enough {
 				break
 			}
 		}
 		return best
-	case t.kind == quotient:
-		dividend := t.args[0]
-		if t.factor < 0 {
-			dividend = dividend.Plus(1 - t.divisor)
+	case t.Atom.kind == quotient:
+		dividend := t.Atom.args[0]
+		if t.Factor < 0 {
+			dividend = dividend.Plus(1 - t.Atom.divisor)
 		}
-		scaled := rest.Times(t.divisor).addScaled(dividend, t.factor)
-		best = min(best, intmath.FloorDiv(scaled.upper(math.MinInt64, steps), t.divisor))
+		scaled := rest.Times(t.Atom.divisor).addScaled(dividend, t.Factor)
+		best = min(best, intmath.FloorDiv(scaled.upper(math.MinInt64, steps), t.Atom.divisor))
 	}
-	if t.factor > 0 {
-		return min(best, with(Const(t.high)))
+	if t.Factor > 0 {
+		return min(best, with(Const(t.Atom.values.High)))
 	}
-	return min(best, with(Const(t.low)))
+	return min(best, with(Const(t.Atom.values.Low)))
 }
 
 // needsEveryArgument reports whether the term is the greatest of its cases, and not the least.
-func (t term) needsEveryArgument() bool {
-	return t.kind == maximum && t.factor > 0 || t.kind == minimum && t.factor < 0
+func needsEveryArgument(t term) bool {
+	return t.Atom.kind == maximum && t.Factor > 0 || t.Atom.kind == minimum && t.Factor < 0
 }
 
 // byUrgency orders terms for removal. Among those of one depth, steps that lose
 // nothing come first, and then the tallest atoms, which may uncover more such steps.
 func byUrgency(a, b term) int {
-	if a.depth == b.depth && a.needsEveryArgument() != b.needsEveryArgument() {
-		if a.needsEveryArgument() {
+	if a.Atom.depth == b.Atom.depth && needsEveryArgument(a) != needsEveryArgument(b) {
+		if needsEveryArgument(a) {
 			return 1
 		}
 		return -1
 	}
-	return cmp.Or(a.depth-b.depth, a.height-b.height)
+	return cmp.Or(a.Atom.depth-b.Atom.depth, a.Atom.height-b.Atom.height)
 }
 
 // Rises reports whether e can be seen never to fall as v grows.
 func (e Expr) Rises(v *Var) bool {
-	for _, t := range e.terms {
+	for _, t := range e.Terms {
 		switch {
-		case !t.uses(v):
-		case t.kind == variable:
-			if t.factor < 0 {
+		case !t.Atom.uses(v):
+		case t.Atom.kind == variable:
+			if t.Factor < 0 {
 				return false
 			}
-		case t.kind == remainder || t.kind == product:
+		case t.Atom.kind == remainder || t.Atom.kind == product:
 			return false
-		case slices.ContainsFunc(t.args, func(arg Expr) bool { return !arg.Times(t.factor).Rises(v) }):
+		case slices.ContainsFunc(t.Atom.args, func(arg Expr) bool { return !arg.Times(t.Factor).Rises(v) }):
 			return false
 		}
 	}

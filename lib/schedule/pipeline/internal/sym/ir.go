@@ -8,36 +8,36 @@ import (
 
 // IR returns e as an int expression of the variables' IR, outer ones first.
 func (e Expr) IR() ir.Expr {
-	if len(e.terms) == 1 && e.terms[0].factor == 1 && (e.terms[0].kind == minimum || e.terms[0].kind == maximum) {
-		return e.terms[0].ir(e.offset) // min(99 - x, 31) reads better than min(-x, -68) + 99
+	if len(e.Terms) == 1 && e.Terms[0].Factor == 1 && (e.Terms[0].Atom.kind == minimum || e.Terms[0].Atom.kind == maximum) {
+		return e.Terms[0].Atom.ir(e.sum.Constant) // min(99 - x, 31) reads better than min(-x, -68) + 99
 	}
-	terms := slices.Clone(e.terms)
+	terms := slices.Clone(e.Terms)
 	slices.SortStableFunc(terms, func(a, b term) int {
-		if (a.factor < 0) != (b.factor < 0) {
-			return int(min(1, max(-1, b.factor)))
+		if (a.Factor < 0) != (b.Factor < 0) {
+			return int(min(1, max(-1, b.Factor)))
 		}
-		return a.depth - b.depth
+		return a.Atom.depth - b.Atom.depth
 	})
-	var sum ir.Expr
-	offset := e.offset
-	if len(terms) == 0 || terms[0].factor < 0 {
-		sum, offset = ir.NewInt(offset), 0
+	var total ir.Expr
+	offset := e.sum.Constant
+	if len(terms) == 0 || terms[0].Factor < 0 {
+		total, offset = ir.NewInt(offset), 0
 	}
 	for _, t := range terms {
-		part, op := t.ir(0), ir.Add
-		if t.factor < 0 {
-			op, t.factor = ir.Sub, -t.factor
+		part, op := t.Atom.ir(0), ir.Add
+		if t.Factor < 0 {
+			op, t.Factor = ir.Sub, -t.Factor
 		}
-		if t.factor != 1 {
-			part = ir.NewBinary(ir.Mul, ir.NewInt(t.factor), part)
+		if t.Factor != 1 {
+			part = ir.NewBinary(ir.Mul, ir.NewInt(t.Factor), part)
 		}
-		if sum == nil {
-			sum = part
+		if total == nil {
+			total = part
 		} else {
-			sum = ir.NewBinary(op, sum, part)
+			total = ir.NewBinary(op, total, part)
 		}
 	}
-	return ir.Plus(sum, offset)
+	return ir.Plus(total, offset)
 }
 
 // ir returns the atom with an offset added to each of its arguments.

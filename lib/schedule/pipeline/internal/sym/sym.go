@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"loopbook/internal/affine"
 	"loopbook/internal/intmath"
 	"loopbook/internal/ir"
 )
@@ -22,16 +23,13 @@ type Var struct {
 	First, Last Expr
 }
 
-// An Expr is a constant plus multiples of atoms. The zero Expr is 0.
-type Expr struct {
-	terms  []term // in order of key
-	offset int64
-}
+// An Expr is a sum of atoms, in order of key. The zero Expr is 0.
+type Expr struct{ sum }
 
-type term struct {
-	factor int64
-	*atom
-}
+type (
+	sum  = affine.Sum[*atom]
+	term = affine.Term[*atom]
+)
 
 type kind int
 
@@ -45,55 +43,59 @@ const (
 )
 
 type atom struct {
-	kind      kind
-	v         *Var
-	args      []Expr
-	divisor   int64
-	key       string // equal for equal atoms
-	depth     int    // the highest ID of its variables
-	height    int    // how deeply atoms nest in it
-	low, high int64
+	kind    kind
+	v       *Var
+	args    []Expr
+	divisor int64
+	key     string // equal for equal atoms
+	depth   int    // the highest ID of its variables
+	height  int    // how deeply atoms nest in it
+	values  affine.Range
 }
 
+func (a *atom) Same(b *atom) bool { return a.key == b.key }
+
+func (a *atom) expr() Expr { return Expr{affine.Just(a)} }
+
 // Const returns a constant.
-func Const(n int64) Expr { return Expr{offset: n} }
+func Const(n int64) Expr { return Expr{sum{Constant: n}} }
 
 // Expr returns the variable as an expression.
 func (v *Var) Expr() Expr {
-	a := &atom{kind: variable, v: v, key: "v" + strconv.Itoa(v.ID), depth: v.ID, low: v.First.Lower(), high: v.Last.Upper()}
-	return Expr{terms: []term{{1, a}}}
+	a := &atom{kind: variable, v: v, key: "v" + strconv.Itoa(v.ID), depth: v.ID, values: affine.Range{Low: v.First.Lower(), High: v.Last.Upper()}}
+	return a.expr()
 }
 
 func compound(kind kind, divisor, low, high int64, args ...Expr) Expr {
-	a := &atom{kind: kind, args: args, divisor: divisor, low: low, high: high}
+	a := &atom{kind: kind, args: args, divisor: divisor, values: affine.Range{Low: low, High: high}}
 	keys := make([]string, len(args))
 	for i, arg := range args {
 		keys[i] = arg.Key()
-		for _, t := range arg.terms {
-			a.depth, a.height = max(a.depth, t.depth), max(a.height, t.height+1)
+		for _, t := range arg.Terms {
+			a.depth, a.height = max(a.depth, t.Atom.depth), max(a.height, t.Atom.height+1)
 		}
 	}
 	a.key = "w" + strconv.Itoa(int(kind)) + "(" + strings.Join(keys, ",") + ")" + strconv.FormatInt(divisor, 10)
-	return Expr{terms: []term{{1, a}}}
+	return a.expr()
 }
 
 // Key returns a string that is equal for equal expressions.
 func (e Expr) Key() string {
 	var key []byte
-	for _, t := range e.terms {
-		key = append(strconv.AppendInt(append(append(key, t.key...), '*'), t.factor, 10), '+')
+	for _, t := range e.Terms {
+		key = append(strconv.AppendInt(append(append(key, t.Atom.key...), '*'), t.Factor, 10), '+')
 	}
-	return string(strconv.AppendInt(append(key, '~'), e.offset, 10))
+	return string(strconv.AppendInt(append(key, '~'), e.sum.Constant, 10))
 }
 
 // Constant returns e's value if it has no variables.
-func (e Expr) Constant() (int64, bool) { return e.offset, len(e.terms) == 0 }
+func (e Expr) Constant() (int64, bool) { return e.sum.Constant, len(e.Terms) == 0 }
 
 // Plus returns e + n.
-func (e Expr) Plus(n int64) Expr { return Expr{e.terms, e.offset + n} }
+func (e Expr) Plus(n int64) Expr { return Expr{e.sum.Plus(n)} }
 
 // Times returns e × n.
-func (e Expr) Times(n int64) Expr { return Expr{}.addScaled(e, n) }
+func (e Expr) Times(n int64) Expr { return Expr{e.sum.Times(n)} }
 
 // Add returns e + f.
 func (e Expr) Add(f Expr) Expr { return e.addScaled(f, 1) }
@@ -102,22 +104,16 @@ func (e Expr) Add(f Expr) Expr { return e.addScaled(f, 1) }
 func (e Expr) Sub(f Expr) Expr { return e.addScaled(f, -1) }
 
 func (e Expr) addScaled(f Expr, n int64) Expr {
-	sum := Expr{make([]term, 0, len(e.terms)+len(f.terms)), e.offset + n*f.offset}
-	rest := e.terms
-	for _, t := range f.terms {
-		for len(rest) > 0 && rest[0].key < t.key {
-			sum.terms, rest = append(sum.terms, rest[0]), rest[1:]
-		}
-		t.factor *= n
-		if len(rest) > 0 && rest[0].key == t.key {
-			t.factor, rest = t.factor+rest[0].factor, rest[1:]
-		}
-		if t.factor != 0 {
-			sum.terms = append(sum.terms, t)
-		}
+	if f.IsConstant() {
+		return e.Plus(n * f.sum.Constant)
 	}
-	sum.terms = append(sum.terms, rest...)
-	return sum
+	return inOrder(e.AddTimes(f.sum, n))
+}
+
+// inOrder sorts the terms of a sum that nothing else holds yet.
+func inOrder(s sum) Expr {
+	slices.SortFunc(s.Terms, func(a, b term) int { return strings.Compare(a.Atom.key, b.Atom.key) })
+	return Expr{s}
 }
 
 // Mul returns e × f.
@@ -128,22 +124,13 @@ func (e Expr) Mul(f Expr) Expr {
 	if n, ok := e.Constant(); ok {
 		return f.Times(n)
 	}
-	a, b := e.Range()
-	c, d := f.Range()
-	return compound(product, 0, min(a*c, a*d, b*c, b*d), max(a*c, a*d, b*c, b*d), e, f)
+	values := affine.Mul.Range(e.quickRange(), f.quickRange())
+	return compound(product, 0, values.Low, values.High, e, f)
 }
 
 // divide returns whole and rest such that e = whole × n + rest.
 func (e Expr) divide(n int64) (whole, rest Expr) {
-	for _, t := range e.terms {
-		if t.factor%n == 0 {
-			whole.terms = append(whole.terms, term{t.factor / n, t.atom})
-		} else {
-			rest.terms = append(rest.terms, t)
-		}
-	}
-	whole.offset = intmath.FloorDiv(e.offset, n)
-	rest.offset = e.offset - n*whole.offset
+	whole.sum, rest.sum = e.Divide(n)
 	return whole, rest
 }
 
@@ -186,12 +173,12 @@ func extreme(kind kind, args []Expr) Expr {
 	}
 	var flat []Expr
 	for _, arg := range args {
-		if len(arg.terms) != 1 || arg.terms[0].kind != kind || arg.terms[0].factor != 1 {
+		if len(arg.Terms) != 1 || arg.Terms[0].Atom.kind != kind || arg.Terms[0].Factor != 1 {
 			flat = append(flat, arg)
 			continue
 		}
-		for _, inner := range arg.terms[0].args {
-			flat = append(flat, inner.Plus(arg.offset))
+		for _, inner := range arg.Terms[0].Atom.args {
+			flat = append(flat, inner.Plus(arg.sum.Constant))
 		}
 	}
 	if len(flat) > len(args) {
@@ -200,7 +187,7 @@ func extreme(kind kind, args []Expr) Expr {
 		}
 	}
 	slices.SortFunc(args, func(a, b Expr) int { return cmp.Compare(a.Key(), b.Key()) })
-	shift := args[0].offset
+	shift := args[0].sum.Constant
 	lows, highs := make([]int64, len(args)), make([]int64, len(args))
 	for i := range args {
 		args[i] = args[i].Plus(-shift)
@@ -224,7 +211,7 @@ func unbeaten(args []Expr, beats func(a, b Expr) bool) []Expr {
 
 // Uses reports whether e mentions v.
 func (e Expr) Uses(v *Var) bool {
-	return slices.ContainsFunc(e.terms, func(t term) bool { return t.uses(v) })
+	return slices.ContainsFunc(e.Terms, func(t term) bool { return t.Atom.uses(v) })
 }
 
 func (a *atom) uses(v *Var) bool {
@@ -233,29 +220,21 @@ func (a *atom) uses(v *Var) bool {
 
 // Linear writes e as factor × v + rest, where rest does not use v, if it can.
 func (e Expr) Linear(v *Var) (factor int64, rest Expr, ok bool) {
-	rest.offset = e.offset
-	for _, t := range e.terms {
-		if t.v == v {
-			factor = t.factor
-		} else {
-			rest.terms = append(rest.terms, t)
-		}
+	if i := slices.IndexFunc(e.Terms, func(t term) bool { return t.Atom.v == v }); i >= 0 {
+		factor = e.Terms[i].Factor
+		e = e.addScaled(e.Terms[i].Atom.expr(), -factor)
 	}
-	return factor, rest, !rest.Uses(v)
+	return factor, e, !e.Uses(v)
 }
 
 // Replace returns e with value in place of v.
 func (e Expr) Replace(v *Var, value Expr) Expr {
-	result := Const(e.offset)
-	for _, t := range e.terms {
-		result = result.addScaled(t.replace(v, value), t.factor)
-	}
-	return result
+	return inOrder(e.Map(func(a *atom) sum { return a.replace(v, value).sum }))
 }
 
 func (a *atom) replace(v *Var, value Expr) Expr {
 	if !a.uses(v) {
-		return Expr{terms: []term{{1, a}}}
+		return a.expr()
 	}
 	args := make([]Expr, len(a.args))
 	for i, arg := range a.args {
@@ -277,11 +256,7 @@ func (a *atom) replace(v *Var, value Expr) Expr {
 
 // Eval returns e's value, given those of the variables by ID.
 func (e Expr) Eval(values []int64) int64 {
-	sum := e.offset
-	for _, t := range e.terms {
-		sum += t.factor * t.eval(values)
-	}
-	return sum
+	return e.sum.Eval(func(a *atom) int64 { return a.eval(values) })
 }
 
 func (a *atom) eval(values []int64) int64 {

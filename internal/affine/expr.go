@@ -1,8 +1,3 @@
-// Package affine holds integer expressions of loop counters: a linear part plus
-// atoms such as min, max, floor division and comparisons.
-//
-// Counters are numbered slots. Expressions are immutable, and their arithmetic is
-// that of the integers: callers keep values small enough not to overflow.
 package affine
 
 import (
@@ -16,20 +11,23 @@ import (
 // An Expr is a constant plus multiples of counters and of atoms.
 type Expr struct {
 	Constant int64
-	terms    []term // by slot
-	atoms    []atom
+	terms    []Term[counter]
+	atoms    []Term[operation]
 }
 
-type term struct {
-	slot   int
-	factor int64
+// A counter is known by its slot.
+type counter int
+
+func (c counter) Same(other counter) bool { return c == other }
+
+type operation struct {
+	op   Op
+	x, y *Expr
 }
 
-type atom struct {
-	factor int64
-	op     Op
-	x, y   *Expr
-}
+func (a operation) Same(b operation) bool { return a.op == b.op && a.x.Equal(b.x) && a.y.Equal(b.y) }
+
+func (a operation) expr() *Expr { return &Expr{atoms: Just(a).Terms} }
 
 // Op is the operation of an atom.
 type Op uint8
@@ -53,7 +51,7 @@ const (
 func Const(value int64) *Expr { return &Expr{Constant: value} }
 
 // Counter returns the counter in a slot.
-func Counter(slot int) *Expr { return &Expr{terms: []term{{slot, 1}}} }
+func Counter(slot int) *Expr { return &Expr{terms: Just(counter(slot)).Terms} }
 
 // IsConst reports whether e has no counter in it.
 func (e *Expr) IsConst() bool { return len(e.terms) == 0 && len(e.atoms) == 0 }
@@ -71,32 +69,12 @@ func (e *Expr) Add(other *Expr) *Expr { return e.addTimes(other, 1) }
 func (e *Expr) Sub(other *Expr) *Expr { return e.addTimes(other, -1) }
 
 func (e *Expr) addTimes(other *Expr, n int64) *Expr {
-	sum := &Expr{e.Constant + n*other.Constant, slices.Clone(e.terms), slices.Clone(e.atoms)}
-	for _, t := range other.terms {
-		at, found := slices.BinarySearchFunc(sum.terms, t.slot, func(t term, slot int) int { return t.slot - slot })
-		if !found {
-			sum.terms = slices.Insert(sum.terms, at, term{slot: t.slot})
-		}
-		sum.terms[at].factor += n * t.factor
-	}
-	for _, a := range other.atoms {
-		at := slices.IndexFunc(sum.atoms, a.sameOperation)
-		if at < 0 {
-			at, sum.atoms = len(sum.atoms), append(sum.atoms, atom{0, a.op, a.x, a.y})
-		}
-		sum.atoms[at].factor += n * a.factor
-	}
-	sum.terms = slices.DeleteFunc(sum.terms, func(t term) bool { return t.factor == 0 })
-	sum.atoms = slices.DeleteFunc(sum.atoms, func(a atom) bool { return a.factor == 0 })
-	return sum
+	return &Expr{e.Constant + n*other.Constant, addTerms(e.terms, other.terms, n), addTerms(e.atoms, other.atoms, n)}
 }
-
-func (a atom) sameOperation(b atom) bool { return a.op == b.op && a.x.Equal(b.x) && a.y.Equal(b.y) }
 
 // Equal reports whether two expressions are written the same.
 func (e *Expr) Equal(other *Expr) bool {
-	return e == other || e.Constant == other.Constant && slices.Equal(e.terms, other.terms) &&
-		slices.EqualFunc(e.atoms, other.atoms, func(a, b atom) bool { return a.factor == b.factor && a.sameOperation(b) })
+	return e == other || e.Constant == other.Constant && sameTerms(e.terms, other.terms) && sameTerms(e.atoms, other.atoms)
 }
 
 // Size counts the nodes of e, stopping soon after limit.
@@ -104,55 +82,48 @@ func (e *Expr) Size(limit int) int {
 	size := 1 + len(e.terms)
 	for _, a := range e.atoms {
 		if size <= limit {
-			size += a.x.Size(limit - size)
-			size += a.y.Size(limit - size)
+			size += a.Atom.x.Size(limit - size)
+			size += a.Atom.y.Size(limit - size)
 		}
 	}
 	return size
 }
 
 // Factor returns the factor of a counter in the linear part.
-func (e *Expr) Factor(slot int) int64 {
-	for _, t := range e.terms {
-		if t.slot == slot {
-			return t.factor
-		}
-	}
-	return 0
-}
+func (e *Expr) Factor(slot int) int64 { return Sum[counter]{Terms: e.terms}.Factor(counter(slot)) }
 
 // Below returns e without the linear terms of the slots from limit on.
 func (e *Expr) Below(limit int) *Expr {
-	terms := slices.DeleteFunc(slices.Clone(e.terms), func(t term) bool { return t.slot >= limit })
+	terms := slices.DeleteFunc(slices.Clone(e.terms), func(t Term[counter]) bool { return int(t.Atom) >= limit })
 	return &Expr{e.Constant, terms, e.atoms}
 }
 
 // Uses reports whether e has a counter in any slot from first to last.
 func (e *Expr) Uses(first, last int) bool {
-	return slices.ContainsFunc(e.terms, func(t term) bool { return first <= t.slot && t.slot <= last }) || e.Bends(first, last)
+	return slices.ContainsFunc(e.terms, func(t Term[counter]) bool { return first <= int(t.Atom) && int(t.Atom) <= last }) || e.Bends(first, last)
 }
 
 // Bends reports whether any atom of e has a counter in a slot from first to last.
 func (e *Expr) Bends(first, last int) bool {
-	return slices.ContainsFunc(e.atoms, func(a atom) bool { return a.x.Uses(first, last) || a.y.Uses(first, last) })
+	return slices.ContainsFunc(e.atoms, func(a Term[operation]) bool { return a.Atom.x.Uses(first, last) || a.Atom.y.Uses(first, last) })
 }
 
 // MultipleOf reports whether e's form shows it to be a multiple of n.
 func (e *Expr) MultipleOf(n int64) bool {
 	return e.Constant%n == 0 &&
-		!slices.ContainsFunc(e.terms, func(t term) bool { return t.factor%n != 0 }) &&
-		!slices.ContainsFunc(e.atoms, func(a atom) bool { return a.factor%n != 0 })
+		!slices.ContainsFunc(e.terms, func(t Term[counter]) bool { return t.Factor%n != 0 }) &&
+		!slices.ContainsFunc(e.atoms, func(a Term[operation]) bool { return a.Factor%n != 0 })
 }
 
 // Eval returns the value of e.
 func (e *Expr) Eval(counters []int64) int64 {
 	value := e.Constant
 	for _, t := range e.terms {
-		value += t.factor * counters[t.slot]
+		value += t.Factor * counters[t.Atom]
 	}
 	for i := range e.atoms {
 		a := &e.atoms[i]
-		value += a.factor * a.op.apply(a.x.Eval(counters), a.y.Eval(counters))
+		value += a.Factor * a.Atom.op.apply(a.Atom.x.Eval(counters), a.Atom.y.Eval(counters))
 	}
 	return value
 }
@@ -195,11 +166,11 @@ func (e *Expr) String() string {
 	var text strings.Builder
 	fmt.Fprint(&text, e.Constant)
 	for _, t := range e.terms {
-		fmt.Fprintf(&text, "%+d*k%d", t.factor, t.slot)
+		fmt.Fprintf(&text, "%+d*k%d", t.Factor, int(t.Atom))
 	}
 	names := [...]string{"min", "max", "floordiv", "less", "mul", "div", "and", "or", "xor", "shl", "shr"}
 	for _, a := range e.atoms {
-		fmt.Fprintf(&text, "%+d*%s(%v, %v)", a.factor, names[a.op], a.x, a.y)
+		fmt.Fprintf(&text, "%+d*%s(%v, %v)", a.Factor, names[a.Atom.op], a.Atom.x, a.Atom.y)
 	}
 	return text.String()
 }

@@ -13,16 +13,16 @@ type Piece struct {
 func (e *Expr) Piece(counters []int64, slot int) Piece {
 	piece := Piece{Value: e.Constant, Length: Huge}
 	for _, t := range e.terms {
-		piece.Value += t.factor * counters[t.slot]
-		if t.slot == slot {
-			piece.Slope = t.factor
+		piece.Value += t.Factor * counters[t.Atom]
+		if int(t.Atom) == slot {
+			piece.Slope = t.Factor
 		}
 	}
 	for i := range e.atoms {
 		a := &e.atoms[i]
-		part := a.op.piece(a.x.Piece(counters, slot), a.y.Piece(counters, slot))
-		piece.Value += a.factor * part.Value
-		piece.Slope += a.factor * part.Slope
+		part := a.Atom.op.piece(a.Atom.x.Piece(counters, slot), a.Atom.y.Piece(counters, slot))
+		piece.Value += a.Factor * part.Value
+		piece.Slope += a.Factor * part.Slope
 		piece.Length = min(piece.Length, part.Length)
 	}
 	return piece
@@ -74,28 +74,28 @@ func (r Ranges) Drift(e *Expr, slot int, step int64) (drift int64, steady bool) 
 		if !steady {
 			return 0, false
 		}
-		drift += a.factor * part
+		drift += a.Factor * part
 	}
 	return drift, true
 }
 
-func (r Ranges) atomDrift(a atom, slot int, step int64) (drift int64, steady bool) {
-	x, xSteady := r.Drift(a.x, slot, step)
-	y, ySteady := r.Drift(a.y, slot, step)
+func (r Ranges) atomDrift(a Term[operation], slot int, step int64) (drift int64, steady bool) {
+	x, xSteady := r.Drift(a.Atom.x, slot, step)
+	y, ySteady := r.Drift(a.Atom.y, slot, step)
 	steady = xSteady && ySteady
 	switch {
 	case steady && x == 0 && y == 0:
 		return 0, true
-	case a.op == Min || a.op == Max:
-		switch r.choose(a.op, a.x, a.y) {
-		case a.x:
+	case a.Atom.op == Min || a.Atom.op == Max:
+		switch r.choose(a.Atom.op, a.Atom.x, a.Atom.y) {
+		case a.Atom.x:
 			return x, xSteady
-		case a.y:
+		case a.Atom.y:
 			return y, ySteady
 		}
 		return x, steady && x == y
-	case a.op == FloorDiv && steady && x%a.y.Constant == 0:
-		return x / a.y.Constant, true
+	case a.Atom.op == FloorDiv && steady && x%a.Atom.y.Constant == 0:
+		return x / a.Atom.y.Constant, true
 	}
 	values := r.ofAtom(a)
 	return 0, values.Low == values.High
@@ -105,9 +105,9 @@ func (r Ranges) atomDrift(a atom, slot int, step int64) (drift int64, steady boo
 // through whole turns of e's floor divisions, or zero if that is above limit.
 func (e *Expr) Cycle(slot int, period, limit int64) int64 {
 	for _, a := range e.atoms {
-		period = a.y.Cycle(slot, a.x.Cycle(slot, period, limit), limit)
-		if factor := a.x.Factor(slot); a.op == FloorDiv && factor != 0 && period != 0 {
-			period = saturatedProduct(period, a.y.Constant/GCD(period*(factor%a.y.Constant), a.y.Constant))
+		period = a.Atom.y.Cycle(slot, a.Atom.x.Cycle(slot, period, limit), limit)
+		if factor := a.Atom.x.Factor(slot); a.Atom.op == FloorDiv && factor != 0 && period != 0 {
+			period = saturatedProduct(period, a.Atom.y.Constant/GCD(period*(factor%a.Atom.y.Constant), a.Atom.y.Constant))
 		}
 		if period > limit {
 			return 0

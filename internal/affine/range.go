@@ -12,6 +12,9 @@ const Huge = 1 << 60
 // A Range holds the integers from Low to High.
 type Range struct{ Low, High int64 }
 
+// Unbounded is the range of a value of which nothing is known.
+var Unbounded = Range{-Huge, Huge}
+
 // Point returns the range of one value.
 func Point(value int64) Range { return Range{value, value} }
 
@@ -23,15 +26,19 @@ func (r Range) Intersect(other Range) Range {
 	return Range{max(r.Low, other.Low), min(r.High, other.High)}
 }
 
+// Hull returns the least range that holds both.
+func (r Range) Hull(other Range) Range { return Range{min(r.Low, other.Low), max(r.High, other.High)} }
+
 // Add returns the range of a sum.
 func (r Range) Add(other Range) Range {
-	if !r.finite() || !other.finite() {
-		return Range{-Huge, Huge}
+	if !r.Finite() || !other.Finite() {
+		return Unbounded
 	}
 	return Range{max(r.Low+other.Low, -Huge), min(r.High+other.High, Huge)}
 }
 
-func (r Range) finite() bool { return r.Within(Range{1 - Huge, Huge - 1}) }
+// Finite reports whether neither end of r has saturated.
+func (r Range) Finite() bool { return r.Within(Range{1 - Huge, Huge - 1}) }
 
 // Times returns the range of a multiple.
 func (r Range) Times(n int64) Range { return Mul.Range(r, Point(n)) }
@@ -51,8 +58,8 @@ func (op Op) Range(x, y Range) Range {
 		a, b, c, d := f(x.Low, y.Low), f(x.Low, y.High), f(x.High, y.Low), f(x.High, y.High)
 		return Range{min(a, b, c, d), max(a, b, c, d)}
 	}
-	if !x.finite() || !y.finite() {
-		return Range{-Huge, Huge}
+	if !x.Finite() || !y.Finite() {
+		return Unbounded
 	}
 	switch op {
 	case Mul:
@@ -82,19 +89,19 @@ type Ranges []Range
 func (r Ranges) Of(e *Expr) Range {
 	sum := Point(e.Constant)
 	for _, t := range e.terms {
-		sum = sum.Add(r[t.slot].Times(t.factor))
+		sum = sum.Add(r[t.Atom].Times(t.Factor))
 	}
 	for _, a := range e.atoms {
-		sum = sum.Add(r.ofAtom(a).Times(a.factor))
+		sum = sum.Add(r.ofAtom(a).Times(a.Factor))
 	}
 	return sum
 }
 
-func (r Ranges) ofAtom(a atom) Range {
-	if a.op == Less {
-		return Less.Range(r.Of(a.x.Sub(a.y)), Point(0))
+func (r Ranges) ofAtom(a Term[operation]) Range {
+	if a.Atom.op == Less {
+		return Less.Range(r.Of(a.Atom.x.Sub(a.Atom.y)), Point(0))
 	}
-	return a.op.Range(r.Of(a.x), r.Of(a.y))
+	return a.Atom.op.Range(r.Of(a.Atom.x), r.Of(a.Atom.y))
 }
 
 // Apply returns op of x and y, in a form as simple as the ranges allow.
@@ -121,7 +128,7 @@ func (r Ranges) Apply(op Op, x, y *Expr) *Expr {
 	case FloorDiv:
 		return r.floorDiv(x, y.Constant)
 	}
-	return &Expr{atoms: []atom{{1, op, x, y}}}
+	return operation{op, x, y}.expr()
 }
 
 // choose returns the operand that a min or max always has, or nil.
@@ -140,20 +147,17 @@ func (r Ranges) choose(op Op, x, y *Expr) *Expr {
 func (r Ranges) floorDiv(x *Expr, divisor int64) *Expr {
 	whole := &Expr{}
 	for _, t := range x.terms {
-		if factor := nearestMultiple(t.factor, divisor); factor != 0 {
-			whole.terms = append(whole.terms, term{t.slot, factor})
+		if factor := nearestMultiple(t.Factor, divisor); factor != 0 {
+			whole.terms = append(whole.terms, Term[counter]{factor, t.Atom})
 		}
 	}
-	for _, a := range x.atoms {
-		if a.factor%divisor == 0 {
-			whole.atoms = append(whole.atoms, atom{a.factor / divisor, a.op, a.x, a.y})
-		}
-	}
+	multiples, _ := Sum[operation]{Terms: x.atoms}.Divide(divisor)
+	whole.atoms = multiples.Terms
 	rest := x.addTimes(whole, -divisor)
 	if quotient := FloorDiv.Range(r.Of(rest), Point(divisor)); quotient.Low == quotient.High {
 		return whole.Plus(quotient.Low)
 	}
-	return whole.Add(&Expr{atoms: []atom{{1, FloorDiv, rest, Const(divisor)}}})
+	return whole.Add(operation{FloorDiv, rest, Const(divisor)}.expr())
 }
 
 // nearestMultiple returns x / divisor rounded to the nearest integer, halves down.
@@ -162,12 +166,12 @@ func nearestMultiple(x, divisor int64) int64 { return intmath.FloorDiv(x+(diviso
 // Distribute moves all of e inside its min or max, if it has just one. That lets
 // terms cancel, as they do in the length of a tile: min(k+32, n) - k.
 func (r Ranges) Distribute(e *Expr) *Expr {
-	if len(e.atoms) != 1 || e.atoms[0].op > Max {
+	if len(e.atoms) != 1 || e.atoms[0].Atom.op > Max {
 		return e
 	}
 	a, linear := e.atoms[0], &Expr{Constant: e.Constant, terms: e.terms}
-	if a.factor < 0 {
-		a.op = Min + Max - a.op
+	if a.Factor < 0 {
+		a.Atom.op = Min + Max - a.Atom.op
 	}
-	return r.Apply(a.op, r.Distribute(linear.addTimes(a.x, a.factor)), r.Distribute(linear.addTimes(a.y, a.factor)))
+	return r.Apply(a.Atom.op, r.Distribute(linear.addTimes(a.Atom.x, a.Factor)), r.Distribute(linear.addTimes(a.Atom.y, a.Factor)))
 }
