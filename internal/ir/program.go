@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -37,11 +38,17 @@ type Var struct {
 	Reference bool
 	// Channel marks a queue between the kernels of an FPGA. Type is that of one message.
 	Channel bool
+	// ThreadLocal marks a variable of which each thread has its own, also by omp threadprivate.
+	ThreadLocal bool
+	// Static marks a global that only its own file can name, and Extern one that another file defines.
+	Static, Extern bool
 }
 
 // Func is a function with a body.
 type Func struct {
 	Pos
+	// Name is as c++filt prints it, without parameters: gemm, a::k<float, 128> or Matrix::at. Code
+	// that is generated uses [Func.Identifier].
 	Name   string
 	Params []*Var
 	Result *Type
@@ -51,6 +58,26 @@ type Func struct {
 	Static     bool
 	Inline     bool // only a hint, and not printed
 	Attributes []Attribute
+
+	Instance bool         // made from a template, whose text it shares with other instances
+	Launches []LaunchSite // of a kernel, in the host code of its file
+}
+
+// LaunchSite is one kernel<<<grid, block, shared>>>(...). A size that is not a constant is all zeros.
+type LaunchSite struct {
+	Pos
+	Grid, Block [3]int64
+	SharedBytes int64 // -1 if it is not a constant
+}
+
+// Identifier returns the function's name as C can spell it.
+func (f *Func) Identifier() string { return Identifier(f.Name) }
+
+var notInIdentifier = regexp.MustCompile(`[^\pL\pN_$]+`)
+
+// Identifier turns a name of C++, such as a::k<float, 128>, into one of C.
+func Identifier(name string) string {
+	return notInIdentifier.ReplaceAllString(strings.TrimRight(name, "> "), "_")
 }
 
 // Attribute is one __attribute__ of a function, such as reqd_work_group_size, launch_bounds or
@@ -79,6 +106,16 @@ type Unit struct {
 	Funcs    []*Func           // in source order
 	Unread   []Unread
 	Macros   map[string]Macro // those of the user's files and flags, as they stand at the end
+
+	// CPlusPlus says that the source is C++. Its tree is that of C, and Language is C unless it is a GPU's.
+	CPlusPlus bool
+	// Assumed holds the declarations that a bare loop nest was read with, as a list of parameters.
+	Assumed string
+	// Spelling ties the nodes that the front end made to their text.
+	Spelling
+	// WithInstance reads the file again with one more instance of a template, such as k<float, 128>.
+	// It is nil in a unit that was not read from source.
+	WithInstance func(name string) (*Unit, error)
 }
 
 // Macro is a definition of the preprocessor. Its Pos is zero if it comes from a flag.
@@ -94,12 +131,18 @@ type Unread struct {
 	Name      string
 	Kernel    bool
 	HasRegion bool // it holds a #pragma scop
+	Template  bool // nothing is wrong with it, but it is a template and has no instance
 	Err       error
+}
+
+// SameName reports whether two names of functions differ at most in their spaces.
+func SameName(a, b string) bool {
+	return strings.ReplaceAll(a, " ", "") == strings.ReplaceAll(b, " ", "")
 }
 
 // Func returns the function called name, or nil.
 func (u *Unit) Func(name string) *Func {
-	if i := slices.IndexFunc(u.Funcs, func(f *Func) bool { return f.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(u.Funcs, func(f *Func) bool { return SameName(f.Name, name) }); i >= 0 {
 		return u.Funcs[i]
 	}
 	return nil
