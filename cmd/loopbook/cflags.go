@@ -3,17 +3,20 @@ package main
 import (
 	"slices"
 	"strings"
+
+	"loopbook/internal/cfront"
 )
 
-// compilerFlags are the preprocessor flags of a C compiler. A command that reads source has them as
-// a field tagged `embed:""`.
+// compilerFlags are the flags of a compiler. A command that reads source has them as a field tagged
+// `embed:""`.
 type compilerFlags struct {
 	IncludeDirs []string `name:"include-dir" short:"I" sep:"none" placeholder:"DIR" group:"Preprocessor" help:"Search DIR for headers."`
 	Defines     []string `name:"define" short:"D" sep:"none" placeholder:"NAME[=VALUE]" group:"Preprocessor" help:"Define a macro, as 1 if it has no value."`
 	Includes    []string `name:"include" sep:"none" placeholder:"FILE" group:"Preprocessor" help:"Read FILE before the source. Also spelt -include."`
+	Others      []string `name:"compiler-flag" sep:"none" placeholder:"FLAG" group:"Preprocessor" help:"Another flag of the compiler. Those of a build log, such as -std=c++17, -O3, -UNAME, -isystem DIR, -arch=sm_80, -maxrregcount=64 and --use_fast_math, can be given as they are."`
 }
 
-// args spells the flags as a C compiler takes them.
+// args spells the flags as a compiler takes them.
 func (f compilerFlags) args() []string {
 	var args []string
 	for _, dir := range f.IncludeDirs {
@@ -25,7 +28,7 @@ func (f compilerFlags) args() []string {
 	for _, file := range f.Includes {
 		args = append(args, "-include", file)
 	}
-	return args
+	return append(args, f.Others...)
 }
 
 // compilerSpellings pairs each flag of a C compiler with its long name in compilerFlags.
@@ -35,26 +38,45 @@ var compilerSpellings = []struct{ compiler, long string }{
 	{"-D", "--define="},
 }
 
-// respellCompilerFlags rewrites a C compiler's flags as long flags, because the parser would take
+// sharedFlags are spelt like a compiler's, but are the commands' own.
+var sharedFlags = []string{"-o", "-m", "-f", "--compiler", "--threads", "--target", "--no-", "--verbose"}
+
+// respellCompilerFlags rewrites a compiler's flags as long flags, because the parser would take
 // -include for a run of one-letter flags. The value may be attached or be the next argument.
 func respellCompilerFlags(args []string) []string {
-	args = slices.Clone(args)
-	for i := 0; i < len(args) && args[i] != "--"; i++ {
-		for _, spelling := range compilerSpellings {
-			value, found := strings.CutPrefix(args[i], spelling.compiler)
-			if !found {
-				continue
-			}
-			switch {
-			case value != "":
-				args[i] = spelling.long + value
-			case i+1 < len(args):
-				args = slices.Replace(args, i, i+2, spelling.long+args[i+1])
-			default: // the parser reports the missing value
-				args[i] = strings.TrimSuffix(spelling.long, "=")
-			}
-			break
+	var respelt []string
+	undefining := false // from the first -U on, the order of definitions matters
+	for len(args) > 0 && args[0] != "--" {
+		length := cfront.FlagLength(args)
+		if length == 0 || isOwnFlag(args[0]) {
+			respelt, args = append(respelt, args[0]), args[1:]
+			continue
+		}
+		undefining = undefining || strings.HasPrefix(args[0], "-U")
+		respelt, args = append(respelt, respell(args[:length], undefining)...), args[length:]
+	}
+	return append(respelt, args...)
+}
+
+func isOwnFlag(word string) bool {
+	name, _, _ := strings.Cut(word, "=")
+	return slices.Contains(sharedFlags, name) || strings.HasPrefix(name, "--no-") || strings.HasPrefix(name, "-o") || name == "--compiler-flag"
+}
+
+func respell(flag []string, inOrder bool) []string {
+	for _, spelling := range compilerSpellings {
+		value, found := strings.CutPrefix(strings.Join(flag, ""), spelling.compiler)
+		switch {
+		case !found || inOrder && spelling.compiler == "-D":
+		case value == "" && len(flag) == 1: // the parser reports the missing value
+			return []string{strings.TrimSuffix(spelling.long, "=")}
+		default:
+			return []string{spelling.long + value}
 		}
 	}
-	return args
+	var words []string
+	for _, word := range flag {
+		words = append(words, "--compiler-flag="+word)
+	}
+	return words
 }

@@ -16,9 +16,6 @@ import (
 	"loopbook/internal/ir"
 )
 
-// Source is a file with the flags of a C compiler.
-type Source = syntax.Source
-
 // Read returns the functions of source's own file, the kernels in its headers, and all that these
 // use.
 func Read(ctx context.Context, source Source) (*ir.Unit, error) {
@@ -29,11 +26,13 @@ func Read(ctx context.Context, source Source) (*ir.Unit, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.unit.Flags = source.Flags
 	return r.unit, nil
 }
 
 func read(ctx context.Context, source Source, whole bool) (*reader, error) {
-	tree, err := syntax.Parse(ctx, source, whole)
+	tree, err := syntax.Parse(ctx, syntax.Source{Language: source.Language, File: source.File, Text: source.Text,
+		IncludeDirs: source.IncludeDirs, Defines: source.Defines, Includes: source.Includes}, whole)
 	r := &reader{
 		ctx: ctx, tree: tree, unit: tree.Unit, language: source.Language, scope: newScope(nil),
 		anonymous: map[*ir.Type][]int{}, globals: map[*ir.Var]*ir.Decl{},

@@ -42,6 +42,8 @@ type Var struct {
 	ThreadLocal bool
 	// Static marks a global that only its own file can name, and Extern one that another file defines.
 	Static, Extern bool
+	// Attributes has those of an FPGA's compiler, as written: depth(8), numbanks(2), register.
+	Attributes []string
 }
 
 // Func is a function with a body.
@@ -59,6 +61,7 @@ type Func struct {
 	Inline     bool // only a hint, and not printed
 	Attributes []Attribute
 
+	Library  bool         // from a bundled header; its nodes stand where the user's code first called it
 	Instance bool         // made from a template, whose text it shares with other instances
 	Launches []LaunchSite // of a kernel, in the host code of its file
 }
@@ -109,6 +112,7 @@ type Unit struct {
 
 	// CPlusPlus says that the source is C++. Its tree is that of C, and Language is C unless it is a GPU's.
 	CPlusPlus bool
+	Flags     Flags
 	// Assumed holds the declarations that a bare loop nest was read with, as a list of parameters.
 	Assumed string
 	// Spelling ties the nodes that the front end made to their text.

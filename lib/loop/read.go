@@ -20,30 +20,10 @@ type reading struct {
 	entry string
 }
 
-// Flags gives the preprocessor flags as a C compiler takes them: -Idir, -Dname, -Dname=value and
-// -include file. A flag's value may be attached or be the next string.
+// Flags gives flags as a compiler takes them, such as -Idir, -Dname=value, -include file, -std=c++17
+// or -arch=sm_80. A flag's value may be attached or be the next string.
 func Flags(flags ...string) ReadOption {
-	return func(r *reading) error {
-		for i := 0; i < len(flags); i++ {
-			lists := map[string]*[]string{"-I": &r.IncludeDirs, "-D": &r.Defines, "-include": &r.Includes}
-			name := flags[i][:min(len(flags[i]), len("-I"))]
-			if strings.HasPrefix(flags[i], "-include") {
-				name = "-include"
-			}
-			if lists[name] == nil {
-				return fmt.Errorf("unknown flag %q: the flags are -Idir, -Dname=value and -include file", flags[i])
-			}
-			value := flags[i][len(name):]
-			if value == "" {
-				if i++; i == len(flags) {
-					return fmt.Errorf("the flag %s needs a value", name)
-				}
-				value = flags[i]
-			}
-			*lists[name] = append(*lists[name], value)
-		}
-		return nil
-	}
+	return func(r *reading) error { return r.AddFlags(flags...) }
 }
 
 // Entry chooses the function that the program starts from. Without it that is the first kernel, or
