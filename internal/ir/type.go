@@ -72,6 +72,8 @@ var (
 	Float16 = &Type{Kind: FloatKind, Bits: 16}
 	Float32 = &Type{Kind: FloatKind, Bits: 32}
 	Float64 = &Type{Kind: FloatKind, Bits: 64}
+	// BFloat16 has a float's exponent and 8 bits of precision. Only == tells it from Float16.
+	BFloat16 = &Type{Kind: FloatKind, Bits: 16}
 )
 
 const pointerSize = 8
@@ -263,6 +265,8 @@ func Common(t, u *Type) *Type {
 			return t
 		}
 		return u
+	case t.IsFloat() && t.Bits == u.Bits && t != u:
+		return Float32 // neither of Float16 and BFloat16 holds the other
 	case t.Bits > u.Bits, t.Bits == u.Bits && t.Unsigned:
 		return t
 	default:

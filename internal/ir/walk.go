@@ -119,14 +119,14 @@ func Modifies(n Node, v *Var) bool {
 	})
 }
 
-// HasEffects reports whether evaluating e may change anything. Calls other than of math.h may.
+// HasEffects reports whether evaluating e may change anything. Any call that is not pure may.
 func HasEffects(e Expr) bool {
 	return Contains(e, func(n Node) bool {
 		switch n := n.(type) {
 		case *Assign:
 			return true
 		case *Call:
-			return n.Func != nil || !IsMath(n.Name)
+			return !n.IsPure()
 		}
 		return false
 	})
