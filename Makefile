@@ -1,5 +1,16 @@
 # Each target needs only Go, and sets up the rest in .tools/ through install/with-tools.
 
+# The kernel knows the runtimes of Go 1.26 and 1.27. Any other Go fetches the pinned one, and builds with that.
+# Bindings and lint always use the older, so that the code needs nothing of the newer.
+PINNED_GO := go1.26.8
+LOCAL_GO  := $(shell go env GOVERSION 2>/dev/null)
+ifeq ($(filter go1.26.% go1.27.%,$(LOCAL_GO)),)
+export GOTOOLCHAIN := $(PINNED_GO)
+endif
+ifeq ($(filter go1.26.%,$(LOCAL_GO)),)
+generate lint: export GOTOOLCHAIN := $(PINNED_GO)
+endif
+
 LAB  := bash install/with-tools lab
 TEST := bash install/with-tools test
 

@@ -22,6 +22,7 @@ var layers = [][]string{
 	{"lib/predict"},
 	{"lib/schedule", "lib/cachesim", "lib/lint"},
 	{"lib/internal"},
+	{"internal/cost"}, // it reads machines
 	{"lib/loop"},
 	{"lib/machine"},
 	{"lib/display"},

@@ -117,9 +117,10 @@ func (c *checker) pass() {
 	*c.Pkg = *types.NewPackage("main", "main")
 	*c.Pkg.Scope() = *types.NewScope(session, token.NoPos, token.NoPos, "package main")
 	config := types.Config{
-		Importer: importer{},
-		Sizes:    callbackSizes{types.SizesFor("gc", runtime.GOARCH), c.callbacks},
-		Error:    c.noteError,
+		GoVersion: "go1.26", // a notebook means the same whichever Go has built the kernel
+		Importer:  importer{},
+		Sizes:     callbackSizes{types.SizesFor("gc", runtime.GOARCH), c.callbacks},
+		Error:     c.noteError,
 	}
 	_ = types.NewChecker(&config, bindings.FileSet, c.Pkg, c.Info).Files(c.Files) // noteError has them all
 	c.promoteLocals()

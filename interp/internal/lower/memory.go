@@ -32,7 +32,7 @@ func (e *emitter) isSimpleAddress(instruction any) bool {
 
 // fieldName returns the name by which lowered code can select a field, or "".
 func (e *emitter) fieldName(structType types.Type, index int) string {
-	field := e.storage(structType).Field(index)
+	field := e.storedField(structType, index)
 	if !field.IsExported() || field.Type.Size() > maxInline || field.Type != e.storage(structType.Underlying().(*types.Struct).Field(index).Type()) {
 		return ""
 	}
@@ -155,7 +155,7 @@ func (e *emitter) fieldAddress(address *ssa.FieldAddr) {
 	case structType.Underlying().(*types.Struct).Field(address.Field).Name() == "_":
 		e.alloc(address) // a blank field stays zero, so that comparing it does no harm
 	case !e.isSimpleAddress(address):
-		field := e.storage(structType).Field(address.Field)
+		field := e.storedField(structType, address.Field)
 		checkCast(reflect.PointerTo(field.Type), e.storage(address.Type()))
 		e.apply(address, rt.FieldAddress(e.storage(address.Type()), field.Offset), e.operand(address.X))
 	case !e.folded[address]:
@@ -190,7 +190,7 @@ func (e *emitter) field(field *ssa.Field) {
 		e.printf("%s = %s.%s", e.register(field), e.operand(field.X), name)
 		return
 	}
-	stored := e.storage(field.X.Type()).Field(field.Field)
+	stored := e.storedField(field.X.Type(), field.Field)
 	checkCast(stored.Type, e.storage(field.Type()))
 	e.apply(field, rt.Field(e.storage(field.Type()), stored.Offset), e.operand(field.X))
 }

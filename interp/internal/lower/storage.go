@@ -49,6 +49,19 @@ func (l *lowering) storage(t types.Type) reflect.Type {
 	return l.typeOf(t).Storage
 }
 
+// storedField returns a field of a struct's storage type. That of a compiled type is found by its name, since the Go
+// that built the kernel may give the type other hidden fields than the bindings know of.
+func (l *lowering) storedField(t types.Type, index int) reflect.StructField {
+	if declared := t.Underlying().(*types.Struct).Field(index); declared.Pkg() != l.unit.Pkg {
+		for field := range l.storage(t).Fields() {
+			if field.Name == declared.Name() {
+				return field
+			}
+		}
+	}
+	return l.storage(t).Field(index)
+}
+
 func (l *lowering) typeOf(t types.Type) *described {
 	t = types.Default(types.Unalias(t))
 	if d, ok := l.types.At(t).(*described); ok {

@@ -1,54 +1,22 @@
 package rt
 
 import (
-	"fmt"
 	"reflect"
 	"runtime"
-	"runtime/debug"
-	"runtime/metrics"
-	"sync"
 	"time"
 
+	"loopbook/internal/memory"
 	"loopbook/interp/internal/source"
 )
 
-// Go answers a lack of memory by ending the process, so cells are stopped a little before.
-const (
-	usableShare  = 0.85
-	smallChange  = 16 << 20 // bytes that are not worth a check
-	memoryPeriod = 20 * time.Millisecond
-)
+const memoryPeriod = 20 * time.Millisecond
 
 // ballast is the size of a block that a long cell holds but never touches. Calls make much garbage, and a heap as small
 // as the kernel's would be collected all the time.
 const ballast = 24 << 20
 
-var systemLimit = sync.OnceValue(systemMemory)
-
-// memoryLimit returns the bytes that the kernel may fill. GOMEMLIMIT lowers it.
-func memoryLimit() float64 {
-	return min(usableShare*float64(systemLimit()), float64(debug.SetMemoryLimit(-1)))
-}
-
-func memoryInUse() float64 {
-	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/scan/stack:bytes"}}
-	metrics.Read(samples)
-	return float64(samples[0].Value.Uint64() + 2*samples[1].Value.Uint64()) // stacks grow by doubling
-}
-
-// hasRoom reports whether size more bytes are within the limit, if need be once the garbage is gone.
-func hasRoom(size float64) bool {
-	limit := memoryLimit()
-	if size < limit && memoryInUse()+size >= limit {
-		debug.FreeOSMemory()
-	}
-	return memoryInUse()+size < limit
-}
-
-func fits(size float64) bool { return size < smallChange || hasRoom(size) }
-
 // Fits reports whether there is memory for a value of type t.
-func Fits(t reflect.Type) bool { return fits(float64(t.Size())) }
+func Fits(t reflect.Type) bool { return memory.Check(float64(t.Size())) == nil }
 
 // checkAllocation panics if count values of a type cannot be allocated.
 func checkAllocation(count int, t reflect.Type, outOfRange string) {
@@ -57,17 +25,14 @@ func checkAllocation(count int, t reflect.Type, outOfRange string) {
 	if count < 0 || size > addressSpace {
 		panic(runtimeError(outOfRange))
 	}
-	checkSize(size)
+	CheckSize(size)
 }
 
-func checkSize(size float64) {
-	if !fits(size) {
-		panic(runtimeError(fmt.Sprintf("out of memory: cannot allocate %.0f MiB, with %s", size/(1<<20), describeMemory())))
+// CheckSize panics if that many bytes cannot be allocated.
+func CheckSize(size float64) {
+	if err := memory.Check(size); err != nil {
+		panic(runtimeError(err.Error()))
 	}
-}
-
-func describeMemory() string {
-	return fmt.Sprintf("%.0f MiB in use of the %.0f MiB that cells may have", memoryInUse()/(1<<20), memoryLimit()/(1<<20))
 }
 
 // watchMemory stops a cell that fills the memory bit by bit, until done is called. A cell that adds little is left
@@ -78,13 +43,13 @@ func (r *run) watchMemory(main *goroutine) (done func()) {
 		ticker := time.NewTicker(memoryPeriod)
 		defer ticker.Stop()
 		defer runtime.KeepAlive(make([]byte, ballast))
-		for allowed := memoryInUse() + smallChange; ; {
+		for allowed := memory.InUse() + memory.SmallChange; ; {
 			select {
 			case <-ended:
 				return
 			case <-ticker.C:
-				if memoryInUse() > allowed && !hasRoom(0) && memoryInUse() > allowed {
-					r.stop(&failure{kind: source.Panic, message: "out of memory: " + describeMemory(), culprit: main})
+				if memory.InUse() > allowed && !memory.HasRoom(0) && memory.InUse() > allowed {
+					r.stop(&failure{kind: source.Panic, message: "out of memory: " + memory.Describe(), culprit: main})
 					return
 				}
 			}

@@ -48,12 +48,12 @@ func (m *Machine) Overrides() map[string]any {
 		"(*sync.RWMutex).Unlock":  func(mu *sync.RWMutex) { release(mu.TryRLock, mu.RUnlock, mu.Unlock, "Unlock of unlocked RWMutex") },
 		"(*sync.RWMutex).RUnlock": func(mu *sync.RWMutex) { release(mu.TryLock, mu.Unlock, mu.RUnlock, "RUnlock of unlocked RWMutex") },
 
-		"strings.Repeat":          func(s string, n int) string { checkSize(float64(len(s)) * float64(n)); return strings.Repeat(s, n) },
-		"bytes.Repeat":            func(b []byte, n int) []byte { checkSize(float64(len(b)) * float64(n)); return bytes.Repeat(b, n) },
-		"(*strings.Builder).Grow": func(b *strings.Builder, n int) { checkSize(float64(n)); b.Grow(n) },
-		"(*bytes.Buffer).Grow":    func(b *bytes.Buffer, n int) { checkSize(float64(n)); b.Grow(n) },
-		"math/rand.Perm":          func(n int) []int { checkSize(8 * float64(n)); return oldrand.Perm(n) },
-		"math/rand/v2.Perm":       func(n int) []int { checkSize(8 * float64(n)); return rand.Perm(n) },
+		"strings.Repeat":          func(s string, n int) string { CheckSize(float64(len(s)) * float64(n)); return strings.Repeat(s, n) },
+		"bytes.Repeat":            func(b []byte, n int) []byte { CheckSize(float64(len(b)) * float64(n)); return bytes.Repeat(b, n) },
+		"(*strings.Builder).Grow": func(b *strings.Builder, n int) { CheckSize(float64(n)); b.Grow(n) },
+		"(*bytes.Buffer).Grow":    func(b *bytes.Buffer, n int) { CheckSize(float64(n)); b.Grow(n) },
+		"math/rand.Perm":          func(n int) []int { CheckSize(8 * float64(n)); return oldrand.Perm(n) },
+		"math/rand/v2.Perm":       func(n int) []int { CheckSize(8 * float64(n)); return rand.Perm(n) },
 
 		"errors.As": errorsAs,
 	}

@@ -63,10 +63,10 @@ type (
 		methods []struct{ name, signature int32 }
 	}
 	mapPart struct {
-		key, elem, group                *header
-		hasher                          func(unsafe.Pointer, uintptr) uintptr
-		groupSize, slotSize, elemOffset uintptr
-		flags                           uint32
+		key, elem, group *header
+		hasher           func(unsafe.Pointer, uintptr) uintptr
+		groupLayout      [mapLayoutWords]uintptr
+		flags            uint32
 	}
 	structPart struct {
 		pkgPath *byte
@@ -162,7 +162,7 @@ var Supported = sync.OnceValue(func() error {
 		h := headerOf(t)
 		if reflect.Kind(h.kind) != t.Kind() || h.uncommon().pkgPath != want || Direct(t) != (t == reflect.TypeFor[aPointer]() ||
 			t.Kind() == reflect.Chan || t.Kind() == reflect.Func || t.Kind() == reflect.Map) {
-			return errors.New("this loopbook was built with " + runtime.Version() + ", whose type layout it does not know; build it with Go 1.26")
+			return errors.New("this loopbook was built with " + runtime.Version() + ", whose type layout it does not know; build it with make")
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-package rt
+package memory
 
 import (
 	"fmt"
@@ -20,7 +20,7 @@ func systemMemory() uint64 {
 	var space syscall.Rlimit
 	if pages, ok := firstNumber("/proc/self/statm"); ok && syscall.Getrlimit(syscall.RLIMIT_AS, &space) == nil {
 		left := space.Cur - min(space.Cur, pages*uint64(os.Getpagesize()))
-		limit = min(limit, left/2+uint64(memoryInUse())) // the heap never gives addresses back, so garbage counts too
+		limit = min(limit, left/2+uint64(InUse())) // the heap never gives addresses back, so garbage counts too
 	}
 	groups, _ := os.ReadFile("/proc/self/cgroup") // without it there are none
 	for line := range strings.Lines(string(groups)) {

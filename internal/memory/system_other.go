@@ -1,6 +1,6 @@
 //go:build !linux
 
-package rt
+package memory
 
 // systemMemory returns more than any machine has, as the true figure is not known here.
 func systemMemory() uint64 { return 1 << 43 }
