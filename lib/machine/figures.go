@@ -3,29 +3,13 @@ package machine
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 )
 
 // A figure is one row of a machine's table. Sources refer to it by its name.
 type figure struct{ name, value string }
-
-// A Figure is one fact about a machine, with where it comes from. Basis and
-// Reference are empty if the machine gives no source for it.
-type Figure struct {
-	Name, Value string
-	Basis       Basis
-	Reference   string
-}
-
-// Figures lists everything that is known of m.
-func (m Machine) Figures() []Figure {
-	var figures []Figure
-	for _, row := range m.figures() {
-		source, _ := m.SourceOf(row.name)
-		figures = append(figures, Figure{row.name, row.value, source.Basis, source.Reference})
-	}
-	return figures
-}
 
 func (m Machine) figures() []figure {
 	var rows []figure
@@ -50,10 +34,13 @@ func (m Machine) figures() []figure {
 		rows = append(rows, m.FPGA.figures()...)
 	}
 	if m.GPU != nil && len(m.Caches) > 0 {
-		rows = append(rows, m.GPU.Memory.figures(m.LevelName(0))...)
+		rows = append(rows, ruleFigures(m.GPU.Memory, m.LevelName(0))...)
 	}
 	if m.GPU != nil {
 		rows = append(rows, m.GPU.figures()...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Costs)) {
+		rows = appendKnown(rows, "cost "+name, m.Costs[name], "")
 	}
 	return rows
 }

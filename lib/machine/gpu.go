@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+
+	"loopbook/internal/gpumem"
 )
 
 // A Vendor names a family of GPUs that share a compiler and a way of allotting
@@ -46,7 +48,8 @@ type GPU struct {
 	// one group may have at most Max.
 	Local Pool `json:"local"`
 
-	Memory GPUMemory `json:"memory,omitzero"`
+	// Memory holds the finer rules of L1 and local memory, which machine files set.
+	Memory gpumem.Rules `json:"memory,omitzero"`
 }
 
 // A Pool is a resource that is shared out among resident waves or groups.
@@ -67,7 +70,7 @@ const (
 
 func (g *GPU) clone() *GPU {
 	clone := *g
-	clone.Memory = g.Memory.clone()
+	clone.Memory = cloneRules(g.Memory)
 	return &clone
 }
 

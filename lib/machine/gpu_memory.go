@@ -6,47 +6,17 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+
+	"loopbook/internal/gpumem"
 )
 
-// GPUMemory holds what a GPU's L1 and local memory have beyond a [Cache]. Its
-// zero value describes an ordinary cache that honours every hint.
-type GPUMemory struct {
-	// CarveOuts are the sizes, in rising order, that local memory can take out of
-	// L1's Size. There are none if local memory is separate.
-	CarveOuts []int `json:"carve_outs,omitempty"`
-	// Withheld is the bytes of L1 that never hold cached lines.
-	Withheld int `json:"withheld,omitempty"`
-	// Slices divide L1's sets and its data evenly; zero means one. The sets stay
-	// as they are whatever the carve-out, so a slice may run out of data first. It
-	// then sweeps on through its sets, and the next that has a line gives one up.
-	Slices int `json:"slices,omitempty"`
-	// SetHash has a set number for each bit of a line's number, and is repeated
-	// for higher bits. A line's set is the exclusive or of those for its one bits.
-	// Without it, the set is the line's number modulo the number of sets.
-	SetHash []int `json:"set_hash,omitempty"`
-	// ProtectedHits is how many of a set's latest hits protect their lines from eviction.
-	// A line whose protection ends counts as just used.
-	ProtectedHits int `json:"protected_hits,omitempty"`
-	// BypassTakesRoom says that a load that passes L1 by holds a line of its data while in flight.
-	BypassTakesRoom bool `json:"bypass_takes_room,omitempty"`
-	// StoreEmptiesBusyLine says that a store to a sector that a load has yet to read
-	// costs its line all other data.
-	StoreEmptiesBusyLine bool `json:"store_empties_busy_line,omitempty"`
-	// IgnoresKeep and IgnoresStoreBypass say that a load hinted to stay in L1, and
-	// a store hinted to pass it by, are treated like any other.
-	IgnoresKeep        bool `json:"ignores_keep,omitempty"`
-	IgnoresStoreBypass bool `json:"ignores_store_bypass,omitempty"`
-	// Banks is the number of 4-byte banks of local memory. Zero means 32.
-	Banks int `json:"banks,omitempty"`
-}
-
-func (g GPUMemory) clone() GPUMemory {
+func cloneRules(g gpumem.Rules) gpumem.Rules {
 	g.CarveOuts, g.SetHash = slices.Clone(g.CarveOuts), slices.Clone(g.SetHash)
 	return g
 }
 
-// validate checks the figures against the L1 that they describe.
-func (g GPUMemory) validate(l1 Cache) error {
+// validateRules checks the figures against the L1 that they describe.
+func validateRules(g gpumem.Rules, l1 Cache) error {
 	const maxBanks, addressBits = 256, 64
 	sets, parts := l1.Sets(), max(g.Slices, 1)
 	err := errors.Join(
@@ -71,7 +41,7 @@ func (g GPUMemory) validate(l1 Cache) error {
 	return nil
 }
 
-func (g GPUMemory) figures(l1 string) (rows []figure) {
+func ruleFigures(g gpumem.Rules, l1 string) (rows []figure) {
 	if len(g.CarveOuts) > 0 {
 		var sizes []string
 		for _, size := range g.CarveOuts {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"loopbook/internal/gpumem"
 	"loopbook/lib/machine"
 )
 
@@ -23,13 +24,13 @@ func TestGPUMemorySurvivesAFile(t *testing.T) {
 }
 
 func TestImpossibleGPUMemoryIsRefused(t *testing.T) {
-	for want, change := range map[string]func(*machine.GPUMemory){
-		"rising order":   func(g *machine.GPUMemory) { g.CarveOuts[0] = 9 * machine.KiB },
-		"a carve-out":    func(g *machine.GPUMemory) { g.CarveOuts = []int{256 * machine.KiB} },
-		"3 slices":       func(g *machine.GPUMemory) { g.Slices = 3 },
-		"set_hash":       func(g *machine.GPUMemory) { g.SetHash[0] = 512 },
-		"protected_hits": func(g *machine.GPUMemory) { g.ProtectedHits = 4 },
-		"banks":          func(g *machine.GPUMemory) { g.Banks = -1 },
+	for want, change := range map[string]func(*gpumem.Rules){
+		"rising order":   func(g *gpumem.Rules) { g.CarveOuts[0] = 9 * machine.KiB },
+		"a carve-out":    func(g *gpumem.Rules) { g.CarveOuts = []int{256 * machine.KiB} },
+		"3 slices":       func(g *gpumem.Rules) { g.Slices = 3 },
+		"set_hash":       func(g *gpumem.Rules) { g.SetHash[0] = 512 },
+		"protected_hits": func(g *gpumem.Rules) { g.ProtectedHits = 4 },
+		"banks":          func(g *gpumem.Rules) { g.Banks = -1 },
 	} {
 		m := machine.H100.Clone()
 		change(&m.GPU.Memory)

@@ -7,10 +7,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// probeHost describes a performance core where there are two kinds. macOS does
-// not report associativity.
+// probeHost counts all the cores, and describes the caches of a performance core where there are
+// two kinds. macOS does not report associativity.
 func probeHost() hostReport {
-	report := hostReport{origin: "sysctl", cores: hardware("physicalcpu")}
+	report := hostReport{origin: "sysctl", cores: sysctlInt("hw.physicalcpu")}
 	report.model, _ = unix.Sysctl("machdep.cpu.brand_string")
 	line := sysctlInt("hw.cachelinesize")
 	report.caches = []hostCache{

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path"
@@ -24,8 +25,16 @@ func probeLinux(root fs.FS) hostReport {
 		value, _ := parseSize(read(elements...))
 		return value
 	}
-	threads := max(countCPUs(read(cpus, "cpu0/topology/thread_siblings_list")), 1)
-	report := hostReport{origin: "/" + cpus, cores: countCPUs(read(cpus, "online")) / threads}
+	// A core is known by its threads. On a hybrid processor, cores differ in how many they have.
+	coresOf := func(list string) int {
+		cores := map[string]bool{}
+		for _, cpu := range members(list) {
+			name := "cpu" + strconv.Itoa(cpu)
+			cores[cmp.Or(read(cpus, name, "topology/thread_siblings_list"), name)] = true
+		}
+		return len(cores)
+	}
+	report := hostReport{origin: "/" + cpus, cores: coresOf(read(cpus, "online"))}
 	if match := modelName.FindStringSubmatch(read("proc/cpuinfo")); match != nil {
 		report.model = match[1]
 	}
@@ -38,16 +47,15 @@ func probeLinux(root fs.FS) hostReport {
 				Size:     number(folder, "size"),
 				Line:     number(folder, "coherency_line_size"),
 				Ways:     number(folder, "ways_of_associativity"),
-				SharedBy: countCPUs(read(folder, "shared_cpu_list")) / threads,
+				SharedBy: coresOf(read(folder, "shared_cpu_list")),
 			},
 		})
 	}
 	return report
 }
 
-// countCPUs counts the members of a Linux CPU list such as "0-3,8".
-func countCPUs(list string) int {
-	count := 0
+// members lists a Linux CPU list such as "0-3,8".
+func members(list string) (cpus []int) {
 	for span := range strings.SplitSeq(list, ",") {
 		from, to, _ := strings.Cut(span, "-")
 		first, err := strconv.Atoi(from)
@@ -58,7 +66,9 @@ func countCPUs(list string) int {
 		if err != nil {
 			last = first
 		}
-		count += last - first + 1
+		for cpu := first; cpu <= last; cpu++ {
+			cpus = append(cpus, cpu)
+		}
 	}
-	return count
+	return cpus
 }

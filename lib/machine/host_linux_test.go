@@ -15,7 +15,9 @@ func sysfs(caches ...string) fstest.MapFS {
 	root := fstest.MapFS{
 		"proc/cpuinfo":  {Data: []byte("processor\t: 0\nmodel name\t: Some CPU\n")},
 		cpus + "online": {Data: []byte("0-7\n")},
-		cpus + "cpu0/topology/thread_siblings_list": {Data: []byte("0,4\n")},
+	}
+	for cpu := range 8 {
+		root[fmt.Sprintf("%scpu%d/topology/thread_siblings_list", cpus, cpu)] = &fstest.MapFile{Data: fmt.Appendf(nil, "%d,%d\n", cpu%4, cpu%4+4)}
 	}
 	for index, cache := range caches {
 		values := append(strings.Fields(cache), "64")
@@ -36,6 +38,16 @@ func TestHostReadsSysfs(t *testing.T) {
 	want := []string{"Some CPU, 4 cores, L1I 32768", "48 12 1 documented", "1280 10 1 documented", "12288 16 4 assumed"}
 	if diff := cmp.Diff(want, got); diff != "" || m.Validate() != nil {
 		t.Error(diff, m.Validate())
+	}
+}
+
+func TestHostCountsCoresWithAndWithoutASecondThread(t *testing.T) {
+	root := sysfs("1 Data 48K 12 0-1", "3 Unified 12288K 12 0-7")
+	for cpu, siblings := range []string{"0-1", "0-1", "2-3", "2-3", "4", "5", "6", "7"} {
+		root[fmt.Sprintf("sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu)].Data = []byte(siblings)
+	}
+	if m := describeHost(probeLinux(root)); m.Cores != 6 || m.Caches[0].SharedBy != 1 || m.Caches[1].SharedBy != 6 {
+		t.Errorf("two cores of two threads and four of one are described as\n%v", m)
 	}
 }
 

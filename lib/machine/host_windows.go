@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"math/bits"
 	"os"
 	"unsafe"
 
@@ -31,20 +30,22 @@ const (
 func probeHost() hostReport {
 	report := hostReport{origin: "GetLogicalProcessorInformation", model: os.Getenv("PROCESSOR_IDENTIFIER")}
 	records := processorRecords()
-	threads := 1
-	for _, record := range records {
-		if record.relationship == relationCore {
-			report.cores++
-			threads = max(threads, bits.OnesCount(uint(record.mask)))
+	coresOf := func(mask uintptr) (cores int) {
+		for _, record := range records {
+			if record.relationship == relationCore && record.mask&mask != 0 {
+				cores++
+			}
 		}
+		return cores
 	}
+	report.cores = coresOf(^uintptr(0))
 	for _, record := range records {
 		if record.relationship != relationCache || record.mask&1 == 0 || record.kind == kindTrace {
 			continue
 		}
 		cache := Cache{
 			Size: int(record.size), Line: int(record.line), Ways: int(record.ways),
-			SharedBy: bits.OnesCount(uint(record.mask)) / threads,
+			SharedBy: coresOf(record.mask),
 		}
 		if record.ways == fullyAssociative {
 			cache.Ways = FullyAssociative

@@ -40,18 +40,30 @@ func Presets() []string {
 }
 
 // Lookup returns the preset of the given name or else the machine in the JSON
-// file at that path.
+// file at that path. A compiler's name for a GPU, such as sm_80 or gfx803, is that of a preset too.
 func Lookup(nameOrPath string) (Machine, error) {
-	name := strings.ToLower(nameOrPath)
-	if name == "host" {
+	wanted := plainName(nameOrPath)
+	if wanted == "host" {
 		return Host(), nil
 	}
-	if m, ok := presets[name]; ok {
-		return m.Clone(), nil
+	names := Presets()
+	for i, name := range names[1:] {
+		m := presets[name]
+		hasTarget := m.GPU != nil && m.GPU.Vendor != Huawei
+		if hasTarget {
+			names[i+1] += " (" + m.GPU.Target + ")"
+		}
+		if wanted == plainName(name) || hasTarget && wanted == plainName(m.GPU.Target) {
+			return m.Clone(), nil
+		}
 	}
 	m, err := Load(nameOrPath)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Machine{}, fmt.Errorf("machine %q is neither a file nor one of the presets %s", nameOrPath, strings.Join(Presets(), ", "))
+		return Machine{}, fmt.Errorf("machine %q is neither a file nor one of the presets %s", nameOrPath, strings.Join(names, ", "))
 	}
 	return m, err
 }
+
+var nameVariants = strings.NewReplacer("compute_90a", "sm90", "sm_90a", "sm90", "compute_", "sm", "-", "", "_", "", " ", "")
+
+func plainName(name string) string { return nameVariants.Replace(strings.ToLower(name)) }

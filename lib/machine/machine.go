@@ -12,6 +12,7 @@ package machine
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +47,10 @@ type Machine struct {
 	ClockGHz float64 `json:"clock_ghz,omitempty"`
 	// FlopsPerCycle is one core's peak in double precision.
 	FlopsPerCycle float64 `json:"flops_per_cycle,omitempty"`
+
+	// Costs holds what operations take, by the names that the manual lists, for predicting
+	// time. Those that are left out have typical values. `loopbook calibrate` measures a CPU's.
+	Costs map[string]float64 `json:"costs,omitempty"`
 
 	// GPU is nil for a CPU.
 	GPU *GPU `json:"gpu,omitempty"`
@@ -124,6 +129,7 @@ func (m Machine) LevelName(level int) string {
 func (m Machine) Clone() Machine {
 	m.Caches = slices.Clone(m.Caches)
 	m.TLB = slices.Clone(m.TLB)
+	m.Costs = maps.Clone(m.Costs)
 	m.Sources = slices.Clone(m.Sources)
 	if m.InstructionCache != nil {
 		m.InstructionCache = new(*m.InstructionCache)

@@ -2,6 +2,7 @@ package machine_test
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,9 +20,9 @@ func TestPresetsAreValidSourcedAndSurviveJSON(t *testing.T) {
 		if err != nil || m.Validate() != nil {
 			t.Fatal(name, err, m.Validate())
 		}
-		for _, figure := range m.Figures() {
-			if figure.Basis == "" || figure.Reference == "" {
-				t.Errorf("%s: %s has no source", name, figure.Name)
+		for _, figure := range machine.FigureNames(m) {
+			if source, _ := m.SourceOf(figure); source.Basis == "" || source.Reference == "" {
+				t.Errorf("%s: %s has no source", name, figure)
 			}
 		}
 		text, err := json.Marshal(m)
@@ -111,6 +112,38 @@ func TestAPresetThatWasChangedInPlaceIsRefused(t *testing.T) {
 	}
 	if fresh, _ := machine.Lookup("zen4"); fresh.Validate() != nil || fresh.Caches[0].Size != size {
 		t.Errorf("the original is lost: %v", fresh)
+	}
+}
+
+// testdata/version1.json sets every field that the first release read.
+func TestAFileOfVersion1OpensWhole(t *testing.T) {
+	const path = "testdata/version1.json"
+	m, err := machine.Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	original, _ := os.ReadFile(path)
+	saved, _ := json.Marshal(m)
+	var want, got any
+	if err := errors.Join(json.Unmarshal(original, &want), json.Unmarshal(saved, &got)); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestACompilersNameForAGPUFindsItsPreset(t *testing.T) {
+	for name, want := range map[string]string{
+		"sm_80": "a100", "SM_90a": "h100", "sm_89": "rtx4090", "RTX 4090": "rtx4090", "compute_90": "h100",
+		"gfx803": "rx570", "gfx90a": "mi210", "gfx942": "mi300x", "gfx1030": "rx6800", "sapphire_rapids": "sapphire-rapids",
+	} {
+		if m, err := machine.Lookup(name); err != nil || m.Name != want {
+			t.Errorf("%s: got %s, %v", name, m.Name, err)
+		}
+	}
+	if _, err := machine.Lookup("sm_35"); err == nil || !strings.Contains(err.Error(), "a100 (sm_80)") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -1,32 +1,37 @@
 package machine
 
+import "loopbook/internal/gpumem"
+
 const (
 	gpuFigures     = "target, waves, groups, registers, scalar registers, local memory"
+	notChecked     = "not checked against hardware"
+	cudaGuide      = "CUDA C++ Programming Guide, compute capability "
 	fromClangUsage = "the limits behind clang 19's kernel-resource-usage remarks for this target"
 )
 
 // RX570 is AMD's Radeon RX 570 (Polaris, GCN 4).
 var RX570 = preset(Machine{
 	Name: "rx570", Description: "AMD Radeon RX 570 (GCN 4, gfx803)",
-	Cores: 32, ClockGHz: 1.244,
+	Cores: 32, ClockGHz: 1.244, FlopsPerCycle: 8,
 	Caches: []Cache{
-		{Size: 16 * KiB, Line: 64, Ways: 64, WriteThrough: true, Latency: 120},
+		{Size: 16 * KiB, Line: 64, Ways: 64, WriteThrough: true, Latency: 120, Bandwidth: 64},
 		{Size: 2 * MiB, Line: 64, Ways: 16, SharedBy: 32, Latency: 240},
 	},
-	Memory: Memory{Latency: 400},
+	Memory: Memory{Latency: 400, Bandwidth: 224},
+	Costs:  map[string]float64{"float_lanes": 64, "int_lanes": 64, "l2_bytes": 512},
 	GPU: &GPU{
 		Vendor: AMD, Target: "gfx803",
 		WaveSize: 64, SIMDs: 4, MaxWaves: 10, MaxGroups: 16, MaxGroupSize: 1024,
 		Registers:       Pool{Total: 256, Max: 256, Granule: 4},
 		ScalarRegisters: Pool{Total: 800, Max: 108},
-		Local:           Pool{Total: 64 * KiB, Max: 64 * KiB},
-		Memory:          GPUMemory{Banks: 32, IgnoresKeep: true},
+		Local:           Pool{Total: 64 * KiB, Max: 64 * KiB, Granule: 512},
+		Memory:          gpumem.Rules{Banks: 32, IgnoresKeep: true},
 	},
 	Sources: []Source{
-		{"cores, clock", Documented, "AMD's product specification"},
+		{"cores, clock, peak, memory bandwidth", Documented, "AMD's product specification"},
 		{"L1, L2, local memory banks", Documented, "AMD's descriptions of GCN and Polaris"},
 		{"L1 geometry", Assumed, "16 KiB and 64-byte lines are documented; the ways are given as 4 or as 64"},
-		{"L1 hints, L1 latency, L2 latency, memory latency", Assumed, "not checked against hardware"},
+		{"L1 hints, L1 latency, L2 latency, memory latency, cost", Assumed, notChecked},
 		{gpuFigures, Documented, fromClangUsage},
 	},
 })
@@ -35,16 +40,49 @@ var RX570 = preset(Machine{
 // accumulators, which take what overflows the other half.
 var MI210 = preset(Machine{
 	Name: "mi210", Description: "AMD Instinct MI210 (CDNA 2, gfx90a)",
-	Cores: 104, ClockGHz: 1.7,
+	Cores: 104, ClockGHz: 1.7, FlopsPerCycle: 128,
+	Caches: []Cache{
+		{Size: 16 * KiB, Line: 64, Ways: 64, WriteThrough: true, Latency: 120, Bandwidth: 64},
+		{Size: 8 * MiB, Line: 64, Ways: 16, SharedBy: 104, Latency: 250, Bandwidth: 64},
+	},
+	Memory: Memory{Latency: 600, Bandwidth: 1638},
+	Costs:  map[string]float64{"float_lanes": 64, "int_lanes": 64, "l2_bytes": 2048},
 	GPU: &GPU{
 		Vendor: AMD, Target: "gfx90a",
 		WaveSize: 64, SIMDs: 4, MaxWaves: 8, MaxGroups: 16, MaxGroupSize: 1024,
 		Registers:       Pool{Total: 512, Max: 512, Granule: 8},
 		ScalarRegisters: Pool{Total: 800, Max: 108},
-		Local:           Pool{Total: 64 * KiB, Max: 64 * KiB},
+		Local:           Pool{Total: 64 * KiB, Max: 64 * KiB, Granule: 512},
+		Memory:          gpumem.Rules{Banks: 32, IgnoresKeep: true},
 	},
 	Sources: []Source{
-		{"cores, clock", Documented, "AMD's product specification"},
+		{"L1, L2, local memory banks, memory latency, cost", Assumed, "the caches' sizes are AMD's; L2's lines of 128 bytes are taken as two of 64; " + notChecked},
+		{"cores, clock, peak, memory bandwidth", Documented, "AMD's product specification"},
+		{gpuFigures, Documented, fromClangUsage},
+	},
+})
+
+// MI300X is AMD's Instinct MI300X (CDNA 3).
+var MI300X = preset(Machine{
+	Name: "mi300x", Description: "AMD Instinct MI300X (CDNA 3, gfx942)",
+	Cores: 304, ClockGHz: 2.1, FlopsPerCycle: 128,
+	Caches: []Cache{
+		{Size: 32 * KiB, Line: 128, Ways: 64, WriteThrough: true, Latency: 120, Bandwidth: 128},
+		{Size: 32 * MiB, Line: 128, Ways: 16, SharedBy: 304, Latency: 250, Bandwidth: 64},
+	},
+	Memory: Memory{Latency: 750, Bandwidth: 5300},
+	Costs:  map[string]float64{"float_lanes": 64, "int_lanes": 64, "l2_bytes": 16384},
+	GPU: &GPU{
+		Vendor: AMD, Target: "gfx942",
+		WaveSize: 64, SIMDs: 4, MaxWaves: 8, MaxGroups: 16, MaxGroupSize: 1024,
+		Registers:       Pool{Total: 512, Max: 512, Granule: 8},
+		ScalarRegisters: Pool{Total: 800, Max: 108},
+		Local:           Pool{Total: 64 * KiB, Max: 64 * KiB, Granule: 512},
+		Memory:          gpumem.Rules{Banks: 32, IgnoresKeep: true},
+	},
+	Sources: []Source{
+		{"L1, L2, local memory banks, memory latency, cost", Assumed, "the eight dies' L2s of 4 MiB are taken as one, and the Infinity Cache is left out; " + notChecked},
+		{"cores, clock, peak, memory bandwidth", Documented, "AMD's product specification"},
 		{gpuFigures, Documented, fromClangUsage},
 	},
 })
@@ -53,35 +91,99 @@ var MI210 = preset(Machine{
 // work-group processor, which is a pair of compute units.
 var RX6800 = preset(Machine{
 	Name: "rx6800", Description: "AMD Radeon RX 6800 (RDNA 2, gfx1030)",
-	Cores: 30, ClockGHz: 2.105,
+	Cores: 30, ClockGHz: 2.105, FlopsPerCycle: 16,
+	Caches: []Cache{
+		{Size: 32 * KiB, Line: 128, Ways: 32, WriteThrough: true, Latency: 100, Bandwidth: 256},
+		{Size: 4 * MiB, Line: 128, Ways: 16, SharedBy: 30, Latency: 220, Bandwidth: 128},
+	},
+	Memory: Memory{Latency: 550, Bandwidth: 512},
+	Costs:  map[string]float64{"int_lanes": 128, "l2_bytes": 2048},
 	GPU: &GPU{
 		Vendor: AMD, Target: "gfx1030",
 		WaveSize: 32, SIMDs: 4, MaxWaves: 16, MaxGroups: 32, MaxGroupSize: 1024,
 		Registers:       Pool{Total: 1024, Max: 256, Granule: 16},
 		ScalarRegisters: Pool{Max: 108},
-		Local:           Pool{Total: 128 * KiB, Max: 64 * KiB},
+		Local:           Pool{Total: 128 * KiB, Max: 64 * KiB, Granule: 1024},
+		Memory:          gpumem.Rules{Banks: 32, IgnoresKeep: true},
 	},
 	Sources: []Source{
-		{"cores, clock", Documented, "AMD's product specification"},
+		{"L1, L2, local memory banks, memory latency, cost", Assumed, "L1 stands for both compute units' L0; the graphics L1 and the Infinity Cache are left out; " + notChecked},
+		{"cores, clock, peak, memory bandwidth", Documented, "AMD's product specification"},
 		{gpuFigures, Documented, fromClangUsage},
 	},
 })
 
+// A100 is NVIDIA's A100 SXM with 80 GB (Ampere).
+var A100 = preset(Machine{
+	Name: "a100", Description: "NVIDIA A100 SXM 80 GB (Ampere, sm_80)",
+	Cores: 108, ClockGHz: 1.41, FlopsPerCycle: 64,
+	Caches: []Cache{
+		{Size: 192 * KiB, Line: 128, Sector: 32, Ways: 4, WriteThrough: true, Latency: 33, Bandwidth: 128},
+		{Size: 40 * MiB, Line: 128, Sector: 32, Ways: 16, SharedBy: 108, Latency: 220, Bandwidth: 64},
+	},
+	Memory: Memory{Latency: 560, Bandwidth: 2039},
+	Costs:  map[string]float64{"float_lanes": 64, "l2_bytes": 3200},
+	GPU: &GPU{
+		Vendor: NVIDIA, Target: "sm_80",
+		WaveSize: 32, SIMDs: 4, MaxWaves: 16, MaxGroups: 32, MaxGroupSize: 1024,
+		Registers: Pool{Total: 512, Max: 255, Granule: 8},
+		Local:     Pool{Total: 164 * KiB, Max: 163 * KiB, Granule: 128, Reserved: 1 * KiB},
+		Memory:    likeHopper(0, 8*KiB, 16*KiB, 32*KiB, 64*KiB, 100*KiB, 132*KiB, 164*KiB),
+	},
+	Sources: []Source{
+		{"cores, clock, peak, memory bandwidth", Documented, "NVIDIA's product specification"},
+		{gpuFigures + ", L1 carve-outs, local memory banks", Documented, cudaGuide + "8.0"},
+		{"L1, L2, memory latency, cost", Assumed, "the caches' sizes are NVIDIA's, and their rules are the H100's; " + notChecked},
+	},
+})
+
+// RTX4090 is NVIDIA's GeForce RTX 4090 (Ada Lovelace).
+var RTX4090 = preset(Machine{
+	Name: "rtx4090", Description: "NVIDIA GeForce RTX 4090 (Ada, sm_89)",
+	Cores: 128, ClockGHz: 2.52, FlopsPerCycle: 4,
+	Caches: []Cache{
+		{Size: 128 * KiB, Line: 128, Sector: 32, Ways: 4, WriteThrough: true, Latency: 33, Bandwidth: 128},
+		{Size: 72 * MiB, Line: 128, Sector: 32, Ways: 16, SharedBy: 128, Latency: 280, Bandwidth: 64},
+	},
+	Memory: Memory{Latency: 600, Bandwidth: 1008},
+	Costs:  map[string]float64{"l2_bytes": 2048},
+	GPU: &GPU{
+		Vendor: NVIDIA, Target: "sm_89",
+		WaveSize: 32, SIMDs: 4, MaxWaves: 12, MaxGroups: 24, MaxGroupSize: 1024,
+		Registers: Pool{Total: 512, Max: 255, Granule: 8},
+		Local:     Pool{Total: 100 * KiB, Max: 99 * KiB, Granule: 128, Reserved: 1 * KiB},
+		Memory:    likeHopper(0, 8*KiB, 16*KiB, 32*KiB, 64*KiB, 100*KiB),
+	},
+	Sources: []Source{
+		{"cores, clock, peak, memory bandwidth", Documented, "NVIDIA's product specification"},
+		{gpuFigures + ", L1 carve-outs, local memory banks", Documented, cudaGuide + "8.9"},
+		{"L1, L2, memory latency, cost", Assumed, "the caches' sizes are NVIDIA's, and their rules are the H100's; " + notChecked},
+	},
+})
+
+// likeHopper returns those of the H100's rules that do not depend on its number of sets.
+func likeHopper(carveOuts ...int) gpumem.Rules {
+	return gpumem.Rules{
+		CarveOuts: carveOuts, Slices: 4, ProtectedHits: 2, Banks: 32,
+		BypassTakesRoom: true, StoreEmptiesBusyLine: true, IgnoresKeep: true, IgnoresStoreBypass: true,
+	}
+}
+
 // H100 is NVIDIA's H100 SXM (Hopper).
 var H100 = preset(Machine{
 	Name: "h100", Description: "NVIDIA H100 SXM (Hopper, sm_90)",
-	Cores: 132, ClockGHz: 1.98,
+	Cores: 132, ClockGHz: 1.98, FlopsPerCycle: 128,
 	Caches: []Cache{
 		{Size: 256 * KiB, Line: 128, Sector: 32, Ways: 4, WriteThrough: true, Latency: 33, Bandwidth: 128},
 		{Size: 50 * MiB, Line: 128, Sector: 32, Ways: 16, SharedBy: 132, Latency: 270, Bandwidth: 64},
 	},
-	Memory: Memory{Latency: 600},
+	Memory: Memory{Latency: 600, Bandwidth: 3352},
 	GPU: &GPU{
 		Vendor: NVIDIA, Target: "sm_90",
 		WaveSize: 32, SIMDs: 4, MaxWaves: 16, MaxGroups: 32, MaxGroupSize: 1024,
 		Registers: Pool{Total: 512, Max: 255, Granule: 8},
 		Local:     Pool{Total: 228 * KiB, Max: 227 * KiB, Granule: 128, Reserved: 1 * KiB},
-		Memory: GPUMemory{
+		Memory: gpumem.Rules{
 			CarveOuts: []int{0, 8 * KiB, 16 * KiB, 32 * KiB, 64 * KiB, 100 * KiB, 132 * KiB, 164 * KiB, 196 * KiB, 228 * KiB},
 			Withheld:  7 * KiB, Slices: 4, ProtectedHits: 2, Banks: 32,
 			BypassTakesRoom: true, StoreEmptiesBusyLine: true, IgnoresKeep: true, IgnoresStoreBypass: true,
@@ -89,9 +191,9 @@ var H100 = preset(Machine{
 		},
 	},
 	Sources: []Source{
-		{"cores, clock", Documented, "NVIDIA's product specification"},
-		{gpuFigures, Documented, "CUDA C++ Programming Guide, compute capability 9.0"},
-		{"L1 carve-outs, local memory banks", Documented, "CUDA C++ Programming Guide, compute capability 9.0"},
+		{"cores, clock, peak, memory bandwidth", Documented, "NVIDIA's product specification"},
+		{gpuFigures, Documented, cudaGuide + "9.0"},
+		{"L1 carve-outs, local memory banks", Documented, cudaGuide + "9.0"},
 		{"L1", Measured, "timing single loads of one warp on an H100 80GB HBM3; 256 KiB is documented"},
 		{"L1 hints", Measured, "timed loads, and Nsight Compute's counters"},
 		{"L1 stores", Assumed, "the rule that comes closest to the counters of kernels that update at random"},
@@ -117,6 +219,6 @@ var Ascend = preset(Machine{
 		{"DCache geometry", Assumed, "32 KiB and 128-byte lines are from CANN's data_cache_hint sample; the ways are not documented"},
 		{"DCache hints", Documented, "CANN's guide to DCache access: asc_ldcg and asc_stcg pass it by, asc_ldca has priority"},
 		{"waves", Assumed, "warps of 32 are from the same sample; the rest is not confirmed"},
-		{"DCache, cores, target, groups, registers, local memory, memory latency", Assumed, "not checked against hardware"},
+		{"DCache, cores, target, groups, registers, local memory, memory latency", Assumed, notChecked},
 	},
 })

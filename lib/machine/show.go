@@ -11,12 +11,13 @@ func (m Machine) Display() display.View {
 	tones := map[Basis]display.Tone{Documented: display.Good, Measured: display.Good, Assumed: display.Warning}
 	table := display.NewTable("Figure", "Value", "Basis", "Source")
 	table.MaxRows = -1
-	for _, figure := range m.Figures() {
+	for _, figure := range m.figures() {
+		source, _ := m.SourceOf(figure.name)
 		var basis any
-		if figure.Basis != "" {
-			basis = display.Status(tones[figure.Basis], string(figure.Basis))
+		if source.Basis != "" {
+			basis = display.Status(tones[source.Basis], string(source.Basis))
 		}
-		table.Add(figure.Name, figure.Value, basis, figure.Reference)
+		table.Add(figure.name, figure.value, basis, source.Reference)
 	}
 	if len(m.Sources) == 0 {
 		table.Columns = table.Columns[:2]

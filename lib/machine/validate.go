@@ -3,6 +3,7 @@ package machine
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -61,7 +62,12 @@ func (m Machine) validate() error {
 		}
 	}
 	if m.GPU != nil && len(m.Caches) > 0 {
-		if err := m.GPU.Memory.validate(m.Caches[0]); err != nil {
+		if err := validateRules(m.GPU.Memory, m.Caches[0]); err != nil {
+			return err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Costs)) {
+		if err := rate("the cost "+name, m.Costs[name]); err != nil {
 			return err
 		}
 	}

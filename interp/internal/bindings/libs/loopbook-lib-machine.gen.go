@@ -9,14 +9,13 @@ import (
 func init() {
 	Symbols["loopbook/lib/machine"] = func() map[string]any {
 		return map[string]any{
+			"A100":           &machine.A100,
 			"Arria10":        &machine.Arria10,
 			"Ascend":         &machine.Ascend,
 			"Basis":          (*machine.Basis)(nil),
 			"Cache":          (*machine.Cache)(nil),
 			"FPGA":           (*machine.FPGA)(nil),
-			"Figure":         (*machine.Figure)(nil),
 			"GPU":            (*machine.GPU)(nil),
-			"GPUMemory":      (*machine.GPUMemory)(nil),
 			"Graviton4":      &machine.Graviton4,
 			"H100":           &machine.H100,
 			"Host":           machine.Host,
@@ -26,6 +25,7 @@ func init() {
 			"Load":           machine.Load,
 			"Lookup":         machine.Lookup,
 			"MI210":          &machine.MI210,
+			"MI300X":         &machine.MI300X,
 			"Machine":        (*machine.Machine)(nil),
 			"Memory":         (*machine.Memory)(nil),
 			"Occupancy":      (*machine.Occupancy)(nil),
@@ -34,6 +34,7 @@ func init() {
 			"Pool":           (*machine.Pool)(nil),
 			"Prefetcher":     (*machine.Prefetcher)(nil),
 			"Presets":        machine.Presets,
+			"RTX4090":        &machine.RTX4090,
 			"RX570":          &machine.RX570,
 			"RX6800":         &machine.RX6800,
 			"SapphireRapids": &machine.SapphireRapids,

@@ -25,7 +25,7 @@ func checkMachine(m machine.Machine) error {
 	case m.GPU == nil:
 		return errors.New("a kernel needs a machine that is a GPU, such as machine.H100, machine.RX570 or machine.Ascend (--machine h100)")
 	case len(m.Caches) == 0:
-		return fmt.Errorf("%s has no figures for its caches; give it Caches, or use h100, rx570 or ascend", cmp.Or(m.Name, "the machine"))
+		return fmt.Errorf("%s has no figures for its caches; give it Caches, or use a preset such as h100", cmp.Or(m.Name, "the machine"))
 	case len(m.Caches) > 2:
 		return fmt.Errorf("a GPU is simulated with one or two levels of cache, not %d", len(m.Caches))
 	case !m.Caches[0].WriteThrough || m.Caches[0].SharedBy > 1:

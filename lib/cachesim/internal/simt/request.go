@@ -1,10 +1,10 @@
 package simt
 
 import (
-	"cmp"
 	"math/bits"
 
 	"loopbook/internal/eval"
+	"loopbook/internal/gpumem"
 	"loopbook/internal/ir"
 	"loopbook/lib/machine"
 )
@@ -20,8 +20,7 @@ type request struct {
 	passes     int64
 }
 
-// widest is the most bytes that one instruction moves for a thread.
-const widest = 16
+const widest = gpumem.Widest
 
 // observe turns what the evaluator reports into the instructions that a compiler would make of it.
 func (c *core) observe(r *eval.Request) {
@@ -48,7 +47,8 @@ func (c *core) observe(r *eval.Request) {
 		counts.Threads += int64(r.Lanes.Count())
 		switch r.Array.Space {
 		case ir.Local:
-			passes, least := bankPasses(r, r.Array.Base+skip, size, cmp.Or(c.Machine.GPU.Memory.Banks, 32))
+			// Moving all the lanes alike changes no conflict, so the array's base and skip do not matter.
+			passes, least := gpumem.Passes(r.Offsets[:], uint64(r.Lanes), size, c.Machine.GPU.Memory.Banks, r.Atomic)
 			next.passes, counts.Sectors, counts.Conflicts = passes, counts.Sectors+passes, counts.Conflicts+passes-least
 		case ir.Global:
 			next.first = len(w.pieces)
