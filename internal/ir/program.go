@@ -108,7 +108,7 @@ type Unit struct {
 	Globals  []*Decl           // those that Funcs use, each after any that it refers to
 	Funcs    []*Func           // in source order
 	Unread   []Unread
-	Macros   map[string]Macro // those of the user's files and flags, as they stand at the end
+	Macros   map[string]Macro // as they stand at the end
 
 	// CPlusPlus says that the source is C++. Its tree is that of C, and Language is C unless it is a GPU's.
 	CPlusPlus bool
@@ -127,6 +127,8 @@ type Macro struct {
 	Pos
 	FunctionLike bool
 	Params, Body []string // tokens
+	Text         string   // the body with its spacing
+	Builtin      bool     // the compiler or a bundled header defines it
 }
 
 // Unread is a function that the front end could not read. The rest of its unit is still usable.

@@ -15,6 +15,9 @@ type (
 		Stmts []Stmt
 		Scop  bool
 		End   Pos
+		// Apart, if not nil, makes the block a rewrite's run-time test that these arrays do not overlap.
+		// Its accesses are not the program's.
+		Apart []*Var
 	}
 
 	// Decl declares a variable. Init may be nil.
