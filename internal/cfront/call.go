@@ -93,7 +93,7 @@ func (r *reader) callFunction(f *function, call *ir.Call) ir.Expr {
 			args[i] = r.assigned(arg, ir.Decayed(ir.NewRef(f.params[i])).Type())
 		}
 	}
-	typed := &ir.Call{Typed: ir.Typed{Pos: call.Pos, T: f.Result}, Name: f.Name, Args: args}
+	typed := &ir.Call{Typed: ir.Typed{Pos: call.Pos, T: f.Result}, Name: f.Name, Args: args, Opaque: f.body == nil}
 	if f.body != nil {
 		if r.current == nil {
 			r.fail(call.Pos, "a global cannot be initialized by calling %s", f.Name)

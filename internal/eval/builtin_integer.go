@@ -8,13 +8,13 @@ import (
 )
 
 // plain is a function of integers that is the same for every type.
-func plain(arity int, fn operator) builtin {
-	return perLane(arity, func(*ir.Type) operator { return fn })
+func plain(fn operator) implementation {
+	return perLane(func(*ir.Type) operator { return fn })
 }
 
 // ofBits is a function of the bits of an integer, zero-extended, and of its width.
-func ofBits(fn func(x uint64, width int) uint64) builtin {
-	return perLane(1, func(t *ir.Type) operator {
+func ofBits(fn func(x uint64, width int) uint64) implementation {
+	return perLane(func(t *ir.Type) operator {
 		mask := wrapOf(t).mask
 		return func(x, _, _ uint64) uint64 { return fn(x&mask, t.Bits) }
 	})
@@ -44,8 +44,8 @@ func clamped(t *ir.Type, x *big.Int) uint64 {
 }
 
 // saturating is a function that is computed without overflow, and then clamped.
-func saturating(arity int, fn func(x, y, z *big.Int) *big.Int) builtin {
-	return perLane(arity, func(t *ir.Type) operator {
+func saturating(fn func(x, y, z *big.Int) *big.Int) implementation {
+	return perLane(func(t *ir.Type) operator {
 		return func(x, y, z uint64) uint64 { return clamped(t, fn(exact(t, x), exact(t, y), exact(t, z))) }
 	})
 }
@@ -71,44 +71,87 @@ func combiner(op ir.Op, t *ir.Type) operator {
 }
 
 func integerBuiltins() builtinTable {
+	ofThree := func(op ir.Op) implementation {
+		return perLane(func(t *ir.Type) operator {
+			pick := combiner(op, t)
+			return func(x, y, z uint64) uint64 { return pick(pick(x, y, 0), z, 0) }
+		})
+	}
 	return builtinTable{
-		"min":   perLane(2, func(t *ir.Type) operator { return combiner(ir.Min, t) }),
-		"max":   perLane(2, func(t *ir.Type) operator { return combiner(ir.Max, t) }),
-		"clamp": perLane(3, clamp), "abs": perLane(1, absolute), "abs_diff": perLane(2, difference), "__sad __usad": perLane(3, difference),
+		"min":   perLane(func(t *ir.Type) operator { return combiner(ir.Min, t) }),
+		"max":   perLane(func(t *ir.Type) operator { return combiner(ir.Max, t) }),
+		"clamp": perLane(clamp), "abs": perLane(absolute), "abs_diff": perLane(difference), "sad": perLane(difference),
 
-		"add_sat": saturating(2, func(x, y, _ *big.Int) *big.Int { return x.Add(x, y) }),
-		"sub_sat": saturating(2, func(x, y, _ *big.Int) *big.Int { return x.Sub(x, y) }),
-		"mad_sat": saturating(3, func(x, y, z *big.Int) *big.Int { return x.Add(x.Mul(x, y), z) }),
+		"add_sat": saturating(func(x, y, _ *big.Int) *big.Int { return x.Add(x, y) }),
+		"sub_sat": saturating(func(x, y, _ *big.Int) *big.Int { return x.Sub(x, y) }),
+		"mad_sat": saturating(func(x, y, z *big.Int) *big.Int { return x.Add(x.Mul(x, y), z) }),
 
-		"hadd __hadd __uhadd": perLane(2, func(t *ir.Type) operator { return average(t, 0) }),
-		"rhadd":               perLane(2, func(t *ir.Type) operator { return average(t, 1) }),
+		"hadd":   perLane(func(t *ir.Type) operator { return average(t, 0) }),
+		"rhadd":  perLane(func(t *ir.Type) operator { return average(t, 1) }),
+		"mul_hi": perLane(multiplyHigh), "mad_hi": perLane(multiplyHigh), "mul24": perLane(multiply24), "mad24": perLane(multiply24),
 
-		"mul_hi __mulhi __umulhi __mul64hi __umul64hi": perLane(2, multiplyHigh), "mad_hi": perLane(3, multiplyHigh),
-		"mul24 __mul24 __umul24": perLane(2, multiply24), "mad24": perLane(3, multiply24),
+		"popcount":     ofBits(func(x uint64, _ int) uint64 { return uint64(bits.OnesCount64(x)) }),
+		"clz":          ofBits(func(x uint64, width int) uint64 { return uint64(width - bits.Len64(x)) }),
+		"ctz":          ofBits(func(x uint64, width int) uint64 { return uint64(min(bits.TrailingZeros64(x), width)) }),
+		"ffs":          ofBits(func(x uint64, _ int) uint64 { return uint64(bits.Len64(x & -x)) }),
+		"reverse_bits": ofBits(func(x uint64, width int) uint64 { return bits.Reverse64(x) >> (64 - width) }),
+		"swap_bytes":   ofBits(func(x uint64, width int) uint64 { return bits.ReverseBytes64(x) >> (64 - width) }),
+		"high_word":    ofBits(func(x uint64, _ int) uint64 { return x >> 32 }),
+		"low_word":     ofBits(func(x uint64, _ int) uint64 { return x }),
 
-		"popcount __popc __popcll __builtin_popcount __builtin_popcountl __builtin_popcountll": ofBits(
-			func(x uint64, _ int) uint64 { return uint64(bits.OnesCount64(x)) }),
-		"clz __clz __clzll __builtin_clz __builtin_clzl __builtin_clzll": ofBits(
-			func(x uint64, width int) uint64 { return uint64(width - bits.Len64(x)) }),
-		"ctz __builtin_ctz __builtin_ctzl __builtin_ctzll": ofBits(
-			func(x uint64, width int) uint64 { return uint64(min(bits.TrailingZeros64(x), width)) }),
-		"__ffs __ffsll":     ofBits(func(x uint64, _ int) uint64 { return uint64(bits.Len64(x & -x)) }),
-		"__brev __brevll":   ofBits(func(x uint64, width int) uint64 { return bits.Reverse64(x) >> (64 - width) }),
-		"__builtin_bswap32": ofBits(func(x uint64, _ int) uint64 { return bits.ReverseBytes64(x) >> 32 }),
-		"__double2hiint":    ofBits(func(x uint64, _ int) uint64 { return x >> 32 }),
-		"__double2loint":    ofBits(func(x uint64, _ int) uint64 { return x }),
+		"rotate": perLane(rotate), "upsample": perLane(upsample), "__dp4a": perLane(dotBytes),
+		"bitselect":        plain(func(x, y, z uint64) uint64 { return x&^z | y&z }),
+		"__byte_perm":      plain(permuteBytes),
+		"__funnelshift_l":  plain(func(low, high, n uint64) uint64 { return (high<<32 | low) << (n & 31) >> 32 }),
+		"__funnelshift_lc": plain(func(low, high, n uint64) uint64 { return (high<<32 | low) << min(n, 32) >> 32 }),
+		"__funnelshift_r":  plain(func(low, high, n uint64) uint64 { return (high<<32 | low) >> (n & 31) }),
+		"__funnelshift_rc": plain(func(low, high, n uint64) uint64 { return (high<<32 | low) >> min(n, 32) }),
 
-		"rotate": perLane(2, rotate), "upsample __hiloint2double": perLane(2, upsample),
-		"bitselect":        plain(3, func(x, y, z uint64) uint64 { return x&^z | y&z }),
-		"__byte_perm":      plain(3, permuteBytes),
-		"__funnelshift_l":  plain(3, func(low, high, n uint64) uint64 { return (high<<32 | low) << (n & 31) >> 32 }),
-		"__funnelshift_lc": plain(3, func(low, high, n uint64) uint64 { return (high<<32 | low) << min(n, 32) >> 32 }),
-		"__funnelshift_r":  plain(3, func(low, high, n uint64) uint64 { return (high<<32 | low) >> (n & 31) }),
-		"__funnelshift_rc": plain(3, func(low, high, n uint64) uint64 { return (high<<32 | low) >> min(n, 32) }),
+		"amd_min3": ofThree(ir.Min), "amd_max3": ofThree(ir.Max), "amd_median3": perLane(median), "amd_bfe": perLane(bitField),
+		"amd_bfm":       plain(func(width, start, _ uint64) uint64 { return (1<<(width&31) - 1) << (start & 31) }),
+		"amd_bitalign":  plain(func(high, low, n uint64) uint64 { return (high<<32 | uint64(uint32(low))) >> (n & 31) }),
+		"amd_bytealign": plain(func(high, low, n uint64) uint64 { return (high<<32 | uint64(uint32(low))) >> (n & 3 * 8) }),
+		"amd_sad":       plain(func(x, y, z uint64) uint64 { return z + sumDifferences(x, y, 8) }),
+		"amd_sadw":      plain(func(x, y, z uint64) uint64 { return z + sumDifferences(x, y, 16) }),
+		"amd_lerp": plain(func(x, y, z uint64) (mean uint64) {
+			for shift := 0; shift < 32; shift += 8 {
+				mean |= (x>>shift&0xff + y>>shift&0xff + z>>shift&1) >> 1 << shift
+			}
+			return mean
+		}),
+	}
+}
 
-		"__float_as_int __float_as_uint __int_as_float __uint_as_float __double_as_longlong __longlong_as_double": {1, reinterpretBuiltin},
-		"__float2half __half2float": {1, func(c *compiler, call builtinCall) value { return c.cast(call.args[0], call.typeOf(0), call.T) }},
-		"__builtin_expect":          {2, func(c *compiler, call builtinCall) value { return c.cast(call.args[0], call.typeOf(0), call.T) }},
+func median(t *ir.Type) operator {
+	lesser, greater := combiner(ir.Min, t), combiner(ir.Max, t)
+	return func(x, y, z uint64) uint64 { return greater(lesser(x, y, 0), lesser(greater(x, y, 0), z, 0), 0) }
+}
+
+func bitField(t *ir.Type) operator {
+	return func(x, start, width uint64) uint64 {
+		if width &= 31; width == 0 {
+			return 0
+		}
+		return wrap{mask: 1<<width - 1, sign: ofBool(!t.Unsigned) << (width - 1)}.apply(x >> (start & 31))
+	}
+}
+
+// sumDifferences adds up the distances between the unsigned fields of two words.
+func sumDifferences(x, y uint64, width int) (sum uint64) {
+	for shift := 0; shift < 32; shift += width {
+		a, b := x>>shift&(1<<width-1), y>>shift&(1<<width-1)
+		sum += max(a, b) - min(a, b)
+	}
+	return sum
+}
+
+func dotBytes(t *ir.Type) operator {
+	lane := wrapOf(ir.IntType(8, t.Unsigned))
+	return func(x, y, sum uint64) uint64 {
+		for shift := 0; shift < 32; shift += 8 {
+			sum += lane.apply(x>>shift) * lane.apply(y>>shift)
+		}
+		return sum
 	}
 }
 

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/bits"
@@ -13,28 +14,36 @@ import (
 
 func libraryBuiltins() builtinTable {
 	return builtinTable{
-		"malloc":        allocator(1, func(size, _ uint64) uint64 { return size }),
-		"aligned_alloc": allocator(2, func(_, size uint64) uint64 { return size }),
-		"calloc": allocator(2, func(count, size uint64) uint64 {
+		"malloc":        allocator(func(size, _ uint64) uint64 { return size }),
+		"aligned_alloc": allocator(func(_, size uint64) uint64 { return size }),
+		"calloc": allocator(func(count, size uint64) uint64 {
 			if overflow, _ := bits.Mul64(count, size); overflow != 0 {
 				return math.MaxInt64
 			}
 			return count * size
 		}),
-		"free": {1, func(c *compiler, call builtinCall) value {
+		"free": func(c *compiler, call builtinCall) value {
 			c.host(nil, func(w *Warp) { w.free(w.lanes(call.args[0][0])[w.active.First()]) })
 			return nil
-		}},
-		"memcpy memmove __builtin_memcpy": {3, func(c *compiler, call builtinCall) value {
+		},
+		"memcpy": func(c *compiler, call builtinCall) value {
 			c.copy(call.args[0][0], call.args[1][0], call.args[2][0], c.site(c.through(call, 1), false), c.site(c.through(call, 0), true))
 			return call.args[0]
-		}},
-		"memset __builtin_memset": {3, func(c *compiler, call builtinCall) value {
+		},
+		"memset": func(c *compiler, call builtinCall) value {
 			c.fill(call.args[0][0], call.args[1][0], call.args[2][0], c.site(c.through(call, 0), true))
 			return call.args[0]
-		}},
-		"abort __trap": {0, func(c *compiler, call builtinCall) value { return c.refuse(call.T, "the program called %s", call.Name) }},
-		"exit": {1, func(c *compiler, call builtinCall) value {
+		},
+		"strlen": ofText(func(text, _ string) int { return len(text) }), "strcmp": ofText(strings.Compare),
+		"atoi": ofText(func(text, _ string) int {
+			n, _ := strconv.Atoi(strings.TrimSpace(leadingInteger.FindString(text)))
+			return int(int32(n))
+		}),
+		"memcmp": compareBytes,
+
+		"assert": assertion,
+		"abort":  func(c *compiler, call builtinCall) value { return c.refuse(call.T, "the program called %s", call.Name) },
+		"exit": func(c *compiler, call builtinCall) value {
 			c.host(nil, func(w *Warp) {
 				if status := int64(w.lanes(call.args[0][0])[w.active.First()]); status != 0 || w.block != nil {
 					panic(w.errorf("the program called exit(%d)", status))
@@ -42,37 +51,70 @@ func libraryBuiltins() builtinTable {
 				panic(stop{})
 			})
 			return nil
-		}},
-		"printf": printer(func(w *Warp, lane int, call builtinCall) string { return w.sprintf(lane, call) }),
-		"puts":   printer(func(w *Warp, lane int, call builtinCall) string { return w.text(lane, call.args[0][0]) + "\n" }),
+		},
+		"printf":  printer(func(w *Warp, lane int, call builtinCall) string { return w.sprintf(lane, call, 0) }),
+		"fprintf": printer(func(w *Warp, lane int, call builtinCall) string { return w.sprintf(lane, call, 1) }),
+		"puts":    printer(func(w *Warp, lane int, call builtinCall) string { return w.text(lane, call.args[0][0]) + "\n" }),
 		"putchar": printer(func(w *Warp, lane int, call builtinCall) string {
 			return string([]byte{byte(w.lanes(call.args[0][0])[lane])})
 		}),
-		"rand": {0, func(c *compiler, _ builtinCall) value {
+		"fflush": nothing,
+		"rand": func(c *compiler, _ builtinCall) value {
 			c.ordered = true
 			return c.eachThread(func(w *Warp, _ int) uint64 { return w.random.next() })
-		}},
-		"srand": {1, func(c *compiler, call builtinCall) value {
+		},
+		"srand": func(c *compiler, call builtinCall) value {
 			c.ordered = true
 			c.host(nil, func(w *Warp) { w.random.seed(uint32(w.lanes(call.args[0][0])[w.active.First()])) })
 			return nil
-		}},
+		},
+
+		// OpenMP's teams have one thread.
+		"omp_get_thread_num":  nothing,
+		"omp_get_num_threads": func(c *compiler, _ builtinCall) value { return value{c.integer(1)} },
 	}
 }
 
-// eachThread returns the scalar that compute gives for each active lane.
-func (c *compiler) eachThread(compute func(w *Warp, lane int) uint64) value {
+var leadingInteger = regexp.MustCompile(`^\s*[-+]?\d+`)
+
+// ofText is a function of one or two strings.
+func ofText(fn func(x, y string) int) implementation {
+	return func(c *compiler, call builtinCall) value {
+		return c.eachThread(func(w *Warp, lane int) uint64 {
+			return uint64(fn(w.text(lane, call.args[0][0]), w.text(lane, call.args[len(call.args)-1][0])))
+		})
+	}
+}
+
+func compareBytes(c *compiler, call builtinCall) value {
+	sites := [2]*Site{c.site(c.through(call, 0), false), c.site(c.through(call, 1), false)}
 	result := c.temp()
 	c.host(value{result}, func(w *Warp) {
+		var data [2][MaxWarp][]byte
+		for i, site := range sites {
+			w.eachSpan(call.args[i][0], call.args[2][0], site, false, func(lane int, r *region, offset, size int64) {
+				data[i][lane] = make([]byte, size)
+				r.read(lane, offset, data[i][lane])
+			})
+		}
 		for lane := range w.active.Lanes() {
-			w.lanes(result)[lane] = compute(w, lane)
+			w.lanes(result)[lane] = uint64(bytes.Compare(data[0][lane], data[1][lane]))
 		}
 	})
 	return value{result}
 }
 
-func allocator(arity int, size func(x, y uint64) uint64) builtin {
-	return builtin{arity, func(c *compiler, call builtinCall) value {
+func assertion(c *compiler, call builtinCall) value {
+	c.host(nil, func(w *Warp) {
+		if failed := w.active &^ w.nonZero(call.args[0][0]); failed != 0 {
+			panic(w.laneErrorf(failed.First(), "the assertion %s failed", ir.Text(ir.Unconverted(call.Args[0]))))
+		}
+	})
+	return nil
+}
+
+func allocator(size func(x, y uint64) uint64) implementation {
+	return func(c *compiler, call builtinCall) value {
 		if c.kernel {
 			return c.refuse(call.T, "the evaluator has no %s in kernels; pass the memory as an argument", call.Name)
 		}
@@ -82,10 +124,10 @@ func allocator(arity int, size func(x, y uint64) uint64) builtin {
 		}
 		return c.eachThread(func(w *Warp, _ int) uint64 {
 			array := like
-			array.Size = int64(size(w.regs[call.args[0][0]], w.regs[call.args[arity-1][0]]))
+			array.Size = int64(size(w.regs[call.args[0][0]], w.regs[call.args[len(call.args)-1][0]]))
 			return pointerTo(w.allocate(&array))
 		})
-	}}
+	}
 }
 
 func (w *Warp) free(pointer uint64) {
@@ -104,20 +146,20 @@ func (w *Warp) free(pointer uint64) {
 // maxOutput is how much a program may print.
 const maxOutput = 16 << 20
 
-func printer(text func(w *Warp, lane int, call builtinCall) string) builtin {
-	return builtin{1, func(c *compiler, call builtinCall) value {
+func printer(text func(w *Warp, lane int, call builtinCall) string) implementation {
+	return func(c *compiler, call builtinCall) value {
 		c.ordered = true
 		return c.eachThread(func(w *Warp, lane int) uint64 {
 			n, _ := w.output.WriteString(text(w, lane, call))
 			if w.output.Len() > maxOutput {
 				panic(w.errorf("the program has printed more than %d MiB", maxOutput>>20))
 			}
-			if call.Name == "putchar" {
+			if call.entry.Does("putchar") {
 				return w.lanes(call.args[0][0])[lane] & 0xff
 			}
 			return uint64(n)
 		})
-	}}
+	}
 }
 
 // text returns the string that a register points to.
@@ -137,9 +179,9 @@ func (w *Warp) text(lane int, pointer reg) string {
 // A directive has flags with a width, a precision, a length and a verb.
 var directive = regexp.MustCompile(`%([-+ #0]*\d{0,4})(\.\d{0,4})?(hh|h|ll|l|z|j|t)?(.?)`)
 
-func (w *Warp) sprintf(lane int, call builtinCall) string {
-	next := 0
-	return directive.ReplaceAllStringFunc(w.text(lane, call.args[0][0]), func(text string) string {
+func (w *Warp) sprintf(lane int, call builtinCall, format int) string {
+	next := format
+	return directive.ReplaceAllStringFunc(w.text(lane, call.args[format][0]), func(text string) string {
 		part := directive.FindStringSubmatch(text)
 		flags, precision, verb := part[1], part[2], part[4]
 		if verb == "%" {

@@ -10,27 +10,22 @@ import (
 
 func vectorBuiltins() builtinTable {
 	return builtinTable{
-		"dot": {2, func(c *compiler, call builtinCall) value { return value{c.dot(call.T, call.args[0], call.args[1])} }},
-		"mad": {3, func(c *compiler, call builtinCall) value {
+		"dot": func(c *compiler, call builtinCall) value { return value{c.dot(call.T, call.args[0], call.args[1])} },
+		"mad": func(c *compiler, call builtinCall) value {
 			product := c.operate(ir.Mul, call.T, call.args[0], call.T, call.args[1], call.T)
 			return c.operate(ir.Add, call.T, product, call.T, call.args[2], call.T)
-		}},
-		"length fast_length": {1, func(c *compiler, call builtinCall) value { return value{c.length(call.T, call.args[0])} }},
-		"distance fast_distance": {2, func(c *compiler, call builtinCall) value {
-			t := call.typeOf(0)
-			return value{c.length(call.T, c.operate(ir.Sub, t, call.args[0], t, call.args[1], t))}
-		}},
-		"normalize fast_normalize": {1, func(c *compiler, call builtinCall) value {
-			t := call.T.Lane()
-			length := c.length(t, call.args[0])
-			divisor := c.compute(instr{op: opSelect, a: length, b: length, c: c.float(t, 1)})
-			return c.operate(ir.Div, call.T, call.args[0], call.T, value{divisor}, t)
-		}},
-		"cross":            {2, cross},
-		"select":           {3, selectBuiltin},
-		"any":              {1, func(c *compiler, call builtinCall) value { return c.joinSigns(ir.BitOr, call) }},
-		"all":              {1, func(c *compiler, call builtinCall) value { return c.joinSigns(ir.BitAnd, call) }},
-		"shuffle shuffle2": {2, shuffleLanes},
+		},
+		"length": func(c *compiler, call builtinCall) value {
+			return c.cast(c.length(c.widened(call, 0)), ir.Float64, call.T)
+		},
+		"distance": func(c *compiler, call builtinCall) value {
+			t := call.typeOf(0).WithLane(ir.Float64)
+			return c.cast(c.length(c.operate(ir.Sub, t, c.widened(call, 0), t, c.widened(call, 1), t)), ir.Float64, call.T)
+		},
+		"normalize": normalize, "cross": cross, "select": selectBuiltin, "shuffle": shuffleLanes,
+
+		"any": func(c *compiler, call builtinCall) value { return c.joinSigns(ir.BitOr, call) },
+		"all": func(c *compiler, call builtinCall) value { return c.joinSigns(ir.BitAnd, call) },
 	}
 }
 
@@ -42,8 +37,39 @@ func (c *compiler) dot(t *ir.Type, x, y value) reg {
 	return sum
 }
 
-func (c *compiler) length(t *ir.Type, x value) reg {
-	return c.apply(floatOperator(t, func(x, _ float64) float64 { return math.Sqrt(x) }), c.dot(t, x, x))
+// widened returns an argument's lanes as doubles.
+func (c *compiler) widened(call builtinCall, arg int) value {
+	return c.cast(call.args[arg], call.typeOf(arg), call.typeOf(arg).WithLane(ir.Float64))
+}
+
+// foldDoubles combines the lanes of x, starting from zero.
+func (c *compiler) foldDoubles(x value, fn func(total, lane float64) float64) reg {
+	total := zero
+	for _, lane := range x {
+		total = c.apply(floatOperator(ir.Float64, fn), total, lane)
+	}
+	return total
+}
+
+// length neither overflows nor underflows on the way to its result.
+func (c *compiler) length(x value) value { return value{c.foldDoubles(x, math.Hypot)} }
+
+// normalize leaves zeros as they are, and takes infinite lanes as equally long.
+func normalize(c *compiler, call builtinCall) value {
+	x := c.widened(call, 0)
+	largest := c.foldDoubles(x, func(largest, lane float64) float64 { return max(largest, math.Abs(lane)) })
+	divided := func(x value, by reg) value {
+		return eachLane(call.T, func(i int) reg {
+			return c.apply(floatOperator(ir.Float64, func(lane, by float64) float64 {
+				if by == 0 || math.Abs(lane) == by {
+					return sign(lane)
+				}
+				return lane / by
+			}), x[i], by)
+		})
+	}
+	scaled := divided(x, largest)
+	return c.cast(divided(scaled, c.length(scaled)[0]), call.T.WithLane(ir.Float64), call.T)
 }
 
 func cross(c *compiler, call builtinCall) value {
@@ -89,25 +115,4 @@ func shuffleLanes(c *compiler, call builtinCall) value {
 		}
 		return result
 	})
-}
-
-// vectorAccess compiles vloadN(offset, p), vstoreN(value, offset, p) and their forms for halves.
-func (c *compiler) vectorAccess(call builtinCall, store, aligned bool) value {
-	last, t := len(call.args)-1, call.T
-	if store {
-		t = call.typeOf(0)
-	}
-	p := c.through(call, last)
-	if p.t.Kind == ir.VectorKind {
-		return c.refuse(call.T, "%s takes a pointer to scalars", call.Name)
-	}
-	if p.align = p.t.Size(); t.Kind == ir.VectorKind {
-		p.t = &ir.Type{Kind: ir.VectorKind, Elem: p.t, Len: t.Len, Tight: !aligned}
-	}
-	p.index, p.scale = call.args[last-1][0], c.sizeOf(p.t)
-	if store {
-		c.store(p, c.cast(call.args[0], t, p.t))
-		return nil
-	}
-	return c.cast(c.load(p), p.t, t)
 }

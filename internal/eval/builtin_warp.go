@@ -2,9 +2,10 @@ package eval
 
 import (
 	"math"
-	"strings"
+	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/ir/builtin"
 )
 
 // A team is what the threads that take part in a collective give it.
@@ -38,11 +39,26 @@ func reduction(op ir.Op) collective {
 	}
 }
 
-// scan adds the values up to the thread's own, and own more.
-func scan(own int) collective {
+// scan combines the values before the thread's own, and own more.
+func scan(op ir.Op, own int) collective {
 	return func(t *ir.Type) func(team, int, []uint64) uint64 {
-		fn := combiner(ir.Add, t)
-		return func(all team, self int, _ []uint64) uint64 { return all.fold(fn, self+own, 0, false) }
+		fn, start := combiner(op, t), identity(op, t)
+		return func(all team, self int, _ []uint64) uint64 { return all.fold(fn, self+own, start, false) }
+	}
+}
+
+// identity returns what Add, Min or Max gives for no values.
+func identity(op ir.Op, t *ir.Type) uint64 {
+	low, high := limits(t)
+	switch {
+	case op == ir.Add:
+		return 0
+	case t.IsFloat():
+		return formatOf(t).bits(math.Inf(int(ofBool(op == ir.Min)) - 1))
+	case op == ir.Min:
+		return high
+	default:
+		return uint64(low)
 	}
 }
 
@@ -97,30 +113,9 @@ func warpBuiltins() builtinTable {
 			return self - delta
 		})
 	)
-	return builtinTable{
-		"__shfl __shfl_sync sub_group_shuffle sub_group_broadcast": inWarp(2, direct),
-		"__shfl_up __shfl_up_sync sub_group_shuffle_up":            inWarp(2, up),
-		"__shfl_down __shfl_down_sync sub_group_shuffle_down":      inWarp(2, exchange(func(self, delta, _ int) int { return self + delta })),
-		"__shfl_xor __shfl_xor_sync sub_group_shuffle_xor":         inWarp(2, butterfly),
-
-		"__any __any_sync sub_group_any": inWarp(1, anyTrue), "__all __all_sync sub_group_all": inWarp(1, allTrue),
-		"__ballot __ballot_sync": inWarp(1, matching(func(x, _ uint64) bool { return x != 0 })),
-		"__match_any_sync":       inWarp(1, matching(func(x, own uint64) bool { return x == own })),
-
-		"__reduce_add_sync sub_group_reduce_add": inWarp(1, reduction(ir.Add)),
-		"__reduce_min_sync sub_group_reduce_min": inWarp(1, reduction(ir.Min)),
-		"__reduce_max_sync sub_group_reduce_max": inWarp(1, reduction(ir.Max)),
-		"sub_group_scan_inclusive_add":           inWarp(1, scan(1)), "sub_group_scan_exclusive_add": inWarp(1, scan(0)),
-
-		"__syncthreads_count":             inBlock(tally(0, func(sum, x, _ uint64) uint64 { return sum + ofBool(x != 0) })),
-		"__syncthreads_or work_group_any": inBlock(anyTrue), "__syncthreads_and work_group_all": inBlock(allTrue),
-		"work_group_reduce_add":         inBlock(reduction(ir.Add)),
-		"work_group_reduce_min":         inBlock(reduction(ir.Min)),
-		"work_group_reduce_max":         inBlock(reduction(ir.Max)),
-		"work_group_scan_inclusive_add": inBlock(scan(1)), "work_group_scan_exclusive_add": inBlock(scan(0)),
-		"work_group_broadcast": inBlock(direct),
-
-		"__syncwarp sub_group_barrier": {0, func(c *compiler, _ builtinCall) value {
+	table := builtinTable{
+		"barrier": barrier,
+		"sync_warp": func(c *compiler, _ builtinCall) value {
 			c.host(nil, func(w *Warp) {
 				if !w.deferToEarlier() {
 					w.warpSyncs++
@@ -128,24 +123,64 @@ func warpBuiltins() builtinTable {
 				}
 			})
 			return nil
-		}},
-		"__activemask":           ofThread(func(w *Warp, _ int) int { return int(w.active & math.MaxUint32) }),
+		},
+		"active_lanes":           ofThread(func(w *Warp, _ int) int { return int(w.active & math.MaxUint32) }),
+		"lane":                   ofThread(func(_ *Warp, lane int) int { return lane }),
 		"get_sub_group_size":     ofThread(func(w *Warp, _ int) int { return w.all.Count() }),
 		"get_max_sub_group_size": ofThread(func(w *Warp, _ int) int { return w.width }),
 		"get_num_sub_groups":     ofThread(func(w *Warp, _ int) int { return len(w.block.Warps) }),
 		"get_sub_group_id":       ofThread(func(w *Warp, _ int) int { return w.first / w.width }),
-		"get_sub_group_local_id": ofThread(func(_ *Warp, lane int) int { return lane }),
 		"get_local_linear_id":    ofThread(func(w *Warp, lane int) int { return w.first + lane }),
 		"get_work_dim":           ofThread(func(w *Warp, _ int) int { return w.block.kernel.Launch.dimensions() }),
 		"get_global_offset":      nothing,
-		"get_global_linear_id": {0, func(c *compiler, _ builtinCall) value {
+		"get_enqueued_local_size": func(c *compiler, call builtinCall) value {
+			size := c.integer(1)
+			for dim := range 3 {
+				isAsked := c.arithmetic(ir.Eq, ir.Uint32, call.args[0][0], c.integer(int64(dim)))
+				size = c.compute(instr{op: opSelect, a: isAsked, b: c.query(ir.LocalSize, dim), c: size})
+			}
+			return value{size}
+		},
+		"get_global_linear_id": func(c *compiler, _ builtinCall) value {
 			id := zero
 			for dim := 2; dim >= 0; dim-- {
 				id = c.compute(instr{op: opIndex, a: c.query(ir.GlobalID, dim), b: id, c: c.query(ir.GlobalSize, dim)})
 			}
 			return value{id}
-		}},
+		},
 	}
+	for op, what := range map[string]collective{
+		"shuffle_from": direct, "shuffle_up": up, "shuffle_xor": butterfly,
+		"shuffle_down": exchange(func(self, delta, _ int) int { return self + delta }),
+		"first_lane":   untyped(func(all team, _ int, _ []uint64) uint64 { return all.values[all.members.First()] }),
+
+		"vote_any": anyTrue, "vote_all": allTrue,
+		"vote_count": tally(0, func(sum, x, _ uint64) uint64 { return sum + ofBool(x != 0) }),
+		"ballot":     matching(func(x, _ uint64) bool { return x != 0 }),
+		"match_any":  matching(func(x, own uint64) bool { return x == own }),
+
+		"reduce_add": reduction(ir.Add), "reduce_min": reduction(ir.Min), "reduce_max": reduction(ir.Max),
+		"reduce_and": reduction(ir.BitAnd), "reduce_or": reduction(ir.BitOr), "reduce_xor": reduction(ir.BitXor),
+		"scan_add": scan(ir.Add, 1), "scan_min": scan(ir.Min, 1), "scan_max": scan(ir.Max, 1),
+		"prescan_add": scan(ir.Add, 0), "prescan_min": scan(ir.Min, 0), "prescan_max": scan(ir.Max, 0),
+	} {
+		table[op] = func(c *compiler, call builtinCall) value {
+			switch {
+			case !c.kernel:
+				return c.refuse(call.T, "%s can only be run in a kernel", call.Name)
+			case call.entry.Effect == builtin.Group:
+				return c.inBlock(call, what)
+			default:
+				return c.inWarp(call, what)
+			}
+		}
+	}
+	return table
+}
+
+func barrier(c *compiler, _ builtinCall) value {
+	c.emit(instr{op: opBarrier})
+	return nil
 }
 
 // butterfly may read an earlier segment of the warp, but not a later one.
@@ -165,44 +200,43 @@ func (l Launch) dimensions() int {
 	return n
 }
 
-func ofThread(answer func(w *Warp, lane int) int) builtin {
-	return builtin{0, func(c *compiler, call builtinCall) value {
+func ofThread(answer func(w *Warp, lane int) int) implementation {
+	return func(c *compiler, call builtinCall) value {
 		if !c.kernel {
 			return c.refuse(call.T, "%s can only be run in a kernel", call.Name)
 		}
 		return c.eachThread(func(w *Warp, lane int) uint64 { return uint64(answer(w, lane)) })
-	}}
+	}
 }
 
-// inWarp is a collective of a warp's active lanes. A name that ends in _sync takes a mask first.
-func inWarp(arity int, what collective) builtin {
-	return builtin{arity, func(c *compiler, call builtinCall) value {
-		mask, first := c.constant(math.MaxUint64), 0
-		masked := strings.HasSuffix(call.Name, "_sync")
-		if masked {
-			mask, first = call.args[0][0], 1
+// inWarp compiles a collective of a warp's active lanes.
+func (c *compiler) inWarp(call builtinCall, what collective) value {
+	mask, first, masked := c.constant(math.MaxUint64), 0, call.entry.Masked
+	if masked {
+		mask, first = call.args[0][0], 1
+	}
+	if !call.typeOf(first).Lane().IsNumber() {
+		return c.refuse(call.T, "the evaluator runs %s on numbers only", call.Name)
+	}
+	compute, operands, results := what(call.typeOf(first).Lane()), call.args[first], c.tempValue(call.T)
+	c.host(results, func(w *Warp) {
+		if masked && w.deferToEarlier() {
+			return
 		}
-		if !c.kernel || len(call.args) < first+arity || !call.typeOf(first).IsNumber() {
-			return c.refuse(call.T, "the evaluator runs %s on scalars in a kernel only", call.Name)
+		var buffer [2]uint64
+		for lane := range w.active.Lanes() {
+			named := Mask(w.lanes(mask)[lane])
+			if absent := named & w.all &^ w.active; masked && absent != 0 && absent&^w.returned() != 0 {
+				panic(w.laneErrorf(lane, "the mask of %s names lanes that do not reach it (%#x)", call.Name, absent))
+			}
+			more := w.laneOf(buffer[:0], call.args[first+1:], lane)
+			for i, result := range results {
+				w.lanes(result)[lane] = compute(team{w.lanes(operands[i]), named & w.active, true}, lane, more)
+			}
 		}
-		compute, operand, result := what(call.typeOf(first)), call.args[first][0], c.temp()
-		c.host(value{result}, func(w *Warp) {
-			if masked && w.deferToEarlier() {
-				return
-			}
-			var buffer [2]uint64
-			for lane := range w.active.Lanes() {
-				named := Mask(w.lanes(mask)[lane])
-				if absent := named & w.all &^ w.active; masked && absent != 0 && absent&^w.returned() != 0 {
-					panic(w.laneErrorf(lane, "the mask of %s names lanes that do not reach it (%#x)", call.Name, absent))
-				}
-				all := team{w.lanes(operand), named & w.active, true}
-				w.lanes(result)[lane] = compute(all, lane, w.laneOf(buffer[:0], call.args[first+1:], lane))
-			}
-			w.sources[result] = w.sources[operand]
-		})
-		return value{result}
-	}}
+		w.derive(results, operands)
+	})
+	return results
 }
 
 // laneOf appends one lane of each of the scalars in args.
@@ -228,19 +262,20 @@ func (w *Warp) returned() (lanes Mask) {
 	return lanes
 }
 
-// inBlock is a collective of a whole block, whose threads hand in their values between barriers.
-func inBlock(what collective) builtin {
-	return builtin{1, func(c *compiler, call builtinCall) value {
-		if !c.kernel || len(call.args) > 2 || !call.typeOf(0).IsNumber() {
-			return c.refuse(call.T, "the evaluator runs %s on scalars, along one dimension of a kernel only", call.Name)
-		}
-		compute := what(call.typeOf(0))
-		c.host(nil, func(w *Warp) { copy(w.block.handedIn[w.first:], w.lanes(call.args[0][0])) })
-		c.emit(instr{op: opBarrier})
-		result := c.eachThread(func(w *Warp, lane int) uint64 {
-			return compute(team{values: w.block.handedIn}, w.first+lane, w.laneOf(nil, call.args[1:], lane))
-		})
-		c.emit(instr{op: opBarrier})
-		return result
-	}}
+// inBlock compiles a collective of a whole block, whose threads hand in their values between barriers.
+func (c *compiler) inBlock(call builtinCall, what collective) value {
+	if !call.typeOf(0).IsNumber() {
+		return c.refuse(call.T, "the evaluator runs %s on scalars only", call.Name)
+	}
+	compute, thread := what(call.typeOf(0)), zero // that a broadcast names
+	for dim, id := range slices.Backward(call.args[1:]) {
+		thread = c.compute(instr{op: opIndex, a: id[0], b: thread, c: c.query(ir.LocalSize, dim)})
+	}
+	c.host(nil, func(w *Warp) { copy(w.block.handedIn[w.first:], w.lanes(call.args[0][0])) })
+	c.emit(instr{op: opBarrier})
+	result := c.eachThread(func(w *Warp, lane int) uint64 {
+		return compute(team{values: w.block.handedIn}, w.first+lane, w.lanes(thread)[lane:][:1])
+	})
+	c.emit(instr{op: opBarrier})
+	return result
 }

@@ -106,34 +106,6 @@ func (c *compiler) within(fn *function, emit func()) {
 	}
 }
 
-func (c *compiler) callEntry(entry *ir.Func, args args.Values, result reg) {
-	c.node = entry.Pos
-	var values []value
-	for _, arg := range args {
-		array := &Array{Name: arg.Param.Name, Var: arg.Param, Space: ir.Global, Size: arg.Size()}
-		if arg.IsArray() {
-			if space := pointsInto(arg.Param); space != ir.Private {
-				array.Space = space
-			}
-			values = append(values, value{c.addStatic(array, arg.Data)})
-			continue
-		}
-		array.Space, array.Var = ir.Private, nil
-		values = append(values, c.load(c.at(c.addStatic(array, arg.Data), arg.Elem)))
-	}
-	if returned := c.invoke(entry, values); entry.Result.Kind != ir.VoidKind {
-		c.store(c.at(result, entry.Result), returned)
-	}
-}
-
-// pointsInto returns the space of an array parameter's elements.
-func pointsInto(param *ir.Var) ir.Space {
-	if param.Type.Kind == ir.PointerKind {
-		return param.Type.Space
-	}
-	return param.Space
-}
-
 func (c *compiler) body(f *ir.Func) {
 	c.node = f.Pos
 	ir.Inspect(f.Body, func(n ir.Node) bool {

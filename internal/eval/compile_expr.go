@@ -172,12 +172,22 @@ func (c *compiler) cast(v value, from, to *ir.Type) value {
 
 // reinterpret returns the bits of v as another type.
 func (c *compiler) reinterpret(v value, from, to *ir.Type) value {
-	if len(v) == to.Lanes() {
-		return eachLane(to, func(i int) reg { return c.compute(instr{op: opWrap, a: v[i], wrap: wrapOf(to.Lane())}) })
+	inMemory := func(t *ir.Type) bool { return t.Kind == ir.StructKind || t.Kind == ir.ArrayKind }
+	if inMemory(from) || inMemory(to) {
+		pointer := c.scratch(from)
+		c.store(c.at(pointer, from), v)
+		return c.load(c.at(pointer, to))
 	}
-	pointer := c.scratch(from)
-	c.store(c.at(pointer, from), v)
-	return c.load(c.at(pointer, to))
+	source, target := wrapOf(from.Lane()), wrapOf(to.Lane())
+	fromBits, toBits := 8*int(from.Lane().Size()), 8*int(to.Lane().Size())
+	return eachLane(to, func(i int) reg {
+		bits := zero
+		for j := i * toBits / fromBits; j*fromBits < (i+1)*toBits && j < len(v); j++ {
+			up, down := max(j*fromBits-i*toBits, 0), max(i*toBits-j*fromBits, 0)
+			bits = c.apply(func(x, bits, _ uint64) uint64 { return target.apply(bits | x&source.mask<<up>>down) }, v[j], bits)
+		}
+		return bits
+	})
 }
 
 func (c *compiler) assign(e *ir.Assign) value {

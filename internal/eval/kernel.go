@@ -155,8 +155,9 @@ func runKernel(ctx context.Context, p *ir.Program, args args.Values, options Opt
 	blocks := k.Launch.Blocks()
 	var observe func(*Request)
 	workers := min(int64(runtime.GOMAXPROCS(0)), blocks)
+	races := newRaceDetector()
 	if options.CheckRaces {
-		observe = newRaceDetector().observe
+		observe = races.observe
 	}
 	if options.CheckRaces || k.Ordered() {
 		workers = 1
@@ -172,6 +173,9 @@ func runKernel(ctx context.Context, p *ir.Program, args args.Values, options Opt
 			block := k.NewBlock(observe)
 			for index := next.Add(1) - 1; index < faulty.Load(); index = next.Add(1) - 1 {
 				fault := block.run(index)
+				if fault == nil && races.unwritten != nil {
+					fault = races.unwritten
+				}
 				k.totals.Lock()
 				if fault != nil && index < faulty.Load() {
 					err = fault

@@ -12,26 +12,28 @@ func offloadBuiltins() builtinTable {
 		ir.DeviceAlloc:  heap["malloc"],
 		ir.DeviceFree:   heap["free"],
 		ir.RequireApart: nothing, // arguments never share memory here
-		ir.DeviceUpload + " " + ir.DeviceDownload + " " + ir.DeviceCopy: {4, func(c *compiler, call builtinCall) value {
-			c.host(nil, func(w *Warp) {
-				if w.options.Access != nil {
-					panic(w.errorf("%s runs on a GPU, and one kernel is simulated at a time; gpu.Launches lists them", w.program.Name()))
-				}
-				arg := func(i int) uint64 { return w.lanes(call.args[i][0])[0] }
-				start, size := int64(arg(2)), int64(arg(3))-int64(arg(2))
-				if size <= 0 {
-					return
-				}
-				to, from := w.regionOf(0, arg(0)), w.regionOf(0, arg(1))
-				w.check(0, from, offsetOf(arg(1))+start, size, false)
-				w.check(0, to, offsetOf(arg(0))+start, size, true)
-				data := make([]byte, size)
-				from.read(0, offsetOf(arg(1))+start, data)
-				to.write(0, offsetOf(arg(0))+start, data)
-			})
-			return nil
-		}},
+		ir.DeviceUpload: transferRange, ir.DeviceDownload: transferRange, ir.DeviceCopy: transferRange,
 	}
+}
+
+func transferRange(c *compiler, call builtinCall) value {
+	c.host(nil, func(w *Warp) {
+		if w.options.Access != nil {
+			panic(w.errorf("%s runs on a GPU, and one kernel is simulated at a time; gpu.Launches lists them", w.program.Name()))
+		}
+		arg := func(i int) uint64 { return w.lanes(call.args[i][0])[0] }
+		start, size := int64(arg(2)), int64(arg(3))-int64(arg(2))
+		if size <= 0 {
+			return
+		}
+		to, from := w.regionOf(0, arg(0)), w.regionOf(0, arg(1))
+		w.check(0, from, offsetOf(arg(1))+start, size, false)
+		w.check(0, to, offsetOf(arg(0))+start, size, true)
+		data := make([]byte, size)
+		from.read(0, offsetOf(arg(1))+start, data)
+		to.write(0, offsetOf(arg(0))+start, data)
+	})
+	return nil
 }
 
 // launch compiles a call that came from [ir.NewLaunch].

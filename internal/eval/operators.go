@@ -19,17 +19,37 @@ func ofBool(b bool) uint64 {
 	return 0
 }
 
-// A format is the width of a floating-point type.
-type format int
+// A format is a floating-point type.
+type format uint8
 
-func formatOf(t *ir.Type) format { return format(t.Bits) }
+const (
+	binary16 format = iota
+	bfloat16
+	binary32
+	binary64
+)
+
+func formatOf(t *ir.Type) format {
+	switch t {
+	case ir.Float16:
+		return binary16
+	case ir.BFloat16:
+		return bfloat16
+	case ir.Float32:
+		return binary32
+	default:
+		return binary64
+	}
+}
 
 func (f format) value(bits uint64) float64 {
 	switch f {
-	case 32:
+	case binary32:
 		return float64(f32(bits))
-	case 64:
+	case binary64:
 		return f64(bits)
+	case bfloat16:
+		return half.BFloat16.Float(uint16(bits))
 	default:
 		return half.Float(uint16(bits))
 	}
@@ -38,10 +58,12 @@ func (f format) value(bits uint64) float64 {
 // bits rounds x to the format.
 func (f format) bits(x float64) uint64 {
 	switch f {
-	case 32:
+	case binary32:
 		return of32(float32(x))
-	case 64:
+	case binary64:
 		return of64(x)
+	case bfloat16:
+		return uint64(half.BFloat16.Bits(x))
 	default:
 		return uint64(half.Bits(x))
 	}
@@ -55,8 +77,8 @@ var (
 	// signedOps serve every type whose values fit in an int64.
 	signedOps = map[ir.Op]opcode{ir.Shr: opShr, ir.Lt: opLt, ir.Le: opLe, ir.Div: opDivide, ir.Rem: opRemainder}
 	floatOps  = map[format]map[ir.Op]opcode{
-		32: {ir.Add: opAdd32, ir.Sub: opSub32, ir.Mul: opMul32, ir.Div: opDiv32},
-		64: {ir.Add: opAdd64, ir.Sub: opSub64, ir.Mul: opMul64, ir.Div: opDiv64},
+		binary32: {ir.Add: opAdd32, ir.Sub: opSub32, ir.Mul: opMul32, ir.Div: opDiv32},
+		binary64: {ir.Add: opAdd64, ir.Sub: opSub64, ir.Mul: opMul64, ir.Div: opDiv64},
 	}
 )
 
@@ -151,11 +173,11 @@ func (c *compiler) convert(x reg, from, to *ir.Type) reg {
 
 func integerToFloat(from *ir.Type, to format) operator {
 	switch {
-	case from == ir.Uint64 && to == 32:
+	case from == ir.Uint64 && to == binary32:
 		return func(x, _, _ uint64) uint64 { return of32(float32(x)) }
 	case from == ir.Uint64:
 		return func(x, _, _ uint64) uint64 { return to.bits(float64(x)) }
-	case to == 32:
+	case to == binary32:
 		return func(x, _, _ uint64) uint64 { return of32(float32(int64(x))) }
 	default:
 		return func(x, _, _ uint64) uint64 { return to.bits(float64(int64(x))) }

@@ -1,6 +1,9 @@
 package eval
 
-import "loopbook/internal/ir"
+import (
+	"loopbook/internal/diag"
+	"loopbook/internal/ir"
+)
 
 // A touch is an access to a byte by one thread.
 type touch struct {
@@ -26,6 +29,9 @@ type pageKey struct {
 // A raceDetector watches the requests of blocks that run one after another.
 type raceDetector struct {
 	pages map[pageKey]*[historyPage]history
+	// unwritten is the first read of shared memory that its block had not written. It is reported at
+	// the block's end, because a write that comes too late is better told as a race.
+	unwritten *diag.Error
 }
 
 func newRaceDetector() *raceDetector {
@@ -45,14 +51,28 @@ func (d *raceDetector) observe(r *Request) {
 	var pageNumber int64
 	for lane := range r.Lanes.Lanes() {
 		now := touch{r.Site, w.block.barriers, int32(w.block.index), int16(w.first + lane), w.warpSyncs}
+		var written int64
 		for at := r.Array.Base + r.Offsets[lane]; at < r.Array.Base+r.Offsets[lane]+r.Size; at++ {
 			if page == nil || at/historyPage != pageNumber {
 				pageNumber = at / historyPage
 				page = d.page(w, pageKey{array, pageNumber})
 			}
-			page[at%historyPage].add(r, now)
+			h := &page[at%historyPage]
+			written += int64(ofBool(h.write.site != nil && h.write.block == now.block))
+			h.add(r, now)
+		}
+		if written < r.Size && r.Array.Space == ir.Local && (!r.Write || r.Atomic) {
+			d.noteUnwritten(r, lane, written)
 		}
 	}
+}
+
+func (d *raceDetector) noteUnwritten(r *Request, lane int, written int64) {
+	if d.unwritten != nil || written > 0 && !r.Node.Type().IsNumber() { // the rest of a struct or a vector may be padding
+		return
+	}
+	d.unwritten = r.Warp.laneErrorf(lane, "read of shared memory that nothing has written, at byte %d of %s", r.Offsets[lane], r.Array.Name).
+		WithHint("A block's shared memory starts with whatever was there. Write it first, and then pass a barrier.")
 }
 
 func (d *raceDetector) page(w *Warp, key pageKey) *[historyPage]history {

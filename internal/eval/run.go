@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -28,7 +27,8 @@ type Options struct {
 	// Progress is told of each block that ends, from any goroutine.
 	Progress func(blocks int64)
 	// CheckRaces makes it an error for two threads of a kernel to touch a byte of shared or global
-	// memory, one of them writing, with no barrier between them.
+	// memory, one of them writing, with no barrier between them, and to read shared memory that
+	// nothing has written.
 	CheckRaces bool
 	// MaxIterations limits the loop iterations between the ends of two warps. For a function 0 is
 	// no limit, and for a kernel it is DefaultMaxIterations.
@@ -131,33 +131,4 @@ func (s *session) runAlone(fn *function) (err error) {
 	w.begin(fn, 1)
 	w.runAlone()
 	return nil
-}
-
-func (s *session) result() *Result {
-	result := &Result{Stores: s.stores, Output: s.output.String()}
-	if t := s.program.Entry().Result; t.Kind != ir.VoidKind {
-		result.Return = &args.Value{Param: &ir.Var{Name: "result", Type: t}, Elem: t, Data: s.statics[resultID].data}
-	}
-	for _, arg := range s.args {
-		after := *arg
-		if id := slices.IndexFunc(s.statics, func(r region) bool { return r.array != nil && r.array.Var == arg.Param }); id >= 0 {
-			s.collect(&after, &s.statics[id])
-		}
-		result.Args = append(result.Args, &after)
-	}
-	return result
-}
-
-// collect gives an array argument its final contents.
-func (s *session) collect(arg *args.Value, r *region) {
-	arg.Data = r.data
-	if arg.Len() >= 0 {
-		return
-	}
-	arg.Extents = slices.Clone(arg.Extents)
-	arg.Extents[0] = 1
-	row := max(arg.Size(), 1)
-	arg.Extents[0] = (s.reached[r.array] + row - 1) / row
-	arg.Data = make([]byte, arg.Size())
-	r.read(0, 0, arg.Data[:s.reached[r.array]])
 }

@@ -1,46 +1,81 @@
-// Package half converts to and from IEEE 754 binary16.
+// Package half converts to and from the floating-point formats that are narrower than a float.
 package half
 
 import "math"
 
-const (
-	signBit  = 0x8000
-	infinity = 0x7c00
-	quietNaN = 0x7e00
+// A Format is a sign, an exponent and a fraction, as in IEEE 754.
+type Format struct {
+	exponentBits, fractionBits int
+	// finite formats have no infinity, and only the pattern of all ones is not a number.
+	finite bool
+}
+
+// The formats.
+var (
+	Binary16 = Format{exponentBits: 5, fractionBits: 10}
+	BFloat16 = Format{exponentBits: 8, fractionBits: 7}
+	E5M2     = Format{exponentBits: 5, fractionBits: 2}
+	E4M3     = Format{exponentBits: 4, fractionBits: 3, finite: true}
 )
 
 // Float returns the value of the binary16 number with the given bits.
-func Float(bits uint16) float64 {
-	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
+func Float(bits uint16) float64 { return Binary16.Float(bits) }
+
+// Bits returns the binary16 number nearest to x, and the even one of two.
+func Bits(x float64) uint16 { return Binary16.Bits(x) }
+
+func (f Format) signBit() uint16 { return 1 << (f.exponentBits + f.fractionBits) }
+
+// overflow returns the first pattern that is not a finite number.
+func (f Format) overflow() uint16 {
+	if f.finite {
+		return f.signBit() - 1
+	}
+	return f.signBit() - 1<<f.fractionBits
+}
+
+// leastExponent returns the exponent of the smallest positive number.
+func (f Format) leastExponent() int { return 2 - 1<<(f.exponentBits-1) - f.fractionBits }
+
+// Max returns the largest finite number.
+func (f Format) Max() float64 { return f.Float(f.overflow() - 1) }
+
+// Float returns the value of the number with the given bits.
+func (f Format) Float(bits uint16) float64 {
+	magnitude, one := bits&(f.signBit()-1), uint16(1)<<f.fractionBits
 	var x float64
 	switch {
-	case exponent == 0:
-		x = math.Ldexp(fraction, -24)
-	case exponent < 0x1f:
-		x = math.Ldexp(1024+fraction, exponent-25)
-	case fraction == 0:
+	case magnitude < one:
+		x = float64(magnitude) * power(f.leastExponent())
+	case magnitude < f.overflow():
+		x = float64(one|magnitude&(one-1)) * power(f.leastExponent()+int(magnitude>>f.fractionBits)-1)
+	case magnitude == f.overflow() && !f.finite:
 		x = math.Inf(1)
 	default:
 		x = math.NaN()
 	}
-	if bits&signBit != 0 {
+	if bits&f.signBit() != 0 {
 		return -x
 	}
 	return x
 }
 
-// Bits returns the binary16 number nearest to x, and the even one of two.
-func Bits(x float64) uint16 {
-	sign := uint16(math.Float64bits(x)>>48) & signBit
-	switch x = math.Abs(x); {
-	case math.IsNaN(x):
-		return sign | quietNaN
-	case x >= 65520:
-		return sign | infinity
-	case x < 0x1p-14:
-		return sign | uint16(math.RoundToEven(x*0x1p24))
+// Bits returns the number nearest to x, and the even one of two.
+func (f Format) Bits(x float64) uint16 {
+	var sign uint16
+	if math.Signbit(x) {
+		sign, x = f.signBit(), -x
 	}
-	// A fraction that rounds up to 2048 carries into the exponent by itself.
-	fraction, exponent := math.Frexp(x)
-	return sign | (uint16(exponent+13)<<10 + uint16(math.RoundToEven(fraction*2048)))
+	switch {
+	case math.IsNaN(x):
+		return sign | f.overflow() | 1<<(f.fractionBits-1)
+	case x > 0x1p128:
+		return sign | f.overflow()
+	}
+	unit := max(int(math.Float64bits(x)>>52)-1023-f.fractionBits, f.leastExponent())
+	// The leading one, and a fraction that rounds up, carry into the exponent by themselves.
+	magnitude := (unit-f.leastExponent())<<f.fractionBits + int(math.RoundToEven(x*power(-unit)))
+	return sign | uint16(min(magnitude, int(f.overflow())))
 }
+
+func power(exponent int) float64 { return math.Float64frombits(uint64(exponent+1023) << 52) }

@@ -10,7 +10,7 @@ import (
 // Builtin returns the table's entry for what e calls, or nil if that is not a builtin. The entry's
 // Is and Does may be called on nil.
 func (e *Call) Builtin() *builtin.Func {
-	if e.Func != nil {
+	if e.Func != nil || e.Opaque {
 		return nil
 	}
 	return builtin.Lookup(e.Name, len(e.Args))

@@ -1,5 +1,7 @@
 package ir
 
+import "loopbook/internal/ir/builtin"
+
 // Node is an [Expr] or a [Stmt].
 type Node interface {
 	// Position returns where the node starts in the source; it is zero for a generated node.
@@ -120,6 +122,8 @@ type (
 		Name string
 		Func *Func
 		Args []Expr
+		// Opaque marks a function that is only declared, whatever builtin has its name elsewhere.
+		Opaque bool
 	}
 
 	// Compose builds an array, struct, union or vector from its parts in order. Parts that are nil
@@ -144,11 +148,8 @@ const Assembly = "inline_assembly"
 // IsTextureFetch reports whether name is one of CUDA's reads of a texture object. The type of its call
 // is its template argument.
 func IsTextureFetch(name string) bool {
-	switch name {
-	case "tex1Dfetch", "tex1D", "tex2D", "tex3D", "tex1DLayered", "tex2DLayered", "tex2DLod", "tex3DLod", "texCubemap":
-		return true
-	}
-	return false
+	f := builtin.Named(name)
+	return f.Does("sample") && f.Languages == builtin.CUDA
 }
 
 // OperandType returns the type in which a compound assignment computes.

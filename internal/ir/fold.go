@@ -159,11 +159,11 @@ func convertConstant(x Expr, t *Type) Expr {
 		if t.IsInteger() {
 			return &Int{head, t.Wrap(x.Value)}
 		}
-		if t.IsFloat() && t != Float16 && x.Value < exactInFloat64 && (x.Value >= 0 || !x.T.Unsigned && x.Value > -exactInFloat64) {
+		if t.IsFloat() && t.Bits > 16 && x.Value < exactInFloat64 && (x.Value >= 0 || !x.T.Unsigned && x.Value > -exactInFloat64) {
 			return &Float{head, FloatOf(t, float64(x.Value)).Value}
 		}
 	case *Float:
-		if t.IsFloat() && t != Float16 {
+		if t.IsFloat() && t.Bits > 16 {
 			return &Float{head, FloatOf(t, x.Value).Value}
 		}
 		if t.Kind == IntKind && math.Abs(x.Value) < math.MaxInt32 && t.Wrap(int64(x.Value)) == int64(x.Value) {

@@ -297,7 +297,7 @@ func (p *Printer) callee(e *Call) string {
 	switch {
 	case e.Func != nil || p.language == OpenCL:
 		return e.Name
-	case e.T == Float32 && (MathArity(e.Name) > 0 || e.Name == "ldexp"):
+	case e.Builtin() != nil && e.Builtin().Suffixed && e.Args[0].Type() == Float32:
 		return e.Name + "f"
 	case p.language >= CUDA && IsTextureFetch(e.Name):
 		return e.Name + "<" + p.Declarator(e.T, "") + ">"

@@ -101,7 +101,7 @@ func rebuild(e Expr, head Typed, operand func(Expr) Expr) Expr {
 	case *Assign:
 		return &Assign{Typed: head, Op: e.Op, Value: operand(e.Value), Target: operand(e.Target), Postfix: e.Postfix}
 	case *Call:
-		return &Call{head, e.Name, e.Func, each(e.Args)}
+		return &Call{head, e.Name, e.Func, each(e.Args), e.Opaque}
 	case *Compose:
 		return &Compose{head, each(e.Parts)}
 	case *Launch:

@@ -37,7 +37,7 @@ type Type struct {
 	Elem   *Type // of a pointer, array or vector
 	Len    int64 // lanes of a vector; elements of an array, or -1 where only known at run time
 	Extent Expr  // elements of an array whose Len is -1; nil for extern __shared__ x[]
-	Tight  bool  // a three-lane vector without OpenCL's padding lane, as in CUDA
+	Tight  bool  // a vector as in CUDA: three lanes have no padding, and none is aligned above 16
 
 	Space              Space // what a pointer points into
 	ReadOnly, Volatile bool  // qualifiers of what a pointer points to
@@ -214,6 +214,8 @@ func (t *Type) Align() int64 {
 		return t.align
 	case t.Kind == ArrayKind, t.Kind == VectorKind && t.Len == 3 && t.Tight:
 		return t.Elem.Align()
+	case t.Kind == VectorKind && t.Tight:
+		return min(t.Size(), 16)
 	default:
 		return t.Size()
 	}

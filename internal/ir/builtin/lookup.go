@@ -24,7 +24,7 @@ type index struct {
 
 var table = sync.OnceValue(func() index {
 	x := index{byName: map[string][]*Func{}, spelled: map[string][]*Func{}}
-	for _, s := range slices.Concat(mathTable, integerTable, libraryTable, memoryTable, parallelTable) {
+	for _, s := range slices.Concat(mathTable, integerTable, libraryTable, memoryTable, parallelTable, offloadTable) {
 		for row := range strings.Lines(s.rows) {
 			signature, names, _ := strings.Cut(strings.TrimSpace(row), " ")
 			for word := range strings.FieldsSeq(names) {
@@ -85,7 +85,8 @@ func Named(name string) *Func {
 }
 
 // Spelled returns the builtin that source in a language means by a name, with the signature of that
-// spelling, or nil. A name may have __builtin_ before it.
+// spelling, or nil. A name may have __builtin_ before it. With __generic_, which the bundled
+// headers use, a function of math.h takes any floating-point type.
 func Spelled(language Languages, name string) *Func {
 	find := func(name string) *Func {
 		found := table().spelled[name]
@@ -93,6 +94,9 @@ func Spelled(language Languages, name string) *Func {
 			return found[i]
 		}
 		return nil
+	}
+	if generic, ok := strings.CutPrefix(name, "__generic_"); ok {
+		return find(generic)
 	}
 	if f := find(name); f != nil && f.Suffixed && language == C {
 		return f.on("D")

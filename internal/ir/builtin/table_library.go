@@ -47,12 +47,6 @@ var libraryTable = []section{
 	// The arguments of inline_assembly are the statement's text and its inputs.
 	{Func{Effect: Unknown, Opaque: true}, `
 		?:.*   inline_assembly`},
-	// See ir.DeviceAlloc and those beside it.
-	{Func{Effect: Offload}, `
-		P:L    loopbook_alloc
-		v:p    loopbook_free
-		v:wrll loopbook_upload loopbook_download loopbook_copy
-		v:*    loopbook_require_apart`},
 }
 
 var memoryTable = []section{

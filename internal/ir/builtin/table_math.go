@@ -25,7 +25,7 @@ var mathTable = []section{
 		v:fww  sincos sincospi`},
 	{Func{Languages: C | CUDA, Header: "math.h", Suffixed: true, Cost: Short}, `
 		l:f    lround lrint llround>lround llrint>lrint`},
-	{Func{Languages: C | CUDA, Header: "math.h", Suffixed: true, Cost: Routine}, `
+	{Func{Languages: C | CUDA, Header: "math.h", Suffixed: true, Cost: Routine, Opaque: true}, `
 		f:f    j0 j1 y0 y1`},
 	{Func{Languages: C | CUDA, Header: "math.h", Cost: Simple}, `
 		i:f    isnan isinf isfinite isnormal signbit
@@ -162,7 +162,7 @@ var integerTable = []section{
 		g:g    clz ctz popcount
 		g:gg   add_sat sub_sat hadd rhadd mul_hi mul24 rotate amd_bfm
 		g:ggg  clamp mad24 mad_hi mad_sat bitselect amd_bitalign amd_bytealign amd_bfe amd_max3 amd_min3 amd_median3
-		g:ggg  amd_lerp amd_sad amd_sadd amd_sadw
+		g:ggg  amd_lerp amd_sad amd_sadd=sad amd_sadw
 		g:gg.  select
 		W:g.   upsample
 		i:g    any all`},

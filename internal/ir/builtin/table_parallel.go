@@ -51,7 +51,7 @@ var parallelTable = []section{
 		v:*    __syncwarp=sync_warp
 		u:     __activemask=active_lanes
 		i:i    __all=vote_all __any=vote_any
-		u:i    __ballot=ballot
+		L:i    __ballot=ballot
 		g:gi*  __shfl=shuffle_from __shfl_up=shuffle_up __shfl_down=shuffle_down __shfl_xor=shuffle_xor`},
 	{Func{Languages: CUDA, Effect: Warp, Cost: Simple, Masked: true}, `
 		i:ui   __all_sync=vote_all __any_sync=vote_any
