@@ -166,7 +166,9 @@ func atomicBuiltin(commutes bool, update operator) implementation {
 		}
 		p := c.through(call, 0)
 		site := c.site(p, true)
-		site.Atomic = true
+		if site != nil {
+			site.Atomic = true
+		}
 		operands := [2]value{{zero}, {zero}}
 		copy(operands[:], call.args[1:])
 		if root := ir.Root(call.Args[0]); !commutes || !call.unused {

@@ -40,6 +40,7 @@ type scope struct {
 	result              reg     // where a struct is returned
 	node                ir.Node // the nearest with a position
 	assigning           *ir.Var // names what malloc returns
+	unobserved          bool    // within a rewrite's run-time test, whose accesses are not the program's
 	unused              ir.Expr // the expression whose value the statement drops
 }
 

@@ -135,7 +135,7 @@ func (c *compiler) address(p place) reg {
 }
 
 func (c *compiler) site(p place, write bool) *Site {
-	if p.node == nil {
+	if p.node == nil || c.unobserved {
 		return nil
 	}
 	site := &Site{

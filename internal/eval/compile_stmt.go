@@ -7,9 +7,12 @@ func (c *compiler) stmt(s ir.Stmt) {
 	c.tempsUsed, c.assigning = 0, nil
 	switch s := s.(type) {
 	case *ir.Block:
+		outer := c.unobserved
+		c.unobserved = outer || s.Apart != nil
 		for _, inner := range s.Stmts {
 			c.stmt(inner)
 		}
+		c.unobserved = outer
 	case *ir.Decl:
 		c.declare(s)
 	case *ir.Do:

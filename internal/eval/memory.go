@@ -7,6 +7,7 @@ import (
 
 	"loopbook/internal/args"
 	"loopbook/internal/ir"
+	hostmemory "loopbook/internal/memory"
 )
 
 // An Array is an object in memory: an argument, a variable, or what one call of malloc returned.
@@ -112,6 +113,9 @@ func (w *Warp) allocate(like *Array) int {
 	bytes := like.Size * int64(w.width)
 	if like.Size < 0 || like.Size > args.MaxBytes || w.inUse+bytes > args.MaxBytes {
 		panic(w.errorf("cannot allocate %d bytes for %s: a program may hold %d GiB", like.Size, like.Name, args.MaxBytes>>30))
+	}
+	if err := hostmemory.Check(float64(bytes)); err != nil {
+		panic(w.errorf("cannot allocate %s: %v", like.Name, err))
 	}
 	w.inUse += bytes
 	id := len(w.regions)

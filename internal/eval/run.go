@@ -9,6 +9,7 @@ import (
 
 	"loopbook/internal/args"
 	"loopbook/internal/ir"
+	hostmemory "loopbook/internal/memory"
 )
 
 // Options adjust a run.
@@ -113,6 +114,9 @@ func newSession(ctx context.Context, p *ir.Program, arguments args.Values, optio
 			return nil, p.Unit().Errorf(array.Var.Pos, "%s takes %d bytes, and the evaluator holds arrays of up to %d GiB",
 				array.Name, array.Size, args.MaxBytes>>30)
 		default:
+			if err := hostmemory.Check(float64(array.Size)); err != nil {
+				return nil, fmt.Errorf("cannot allocate %s: %w", array.Name, err)
+			}
 			r.data, r.size = make([]byte, array.Size), array.Size
 			copy(r.data, s.code.statics[id].data)
 		}
