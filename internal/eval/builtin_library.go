@@ -22,6 +22,7 @@ func libraryBuiltins() builtinTable {
 			}
 			return count * size
 		}),
+		"realloc": reallocate,
 		"free": func(c *compiler, call builtinCall) value {
 			c.host(nil, func(w *Warp) { w.free(w.lanes(call.args[0][0])[w.active.First()]) })
 			return nil
@@ -68,6 +69,7 @@ func libraryBuiltins() builtinTable {
 			c.host(nil, func(w *Warp) { w.random.seed(uint32(w.lanes(call.args[0][0])[w.active.First()])) })
 			return nil
 		},
+		"__xorwow_skip": skipXorwow,
 
 		// OpenMP's teams have one thread.
 		"omp_get_thread_num":  nothing,
@@ -128,6 +130,19 @@ func allocator(size func(x, y uint64) uint64) implementation {
 			return pointerTo(w.allocate(&array))
 		})
 	}
+}
+
+func reallocate(c *compiler, call builtinCall) value {
+	old := call.args[0][0]
+	call.args = call.args[1:]
+	moved := builtins["malloc"](c, call)
+	c.host(nil, func(w *Warp) {
+		if pointer := w.regs[old]; pointer != 0 {
+			copy(w.regionOf(0, w.regs[moved[0]]).data, w.regionOf(0, pointer).data)
+			w.free(pointer)
+		}
+	})
+	return moved
 }
 
 func (w *Warp) free(pointer uint64) {
@@ -219,31 +234,4 @@ func formatFloat(flags, precision, verb string, x float64) string {
 		precision = ".6"
 	}
 	return fmt.Sprintf("%"+flags+precision+verb, x)
-}
-
-// A generator gives the numbers that rand does on Linux: x[n] = x[n-3] + x[n-31], halved.
-type generator struct {
-	last  [31]uint32
-	count int // 0 until seeded
-}
-
-func (g *generator) seed(seed uint32) {
-	g.last[0] = max(seed, 1)
-	for i := 1; i < len(g.last); i++ {
-		x := 16807 * int64(int32(g.last[i-1])) % math.MaxInt32
-		g.last[i] = uint32((x + math.MaxInt32) % math.MaxInt32)
-	}
-	for g.count = 34; g.count < 344; {
-		g.next()
-	}
-}
-
-func (g *generator) next() uint64 {
-	if g.count == 0 {
-		g.seed(1)
-	}
-	x := &g.last[g.count%len(g.last)]
-	*x += g.last[(g.count-3)%len(g.last)]
-	g.count++
-	return uint64(*x >> 1)
 }

@@ -10,7 +10,6 @@ import (
 func memoryBuiltins() builtinTable {
 	return builtinTable{
 		"load": func(c *compiler, call builtinCall) value {
-			c.ordered = c.ordered || call.entry.Cache == builtin.Uncached
 			return c.load(c.hinted(call))
 		},
 		"store": func(c *compiler, call builtinCall) value {
@@ -25,7 +24,7 @@ func memoryBuiltins() builtinTable {
 			return nil
 		},
 		"copy_async": copyAsync, "async_work_group_copy": groupCopy, "wait_group_events": barrier,
-		"shared_address": sharedAddress, "shared_pointer": sharedPointer,
+		"shared_address": sharedAddress, "shared_pointer": sharedPointer, "is_shared": isShared,
 
 		"atomic_add": commuting(ir.Add), "atomic_sub": commuting(ir.Sub), "atomic_min": commuting(ir.Min), "atomic_max": commuting(ir.Max),
 		"atomic_and": commuting(ir.BitAnd), "atomic_or": commuting(ir.BitOr), "atomic_xor": commuting(ir.BitXor),
@@ -55,7 +54,7 @@ func (c *compiler) through(call builtinCall, arg int) place {
 
 func (c *compiler) hinted(call builtinCall) place {
 	p := c.through(call, call.entry.Pointer())
-	p.hint = call.Name
+	p.hint, p.volatile = call.Name, call.entry.Cache == builtin.Uncached
 	return p
 }
 
@@ -135,6 +134,13 @@ func sharedAddress(c *compiler, call builtinCall) value {
 	}, call.args[0]...)
 }
 
+func isShared(c *compiler, call builtinCall) value {
+	return c.eachThread(func(w *Warp, lane int) uint64 {
+		pointer := w.lanes(call.args[0][0])[lane]
+		return ofBool(pointer != 0 && w.regionOf(lane, pointer).array.Space == ir.Local)
+	})
+}
+
 func sharedPointer(c *compiler, call builtinCall) value {
 	return c.eachThread(func(w *Warp, lane int) uint64 {
 		address := int64(w.lanes(call.args[0][0])[lane])
@@ -172,8 +178,8 @@ func atomicBuiltin(commutes bool, update operator) implementation {
 		operands := [2]value{{zero}, {zero}}
 		copy(operands[:], call.args[1:])
 		if root := ir.Root(call.Args[0]); !commutes || !call.unused {
-			isShared := call.typeOf(0).Space == ir.Local || root != nil && root.Space == ir.Local
-			c.ordered = c.ordered || !isShared
+			inShared := call.typeOf(0).Space == ir.Local || root != nil && root.Space == ir.Local
+			c.ordered = c.ordered || !inShared
 		}
 		how := &access{site: site, size: call.T.Size(), write: true, alignment: call.T.Align() - 1}
 		old, inputs := c.tempValue(call.T), slices.Concat(operands[:]...)

@@ -15,9 +15,10 @@ type place struct {
 	offset             int64
 	lanes              []int // of a vector in memory, if not all of them
 
-	node  ir.Expr // what observers are told is accessed; nil tells them nothing
-	hint  string
-	align int64 // if less than the type's
+	node     ir.Expr // what observers are told is accessed; nil tells them nothing
+	hint     string
+	volatile bool  // whatever its type says
+	align    int64 // if less than the type's
 }
 
 // quiet returns p for accesses that the source does not spell.
@@ -139,7 +140,7 @@ func (c *compiler) site(p place, write bool) *Site {
 		return nil
 	}
 	site := &Site{
-		ID: len(c.sites), Node: p.node, Write: write, Volatile: ir.IsVolatile(p.node),
+		ID: len(c.sites), Node: p.node, Write: write, Volatile: p.volatile || ir.IsVolatile(p.node),
 		Named: namedVar(p.node) != nil, Hint: p.hint, Align: p.t.Align(),
 	}
 	if p.align != 0 {

@@ -104,7 +104,7 @@ const (
 	Bypass             // __ldcg, __stcg
 	Stream             // __ldcs, __stcs
 	LastUse            // __ldlu
-	Uncached           // __ldcv
+	Uncached           // __ldcv, and atomic loads and stores
 	WriteThrough       // __stwt
 	NonTemporal        // __builtin_nontemporal_load
 )

@@ -13,10 +13,14 @@ var libraryTable = []section{
 	{Func{Languages: C | CUDA, Header: "stdlib.h", Effect: Heap}, `
 		P:L    malloc
 		P:LL   calloc aligned_alloc
+		P:mL   realloc
 		v:p    free`},
 	{Func{Languages: C | CUDA, Header: "stdlib.h", Effect: State}, `
 		i:     rand
 		v:u    srand`},
+	// The state of cuRAND's xorwow generator, as a vector, after so many sequences and steps.
+	{Func{Languages: CUDA, Cost: Routine}, `
+		c:.LL  __xorwow_skip`},
 	{Func{Languages: C | CUDA, Header: "stdlib.h", Effect: Exit}, `
 		v:     abort
 		v:i    exit`},
@@ -57,6 +61,10 @@ var memoryTable = []section{
 	{Func{Languages: CUDA, Effect: Load, Cache: LastUse}, `e:r __ldlu=load`},
 	{Func{Languages: CUDA, Effect: Load, Cache: Uncached}, `e:r __ldcv=load`},
 	{Func{Languages: everywhere, Effect: Load, Cache: NonTemporal}, `e:r __builtin_nontemporal_load=load`},
+	{Func{Languages: OpenCL, Effect: Load, Cache: Uncached}, `e:r* atomic_load=load atomic_load_explicit=load`},
+	{Func{Languages: C | CUDA, Effect: Load, Cache: Uncached}, `e:ri __atomic_load_n=load`},
+	{Func{Languages: OpenCL, Effect: Store, Cache: Uncached}, `v:we* atomic_store=store atomic_store_explicit=store`},
+	{Func{Languages: C | CUDA, Effect: Store, Cache: Uncached}, `v:wei __atomic_store_n=store`},
 	{Func{Languages: CUDA, Effect: Store}, `v:we __stwb=store`},
 	{Func{Languages: CUDA, Effect: Store, Cache: Bypass}, `v:we __stcg=store asc_stcg=store`},
 	{Func{Languages: CUDA, Effect: Store, Cache: Stream}, `v:we __stcs=store`},
@@ -73,7 +81,8 @@ var memoryTable = []section{
 	// A shared address is a number of 32 bits, as PTX takes it.
 	{Func{Languages: CUDA}, `
 		L:p    __cvta_generic_to_shared=shared_address
-		S:L    __cvta_shared_to_generic=shared_pointer`},
+		S:L    __cvta_shared_to_generic=shared_pointer
+		u:p    __isShared=is_shared`},
 	// cp.async(to, from, bytes, zeros) fills the last so many bytes with zeros, and uses no registers.
 	{Func{Languages: CUDA, Header: "cuda_pipeline.h", Effect: Memory}, `
 		v:wrLL __pipeline_memcpy_async=copy_async`},

@@ -1,0 +1,121 @@
+// The small parts of other libraries that kernels use most: cuComplex, CUB's reductions, and PyTorch's accessors.
+#define __COMPLEX(Name, T, T2, f) \
+  typedef T2 Name; \
+  inline T2 make_##Name(T re, T im) { return T2{re, im}; } \
+  inline T cuCreal##f(T2 z) { return z.x; } \
+  inline T cuCimag##f(T2 z) { return z.y; } \
+  inline T cuCabs##f(T2 z) { return __generic_hypot(z.x, z.y); } \
+  inline T2 cuConj##f(T2 z) { return T2{z.x, -z.y}; } \
+  inline T2 cuCadd##f(T2 a, T2 b) { return T2{a.x + b.x, a.y + b.y}; } \
+  inline T2 cuCsub##f(T2 a, T2 b) { return T2{a.x - b.x, a.y - b.y}; } \
+  inline T2 cuCmul##f(T2 a, T2 b) { return T2{a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}; } \
+  inline T2 cuCfma##f(T2 a, T2 b, T2 c) { return T2{a.x * b.x + c.x - a.y * b.y, a.x * b.y + c.y + a.y * b.x}; } \
+  inline T2 cuCdiv##f(T2 a, T2 b) { \
+    T scale = 1 / (__generic_fabs(b.x) + __generic_fabs(b.y)), x = b.x * scale, y = b.y * scale, inverse = 1 / (x * x + y * y); \
+    return T2{(a.x * scale * x + a.y * scale * y) * inverse, (a.y * scale * x - a.x * scale * y) * inverse}; \
+  }
+__COMPLEX(cuFloatComplex, float, float2, f)
+__COMPLEX(cuDoubleComplex, double, double2, )
+#undef __COMPLEX
+typedef float2 cuComplex, cufftComplex;
+typedef double2 cufftDoubleComplex;
+typedef float cufftReal;
+typedef double cufftDoubleReal;
+inline float2 make_cuComplex(float re, float im) { return float2{re, im}; }
+
+namespace thrust {
+using std::complex; using std::conj; using std::norm; using std::abs; using std::pair; using std::make_pair; using std::swap;
+using std::min; using std::max; using std::plus; using std::multiplies; using cuda::maximum; using cuda::minimum;
+} // namespace thrust
+
+namespace cub {
+typedef std::plus<> Sum;
+typedef cuda::maximum<> Max;
+typedef cuda::minimum<> Min;
+template <class K, class V> struct KeyValuePair {
+  K key;
+  V value;
+  KeyValuePair() = default;
+  KeyValuePair(K k, V v) : key(k), value(v) {}
+};
+struct ArgMax { template <class P> P operator()(P a, P b) const { return b.value > a.value || (a.value == b.value && b.key < a.key) ? b : a; } };
+struct ArgMin { template <class P> P operator()(P a, P b) const { return b.value < a.value || (a.value == b.value && b.key < a.key) ? b : a; } };
+enum BlockReduceAlgorithm { BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY, BLOCK_REDUCE_RAKING, BLOCK_REDUCE_WARP_REDUCTIONS };
+
+// The result is in the first lane.
+template <class T, int Lanes = 32> struct WarpReduce {
+  struct TempStorage {};
+  explicit WarpReduce(TempStorage &) {}
+  template <class F> static T Reduce(T value, F f, int valid = Lanes) {
+#pragma unroll
+    for (int by = 1; by < Lanes; by *= 2) {
+      T other = cooperative_groups::thread_block_tile<Lanes>::shfl_down(value, by);
+      if ((int)__lane_id() % Lanes + by < valid) value = f(value, other);
+    }
+    return value;
+  }
+  static T Sum(T value, int valid = Lanes) { return Reduce(value, std::plus<T>(), valid); }
+};
+
+// The result is in the first thread. Every algorithm is taken as the default one.
+template <class T, int X, BlockReduceAlgorithm = BLOCK_REDUCE_WARP_REDUCTIONS, int Y = 1, int Z = 1> struct BlockReduce {
+  static constexpr int __threads = X * Y * Z, __warps = (__threads + 31) / 32;
+  struct TempStorage { char __of_warps[__warps]; T __totals[__warps], __prefix; };
+  TempStorage &__storage;
+  explicit BlockReduce(TempStorage &storage) : __storage(storage) {}
+  template <class F> T Reduce(T value, F f, int valid = __threads) {
+    int thread = Y * Z == 1 ? threadIdx.x : cooperative_groups::__rank_in_block(), warp = thread / 32;
+    value = WarpReduce<T>::Reduce(value, f, valid % 32 == 0 ? 32 : std::min(valid - 32 * warp, 32));
+    if (thread % 32 == 0) __storage.__totals[warp] = value;
+    __syncthreads();
+#pragma unroll
+    for (int i = 1; i < __warps; i++)
+      if (thread == 0 && 32 * i < valid) value = f(value, __storage.__totals[i]);
+    return value;
+  }
+  template <int N, class F> T Reduce(T (&values)[N], F f) { return Reduce(std::accumulate(values + 1, values + N, values[0], f), f); }
+  T Sum(T value, int valid = __threads) { return Reduce(value, std::plus<T>(), valid); }
+  template <int N> T Sum(T (&values)[N]) { return Reduce(values, std::plus<T>()); }
+};
+} // namespace cub
+
+namespace c10 {
+typedef __half Half;
+typedef __nv_bfloat16 BFloat16;
+using std::complex;
+} // namespace c10
+
+namespace at {
+using namespace c10;
+template <class T> struct DefaultPtrTraits { typedef T *PtrType; };
+template <class T> struct RestrictPtrTraits { typedef T *__restrict__ PtrType; };
+template <class T> using opmath_type = std::conditional_t<__is_same(T, Half) || __is_same(T, BFloat16), float, T>;
+template <class T, bool OnDevice> using acc_type = std::conditional_t<std::is_integral_v<T>, long, opmath_type<T>>;
+
+#define __ACCESSOR \
+  T *data() const { return data_; } \
+  Index size(Index i) const { return sizes_[i]; } \
+  Index stride(Index i) const { return strides_[i]; } \
+  decltype(auto) operator[](Index i) const { \
+    if constexpr (N == 1) return data_[i * strides_[0]]; \
+    else return TensorAccessor<T, N - 1, Traits, Index>{data_ + i * strides_[0], sizes_ + 1, strides_ + 1}; \
+  }
+template <class T, size_t N, template <class> class Traits = DefaultPtrTraits, class Index = long> struct TensorAccessor {
+  T *data_;
+  const Index *sizes_, *strides_;
+  __ACCESSOR
+};
+template <class T, size_t N, template <class> class Traits = DefaultPtrTraits, class Index = long> struct GenericPackedTensorAccessor {
+  T *data_;
+  Index sizes_[N], strides_[N];
+  __ACCESSOR
+};
+#undef __ACCESSOR
+template <class T, size_t N, template <class> class Traits = DefaultPtrTraits> using PackedTensorAccessor32 = GenericPackedTensorAccessor<T, N, Traits, int>;
+template <class T, size_t N, template <class> class Traits = DefaultPtrTraits> using PackedTensorAccessor64 = GenericPackedTensorAccessor<T, N, Traits, long>;
+template <class T, size_t N, template <class> class Traits = DefaultPtrTraits, class Index = long>
+using PackedTensorAccessor = GenericPackedTensorAccessor<T, N, Traits, Index>;
+} // namespace at
+
+namespace torch { using namespace at; }
+template <class T, class U> T gpuAtomicAdd(T *place, U value) { return __builtin_atomicAdd(place, value); }

@@ -1,0 +1,9 @@
+#define AF_INET 2
+#define PF_INET 2
+#define SOCK_STREAM 1
+#define SOCK_DGRAM 2
+#define SOL_SOCKET 1
+#define SO_REUSEADDR 2
+#define SO_REUSEPORT 15
+#define INADDR_ANY 0u
+#define IPPROTO_TCP 6
