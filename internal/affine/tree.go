@@ -36,31 +36,6 @@ func SumOf(e ir.Expr) Sum[Operand] {
 	return Just(Operand{e})
 }
 
-// RangeOf returns a range that holds an integer expression, given ranges for some of its variables.
-// It takes no sum or product to wrap around.
-func RangeOf(e ir.Expr, known map[*ir.Var]Range) Range {
-	switch e := e.(type) {
-	case *ir.Int:
-		return Point(e.Value)
-	case *ir.Ref:
-		if r, ok := known[e.Var]; ok {
-			return r
-		}
-	case *ir.Cast:
-		if e.X.Type().IsInteger() && e.T.Bits >= 32 {
-			return RangeOf(e.X, known)
-		}
-	case *ir.Unary:
-		if e.Op == ir.Neg {
-			return RangeOf(e.X, known).Times(-1)
-		}
-	case *ir.Select:
-		return RangeOf(e.Then, known).Hull(RangeOf(e.Else, known))
-	case *ir.Binary:
-		return binaryRange(e.Op, RangeOf(e.X, known), RangeOf(e.Y, known))
-	}
-	return Unbounded
-}
 
 var treeOps = map[ir.Op]Op{
 	ir.Mul: Mul, ir.Div: Div, ir.Min: Min, ir.Max: Max,
@@ -73,7 +48,18 @@ func OpOf(op ir.Op) (Op, bool) {
 	return same, ok
 }
 
-func binaryRange(op ir.Op, x, y Range) Range {
+// BinaryRange returns a range that holds an operator of the tree on any values in x and y.
+func BinaryRange(op ir.Op, x, y Range) Range {
+	switch {
+	case op == ir.Min:
+		return Range{min(x.Low, y.Low), min(x.High, y.High)}
+	case op == ir.Max:
+		return Range{max(x.Low, y.Low), max(x.High, y.High)}
+	case op == ir.BitAnd && y.Low >= 0:
+		return Range{0, y.High}
+	case op == ir.Rem && x.Low >= 0 && y.Low > 0:
+		return Range{0, min(x.High, y.High-1)}
+	}
 	if same, ok := OpOf(op); ok {
 		return same.Range(x, y)
 	}

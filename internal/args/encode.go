@@ -11,31 +11,6 @@ import (
 	"loopbook/internal/ir"
 )
 
-// A leaf is one number within an element.
-type leaf struct {
-	offset int64
-	t      *ir.Type
-}
-
-// leaves appends the numbers that make up a t at offset. A union counts as its first member.
-func leaves(list []leaf, t *ir.Type, offset int64) []leaf {
-	switch t.Kind {
-	case ir.ArrayKind, ir.VectorKind:
-		for i := range t.Len {
-			list = leaves(list, t.Elem, offset+i*t.Elem.Size())
-		}
-	case ir.StructKind:
-		for i, field := range t.Fields {
-			if i == 0 || !t.Union {
-				list = leaves(list, field.Type, offset+field.Offset)
-			}
-		}
-	default:
-		list = append(list, leaf{offset, t})
-	}
-	return list
-}
-
 // goTypes are the Go types that are laid out as the C scalars are.
 var goTypes = map[*ir.Type]reflect.Type{
 	ir.Bool: reflect.TypeFor[bool](), ir.Float32: reflect.TypeFor[float32](), ir.Float64: reflect.TypeFor[float64](),
@@ -53,10 +28,13 @@ func isNumber(arg any) bool {
 // encode returns the numbers in arg as consecutive values of type elem. Where arg nests as deeply
 // as the array does, its rows must have the lengths in rows.
 func encode(elem *ir.Type, rows []int64, arg any) ([]byte, error) {
-	if raw, ok := arg.([]byte); ok {
+	switch raw := arg.(type) {
+	case []byte:
 		return append([]byte{}, raw...), nil
+	case File:
+		return raw.Data, nil
 	}
-	e := encoder{elem: elem, leaves: leaves(nil, elem, 0), data: []byte{}}
+	e := encoder{elem: elem, leaves: leaves(nil, elem, 0, nil), data: []byte{}}
 	if len(e.leaves) == 0 || slices.ContainsFunc(e.leaves, func(l leaf) bool { return !l.t.IsNumber() }) {
 		return nil, fmt.Errorf("its elements are not made of numbers, so it takes raw bytes only, not a %T", arg)
 	}
@@ -180,10 +158,17 @@ func loadInt(t *ir.Type, data []byte) int64 {
 	return t.Wrap(int64(binary.LittleEndian.Uint64(word[:])))
 }
 
+func halfFormat(t *ir.Type) half.Format {
+	if t == ir.BFloat16 {
+		return half.BFloat16
+	}
+	return half.Binary16
+}
+
 func storeFloat(t *ir.Type, data []byte, x float64) {
 	switch t.Bits {
 	case 16:
-		binary.LittleEndian.PutUint16(data, half.Bits(x))
+		binary.LittleEndian.PutUint16(data, halfFormat(t).Bits(x))
 	case 32:
 		binary.LittleEndian.PutUint32(data, math.Float32bits(float32(x)))
 	default:
@@ -194,7 +179,7 @@ func storeFloat(t *ir.Type, data []byte, x float64) {
 func loadFloat(t *ir.Type, data []byte) float64 {
 	switch t.Bits {
 	case 16:
-		return half.Float(binary.LittleEndian.Uint16(data))
+		return halfFormat(t).Float(binary.LittleEndian.Uint16(data))
 	case 32:
 		return float64(math.Float32frombits(binary.LittleEndian.Uint32(data)))
 	default:
@@ -221,7 +206,7 @@ func (v *Value) Slice() any {
 		}
 		data = packed
 	}
-	if lane == ir.Float16 {
+	if lane.IsFloat() && lane.Bits == 16 {
 		floats := make([]float32, len(data)/2)
 		for i := range floats {
 			floats[i] = float32(loadFloat(lane, data[2*i:]))
@@ -240,20 +225,8 @@ func (v *Value) Slice() any {
 
 // Floats returns all the numbers in the data, in order.
 func (v *Value) Floats() []float64 {
-	parts := leaves(nil, v.Elem, 0)
-	floats := make([]float64, 0, max(v.Len(), 0)*int64(len(parts)))
-	for element := range slices.Chunk(v.Bytes(), int(max(v.Elem.Size(), 1))) {
-		for _, part := range parts {
-			switch data := element[part.offset:]; {
-			case part.t.IsFloat():
-				floats = append(floats, loadFloat(part.t, data))
-			case part.t == ir.Uint64:
-				floats = append(floats, float64(binary.LittleEndian.Uint64(data)))
-			case part.t.IsInteger():
-				floats = append(floats, float64(loadInt(part.t, data)))
-			}
-		}
-	}
+	floats, data := make([]float64, 0, max(v.Len(), 0)), v.Bytes()
+	v.EachNumber(func(offset int64, t *ir.Type) { floats = append(floats, Number(t, data[offset:])) })
 	return floats
 }
 
@@ -263,4 +236,32 @@ func (v *Value) Value() any {
 		return v.Slice()
 	}
 	return reflect.ValueOf(v.Slice()).Index(0).Interface()
+}
+
+// EachNumber visits the numbers in a value's elements, by their place in its data.
+func (v *Value) EachNumber(visit func(offset int64, t *ir.Type)) {
+	parts, size := leaves(nil, v.Elem, 0, nil), max(v.Elem.Size(), 1)
+	if v.Elem.Union && len(parts) > 0 && parts[len(parts)-1].offset+parts[len(parts)-1].t.Size() < size {
+		parts = leaves(nil, ir.ArrayOf(ir.Uint8, ir.NewInt(size)), 0, nil) // a later member is longer
+	}
+	for at := int64(0); at+size <= v.Size(); at += size {
+		for _, part := range parts {
+			if part.t.IsNumber() {
+				visit(at+part.offset, part.t)
+			} else if part.t.Kind == ir.VoidKind {
+				visit(at+part.offset, ir.Uint8)
+			}
+		}
+	}
+}
+
+// Number returns the number of type t at the start of data.
+func Number(t *ir.Type, data []byte) float64 {
+	switch {
+	case t.IsFloat():
+		return loadFloat(t, data)
+	case t == ir.Uint64:
+		return float64(binary.LittleEndian.Uint64(data))
+	}
+	return float64(loadInt(t, data))
 }

@@ -17,7 +17,7 @@ func (values Values) Eval(e ir.Expr) (int64, error) {
 	case *ir.Int:
 		return e.Value, nil
 	case *ir.Ref:
-		if v := values.Of(e.Var); v != nil {
+		if v := values.Of(e.Var); v != nil && v.Data != nil {
 			return v.Int(), nil
 		}
 	case *ir.Cast:

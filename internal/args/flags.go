@@ -1,6 +1,7 @@
 package args
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -8,7 +9,8 @@ import (
 )
 
 // ParseFlags returns the arguments that the command line spells as n=512, alpha=1.5, in=@file (raw
-// little-endian data), x=[1,2,3], x=zeros:1024, x=random or x=random:1024.
+// little-endian data), x=[1,2,3], x=zeros:1024, x=random, x=random:1024, x=random:1024:0:100 (from
+// 0 and below 100), x=shape:64x64 or x=null. A list may nest, and a name may be a field's, as in g.n.
 func ParseFlags(flags []string) (map[string]any, error) {
 	args := map[string]any{}
 	for _, flag := range flags {
@@ -33,31 +35,69 @@ func parseValue(text string) (any, error) {
 		if info, err := os.Stat(path); err == nil && info.Size() > MaxBytes {
 			return nil, fmt.Errorf("%d bytes are above the limit of %d", info.Size(), int64(MaxBytes))
 		}
-		return os.ReadFile(path)
+		data, err := os.ReadFile(path)
+		return File{Name: path, Data: data}, err
 	}
-	if text == "random" {
+	if strings.HasPrefix(text, "[") {
+		return parseList(text)
+	}
+	kind, rest, _ := strings.Cut(text, ":")
+	switch {
+	case text == "null":
+		return Null{}, nil
+	case text == "random":
 		return Random{}, nil
-	}
-	if kind, count, _ := strings.Cut(text, ":"); kind == "zeros" || kind == "random" {
-		n, err := strconv.ParseInt(count, 10, 64)
+	case text == "zeros":
+		return zeroed{}, nil
+	case kind == "random":
+		var r Random
+		if n, _ := fmt.Sscanf(rest+":", "%d:%g:%g:", &r.Len, &r.Low, &r.High); n != 1+strings.Count(rest, ":") || n == 2 {
+			return nil, errors.New("want random:LENGTH or random:LENGTH:LOW:HIGH, as in random:1024")
+		}
+		return r, nil
+	case kind == "zeros":
+		n, err := strconv.ParseInt(rest, 10, 64)
 		if err != nil {
-			return nil, fmt.Errorf("want %s:LENGTH, as in %[1]s:1024", kind)
+			return nil, errors.New("want zeros:LENGTH, as in zeros:1024")
 		}
-		if kind == "zeros" {
-			return Zeros(n), nil
+		return Zeros(n), nil
+	case kind == "shape":
+		var shape Shape
+		for extent := range strings.SplitSeq(rest, "x") {
+			n, err := strconv.ParseInt(extent, 10, 64)
+			if err != nil {
+				return nil, errors.New("want shape:LENGTH or shape:ROWSxLENGTH, as in shape:64x64")
+			}
+			shape = append(shape, n)
 		}
-		return Random{Len: n}, nil
+		return shape, nil
 	}
-	if !strings.HasPrefix(text, "[") || !strings.HasSuffix(text, "]") {
-		return parseNumber(text)
+	return parseNumber(text)
+}
+
+func parseList(text string) (any, error) {
+	inner, closed := strings.CutSuffix(text[1:], "]")
+	if !closed || strings.Count(text, "[") != strings.Count(text, "]") || strings.Contains(text, strings.Repeat("[", maxDepth)) {
+		return nil, errors.New("want a list with matching brackets, as in [1,2,3] or [[1,2],[3,4]]")
 	}
-	var list []any
-	for item := range strings.SplitSeq(text[1:len(text)-1], ",") {
-		number, err := parseNumber(strings.TrimSpace(item))
-		if err != nil {
-			return nil, err
+	list, depth, start := []any{}, 0, 0
+	for i, c := range inner + "," {
+		switch {
+		case c == '[':
+			depth++
+		case c == ']':
+			depth--
+		case c == ',' && depth == 0:
+			parse, item := parseNumber, strings.TrimSpace(inner[start:i])
+			if strings.HasPrefix(item, "[") {
+				parse = parseList
+			}
+			value, err := parse(item)
+			if err != nil {
+				return nil, err
+			}
+			list, start = append(list, value), i+1
 		}
-		list = append(list, number)
 	}
 	return list, nil
 }
@@ -78,5 +118,5 @@ func parseNumber(text string) (any, error) {
 	if text == "true" || text == "false" {
 		return text == "true", nil
 	}
-	return nil, fmt.Errorf("%q is not a number, @FILE, [1,2,3], zeros:LENGTH or random[:LENGTH]", text)
+	return nil, fmt.Errorf("%q is not a number, @FILE, [1,2,3], zeros:LENGTH, random[:LENGTH[:LOW:HIGH]], shape:64x64 or null", text)
 }

@@ -1,30 +1,56 @@
 package eval
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"loopbook/internal/args"
 	"loopbook/internal/ir"
 )
 
-func (c *compiler) callEntry(entry *ir.Func, args args.Values, result reg) {
+func (c *compiler) callEntry(entry *ir.Func, arguments args.Values, result reg) {
 	c.node = entry.Pos
 	var values []value
-	for _, arg := range args {
-		array := &Array{Name: arg.Param.Name, Var: arg.Param, Space: ir.Global, Size: arg.Size()}
-		if arg.IsArray() {
-			if space := pointsInto(arg.Param); space != ir.Private {
-				array.Space = space
-			}
-			values = append(values, value{c.addStatic(array, arg.Data)})
+	ids := map[*args.Value]int{}
+	for _, arg := range arguments {
+		if arg.Role == args.Global {
+			ids[arg] = c.setGlobal(arg)
 			continue
 		}
-		array.Space, array.Var = ir.Private, nil
-		values = append(values, c.load(c.at(c.addStatic(array, arg.Data), arg.Elem)))
+		array := &Array{Name: arg.Name(), Var: arg.Param, Space: ir.Global, Size: arg.Size()}
+		if !arg.IsArray() {
+			array.Space, array.Var = ir.Private, nil
+		} else if space := pointsInto(arg.Param); space != ir.Private {
+			array.Space = space
+		}
+		pointer := c.addStatic(array, arg.Data)
+		if ids[arg] = array.ID; arg.Role == args.Parameter && arg.IsArray() {
+			values = append(values, value{pointer})
+		} else if arg.Role == args.Parameter {
+			values = append(values, c.load(c.at(pointer, arg.Elem)))
+		}
+	}
+	for arg, id := range ids {
+		if len(arg.Links) > 0 {
+			c.statics[id].data = slices.Clone(arg.Data)
+		}
+		for _, link := range arg.Links {
+			binary.LittleEndian.PutUint64(c.statics[id].data[link.Offset:], pointerTo(ids[link.To])+uint64(link.At))
+		}
 	}
 	if returned := c.invoke(entry, values); entry.Result.Kind != ir.VoidKind {
 		c.store(c.at(result, entry.Result), returned)
 	}
+}
+
+// setGlobal gives a global its argument in place of its initialiser, and returns its ID.
+func (c *compiler) setGlobal(arg *args.Value) int {
+	id := slices.IndexFunc(c.statics, func(s static) bool { return s.array != nil && s.array.Var == arg.Param })
+	if !arg.Initialised {
+		c.statics[id].data, c.statics[id].array.Size = arg.Data, arg.Size()
+		c.setups = slices.DeleteFunc(c.setups, func(decl *ir.Decl) bool { return decl.Var == arg.Param })
+	}
+	return id
 }
 
 // pointsInto returns the space of an array parameter's elements.
@@ -40,13 +66,18 @@ func (s *session) result() *Result {
 	if t := s.program.Entry().Result; t.Kind != ir.VoidKind {
 		result.Return = &args.Value{Param: &ir.Var{Name: "result", Type: t}, Elem: t, Data: s.statics[resultID].data}
 	}
+	byID := map[int]*args.Value{}
 	for _, arg := range s.args {
-		after := *arg
+		after := new(*arg)
 		if id := slices.IndexFunc(s.statics, func(r region) bool { return r.array != nil && r.array.Var == arg.Param }); id >= 0 {
-			s.collect(&after, &s.statics[id])
+			s.collect(after, &s.statics[id])
+			byID[id] = after
+		} else {
+			after.Links = nil // it was passed by value
 		}
-		result.Args = append(result.Args, &after)
+		result.Args = append(result.Args, after)
 	}
+	result.Args.Relink(func(pointer uint64) (*args.Value, int64) { return byID[idOf(pointer)], offsetOf(pointer) })
 	return result
 }
 

@@ -60,7 +60,9 @@ func Build(ctx context.Context, p *ir.Program, compiler string, flags []string) 
 		flags = DefaultFlags
 	}
 	flags = slices.Concat(flags, openMPFlags(p))
-	source := "#define main loopbook_main\n" + ir.Print(p.Unit(), ir.C, p.Entry()).Text + caller(p.Entry(), "%s", "-1")
+	unit, harnessed := *p.Unit(), []*ir.Func{callerOf(p.Entry()), locatorOf(p)}
+	unit.Funcs = slices.Concat(unit.Funcs, harnessed)
+	source := "#define main loopbook_main\n" + ir.Print(&unit, ir.C, harnessed...).Text
 	return compile(ctx, p.Entry(), compiler, flags, "program.c", source)
 }
 
@@ -70,6 +72,9 @@ func compile(ctx context.Context, entry *ir.Func, compiler string, flags []strin
 		return nil, err
 	}
 	b := &Binary{Command: filepath.Base(compiler) + " " + strings.Join(flags, " "), Parallel: slices.Contains(flags, "-fopenmp"), folder: folder, entry: entry}
+	if !strings.Contains(source, "loopbook_globals") {
+		source += locator(ir.NewProgram(&ir.Unit{}, entry))
+	}
 	err = errors.Join(os.WriteFile(b.path(name), []byte(source), 0o600), os.WriteFile(b.path("harness.c"), []byte(harness), 0o600))
 	if err == nil {
 		err = b.execute(ctx, nil, compiler, slices.Concat(flags, []string{"-w", name, "harness.c", "-lm", "-o", executable}, libraries)...)
@@ -102,23 +107,4 @@ func openMPFlags(p *ir.Program) []string {
 		})
 	}
 	return flags
-}
-
-// caller returns the function through which the harness calls entry. Each array goes through the
-// format pointer, and seconds is the expression for what the program measured itself.
-func caller(entry *ir.Func, pointer, seconds string) string {
-	args := make([]string, len(entry.Params))
-	for i, param := range entry.Params {
-		args[i] = fmt.Sprintf("loopbook_args[%d]", i)
-		if !param.Type.IsIndexable() {
-			args[i] = fmt.Sprintf("*(%s *)%s", param.Type, args[i])
-		} else {
-			args[i] = fmt.Sprintf(pointer, args[i])
-		}
-	}
-	call := entry.Name + "(" + strings.Join(args, ", ") + ")"
-	if entry.Result.IsNumber() {
-		call = fmt.Sprintf("*(%s *)loopbook_args[%d] = %s", entry.Result, len(args), call)
-	}
-	return "\ndouble loopbook_call(void **loopbook_args) {\n  " + call + ";\n  return " + seconds + ";\n}\n"
 }

@@ -15,6 +15,7 @@ import (
 
 	"loopbook/internal/args"
 	"loopbook/internal/ir"
+	"loopbook/internal/memory"
 	"loopbook/internal/process"
 )
 
@@ -22,7 +23,7 @@ import (
 type Result struct {
 	// Args are the arguments after one run.
 	Args args.Values
-	// Return is the entry's result, or nil unless that is a number.
+	// Return is the entry's result, or nil if it has none.
 	Return *args.Value
 	// Seconds holds the wall time of each run.
 	Seconds []float64
@@ -34,17 +35,15 @@ func (b *Binary) Run(ctx context.Context, values args.Values, threads int, budge
 	result := &Result{}
 	for _, value := range values {
 		if value.Size() < 0 {
-			return nil, fmt.Errorf("the length of %s is not known: give it data", value.Param.Name)
+			return nil, fmt.Errorf("the length of %s is not known: give it data", value.Name())
 		}
-		after := *value
-		result.Args = append(result.Args, &after)
+		result.Args = append(result.Args, new(*value))
 	}
-	slots := result.Args
-	if b.entry.Result.IsNumber() {
-		result.Return = &args.Value{Param: &ir.Var{Name: "return", Type: b.entry.Result}, Elem: b.entry.Result}
-		slots = append(slices.Clone(slots), result.Return)
+	returned := &args.Value{Param: &ir.Var{Name: "return", Type: b.entry.Result}, Elem: b.entry.Result}
+	if hasResult(b.entry) {
+		result.Return = returned
 	}
-	if err := os.WriteFile(b.path("input"), encode(slots), 0o600); err != nil {
+	if err := b.writeInput(slices.Insert(slices.Clone(values), len(b.entry.Params), returned)); err != nil {
 		return nil, err
 	}
 	var env []string
@@ -55,24 +54,79 @@ func (b *Binary) Run(ctx context.Context, values args.Values, threads int, budge
 		return nil, fmt.Errorf("running %s: %w", b.entry.Name, err)
 	}
 	output, err := os.ReadFile(b.path("output"))
-	if err != nil {
+	if err != nil || len(output) < b.outputSize(values) {
 		return nil, fmt.Errorf("%s ended the process instead of returning", b.entry.Name)
 	}
-	for _, slot := range slots {
+	slots := slices.Insert(slices.Clone(result.Args), len(b.entry.Params), returned)
+	addresses := make([]uint64, len(slots))
+	for i, slot := range slots {
+		addresses[i], output = binary.LittleEndian.Uint64(output), output[8:]
 		slot.Data, output = output[:slot.Size():slot.Size()], output[slot.Size():]
 	}
+	slots.Relink(func(pointer uint64) (*args.Value, int64) {
+		for i, slot := range slices.Backward(slots) {
+			if at := pointer - addresses[i]; addresses[i] != 0 && at <= uint64(slot.Size()) && slot.Role == args.Pointee {
+				return slot, int64(at)
+			}
+		}
+		return nil, 0
+	})
 	for ; len(output) > 0; output = output[8:] {
 		result.Seconds = append(result.Seconds, math.Float64frombits(binary.LittleEndian.Uint64(output)))
 	}
 	return result, nil
 }
 
-func encode(values args.Values) []byte {
-	data := binary.LittleEndian.AppendUint64(nil, uint64(len(values)))
-	for _, value := range values {
-		data = append(binary.LittleEndian.AppendUint64(data, uint64(value.Size())), value.Bytes()...)
+// outputSize returns the bytes that the harness writes for one run.
+func (b *Binary) outputSize(values args.Values) int {
+	size := 8 + b.entry.Result.Size() + 8
+	for _, v := range values {
+		size += 8 + v.Size()
 	}
-	return data
+	return int(size)
+}
+
+// writeInput lays the slots out as a simulation does its arrays, with the scalars after them.
+func (b *Binary) writeInput(slots args.Values) error {
+	type (
+		header struct{ Slots, Links, Arena, Alignment int64 }
+		slot   struct{ Offset, Size, Given int64 }
+		link   struct{ From, Offset, To, At int64 }
+	)
+	places, links, arena := make([]slot, len(slots)), []link{}, int64(0)
+	for _, arrays := range []bool{true, false} {
+		for i, v := range slots {
+			if v.IsArray() != arrays {
+				continue
+			}
+			null := v.Role == args.Parameter && v.Param.Type.IsIndexable() && !v.IsArray() && i < len(b.entry.Params)
+			if places[i] = (slot{Offset: -1, Size: v.Size()}); v.Role != args.Global && !null {
+				places[i].Offset, arena = arena, int64(args.AlignUp(uint64(arena+v.Size()), args.Alignment))
+			}
+			if v.Data != nil {
+				places[i].Given = 1
+			}
+			for _, l := range v.Links {
+				links = append(links, link{int64(i), l.Offset, int64(slices.Index(slots, l.To)), l.At})
+			}
+		}
+	}
+	if err := memory.Check(float64(arena)); err != nil {
+		return err
+	}
+	file, err := os.Create(b.path("input"))
+	if err != nil {
+		return err
+	}
+	for _, part := range []any{header{int64(len(slots)), int64(len(links)), arena, args.Alignment}, places, links} {
+		err = errors.Join(err, binary.Write(file, binary.LittleEndian, part))
+	}
+	for _, v := range slots {
+		_, failure := file.Write(v.Data)
+		err = errors.Join(err, failure)
+	}
+	_ = os.Remove(b.path("output")) // an earlier run's
+	return errors.Join(err, file.Close())
 }
 
 // execute runs a command in the binary's folder. An error holds the start of what it complained of.

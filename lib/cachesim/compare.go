@@ -10,7 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"loopbook/internal/args"
+	"loopbook/internal/ir"
 	"loopbook/lib/display"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
 )
@@ -68,11 +71,19 @@ type Comparison struct {
 	Results []*Result
 }
 
-// Compare simulates programs with the same arguments on one machine.
-func Compare(ctx context.Context, m machine.Machine, args loop.Args, programs ...*loop.Program) (*Comparison, error) {
+// Compare simulates programs with the same arguments on one machine. An argument need be
+// taken by only one of them.
+func Compare(ctx context.Context, m machine.Machine, given loop.Args, programs ...*loop.Program) (*Comparison, error) {
+	var trees []*ir.Program
+	for _, program := range programs {
+		if program == nil {
+			return nil, errors.New("a program is nil")
+		}
+		trees = append(trees, tree.Of(program))
+	}
 	cases := make([]Case, len(programs))
 	for i, program := range programs {
-		cases[i] = Case{Machine: m, Args: args, Program: program}
+		cases[i] = Case{Machine: m, Args: args.For(trees[i], trees, given), Program: program}
 	}
 	return CompareCases(ctx, cases...)
 }

@@ -21,7 +21,7 @@ type Option func(*settings) error
 type settings struct {
 	machine                     machine.Machine
 	input                       inputKind
-	classify, flush, tlb, plain bool
+	classify, flush, tlb, plain, sample bool
 	cores, workers              int
 	seed                        uint64
 	layout                      nest.Layout
@@ -107,6 +107,12 @@ func Seed(seed int) Option {
 // use only to check that, or to time the difference.
 func Plain() Option {
 	return only("Plain", func(s *settings) error { s.plain = true; return nil }, programInput)
+}
+
+// Sample simulates part of a long run and scales its counts up, so that any size takes seconds. The
+// result's Sampling says how much was simulated, and what error to expect.
+func Sample() Option {
+	return only("Sample", func(s *settings) error { s.sample = true; return nil }, programInput, kernelInput)
 }
 
 // Workers limits how many of this computer's cores do the work. It changes no count.

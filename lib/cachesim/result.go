@@ -42,11 +42,22 @@ type Result struct {
 	// AccessTime estimates the cycles of an average access, if none overlapped. It
 	// is zero unless the machine has all its latencies.
 	AccessTime float64 `json:"access_time,omitempty"`
+	// Sampling is nil unless the counts are scaled up from a sample; see [Sample].
+	Sampling *Sampling `json:"sampling,omitempty"`
 	// Notes say what was assumed or left out.
 	Notes []string `json:"notes,omitempty"`
 
 	settings *settings
 	source   source
+}
+
+// Sampling says how much of a run was simulated.
+type Sampling struct {
+	// Share is the part of the run's sets, iterations or blocks that was simulated, and Of says which.
+	Share float64 `json:"share"`
+	Of    string  `json:"of"`
+	// Error is the relative error to expect in the misses.
+	Error float64 `json:"error"`
 }
 
 // A Level holds one cache's counts, summed over its copies. An access that covers

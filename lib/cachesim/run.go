@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,8 +18,8 @@ import (
 	"loopbook/lib/machine"
 )
 
-// Run simulates a program on a machine's caches, which start empty. An array
-// without data reads as zeros.
+// Run simulates a program on a machine's caches, which start empty. Data that decides
+// an address or a loop's bound must be given; any other reads as zeros.
 func Run(ctx context.Context, m machine.Machine, arguments loop.Args, program *loop.Program, options ...Option) (*Result, error) {
 	s, err := newSettings(m, programInput, options)
 	if err != nil {
@@ -34,7 +33,7 @@ func Run(ctx context.Context, m machine.Machine, arguments loop.Args, program *l
 		return nil, p.Unit().Errorf(entry.Pos, "the kernel %s needs a launch size", entry.Name).
 			WithHint("Use cachesim.RunKernel(machine, args, kernel, loop.Launch{Grid: 4, Block: 256}), a Case's Launch, or --grid and --block.")
 	}
-	values, err := args.Bind(p, arguments, args.Options{AnyFloat: true})
+	values, err := args.Bind(p, arguments, args.Options{Simulated: true})
 	if err != nil {
 		return nil, err
 	}
@@ -82,17 +81,7 @@ func runProgram(ctx context.Context, s *settings, p *ir.Program, values args.Val
 func (p *programSource) notes(s *settings) (notes []string) {
 	if p.Dynamic != nil {
 		notes = append(notes, fmt.Sprintf("The program was evaluated access by access, which is slower, as at line %d %s.", p.Dynamic.Line, p.Dynamic.Message))
-		var zeroed []string
-		for _, value := range p.values {
-			if !value.Given && value.IsArray() {
-				zeroed = append(zeroed, value.Param.Name)
-			} else if !value.Given && value.Elem.IsFloat() {
-				notes = append(notes, fmt.Sprintf("%s was given no value, so it is %g.", value.Param.Name, value.Float()))
-			}
-		}
-		if len(zeroed) > 0 {
-			notes = append(notes, "These arrays were given no data, so they start as zeros: "+strings.Join(zeroed, ", ")+".")
-		}
+		notes = append(notes, p.values.Notes()...)
 	}
 	if s.cores > 1 {
 		notes = append(notes, "Each core took one contiguous share of each parallel loop, whatever its schedule clause says.")

@@ -95,11 +95,10 @@ func TestSubscriptsFollowTheData(t *testing.T) {
 		return cachesim.Run(t.Context(), teaching, args, gather)
 	}
 	expectEqual(t, "given data", orFail(run(loop.Args{"n": 4, "index": []int32{0, 8, 7, 999}}))(t).Arrays[1].Misses[0], 3)
-	zeros := orFail(run(loop.Args{"n": 4}))(t)
-	if zeros.Arrays[1].Misses[0] != 1 || !strings.Contains(zeros.String(), "start as zeros: index, x") {
-		t.Errorf("without data:\n%v", zeros)
-	}
-	_, err := run(loop.Args{"n": 1, "index": []int32{1000}})
+	expectEqual(t, "zeros", orFail(run(loop.Args{"n": 4, "index": loop.Zeros(4)}))(t).Arrays[1].Misses[0], 1)
+	_, err := run(loop.Args{"n": 4})
+	expectError(t, err, `loop.Args{"index": loop.Random(0, 0, 1000)}`)
+	_, err = run(loop.Args{"n": 1, "index": []int32{1000}})
 	expectError(t, err, "1000")
 }
 
@@ -213,7 +212,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 func TestALongRunCanBeInterrupted(t *testing.T) {
 	for _, source := range []string{
 		"void f(double A[5000][5000]) { for (int t = 0; t < 100000; t++) for (int i = 0; i < 5000; i++) for (int j = 0; j < i; j++) A[j][i]++; }",
-		"void f(int A[1]) { for (long t = 0; t < 1L << 50; t++) A[A[0]] = 0; }",
+		"void f(void) { int A[1] = {0}; for (long t = 0; t < 1L << 50; t++) A[A[0]] = 0; }",
 	} {
 		program := cProgram(t, source)
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)

@@ -47,17 +47,16 @@ func Sweep(ctx context.Context, parameter string, values []int, build func(value
 	return &SweepResult{parameter, slices.Clone(values), results}, nil
 }
 
-// Best returns the first value with the fewest misses for each access in a level,
-// such as "L1".
+// Best returns the first value with the fewest misses in a level, such as "L1".
 func (s *SweepResult) Best(level string) (int, error) {
-	best, least := 0, math.Inf(1)
+	best, least := 0, int64(math.MaxInt64)
 	for i, r := range s.Results {
 		misses, has := measure(level).of(r, nil)
 		if !has {
 			return 0, fmt.Errorf("there is no level %q; the levels are %q", level, measuresOf(s.Results[i:i+1]))
 		}
-		if rate := ratio(misses, r.Accesses); rate < least {
-			best, least = s.Values[i], rate
+		if misses < least {
+			best, least = s.Values[i], misses
 		}
 	}
 	return best, nil
@@ -68,11 +67,11 @@ func (s *SweepResult) Table() *display.Table {
 	return totalsTable(s.Results, display.Column{Name: s.Parameter}, func(i int) any { return s.Values[i] })
 }
 
-// Plot returns each level's misses for each access against the parameter.
+// Plot returns each level's misses against the parameter.
 func (s *SweepResult) Plot() display.Plot {
 	plot := display.Plot{
 		Kind: display.Lines, X: display.Axis{Label: s.Parameter},
-		Y: display.Axis{Label: "Misses per access", Unit: display.Percent},
+		Y: display.Axis{Label: "Misses"},
 	}
 	order := make([]int, len(s.Values))
 	for i := range order {
@@ -86,7 +85,7 @@ func (s *SweepResult) Plot() display.Plot {
 		series := display.Series{Name: string(m)}
 		for _, i := range order {
 			if misses, has := m.of(s.Results[i], nil); has {
-				series.X, series.Y = append(series.X, float64(s.Values[i])), append(series.Y, ratio(misses, s.Results[i].Accesses))
+				series.X, series.Y = append(series.X, float64(s.Values[i])), append(series.Y, float64(misses))
 			}
 		}
 		plot.Series = append(plot.Series, series)

@@ -31,7 +31,7 @@ func ExampleVerify() {
 		log.Fatal(err)
 	}
 	fmt.Println(verification.Within(0))
-	// Output: down differs from up in 3 of the 5 numbers of a, first at index 2, with a relative error of 3
+	// Output: down differs from up in 3 of the 5 numbers of a, first at index 2
 }
 
 func ExampleRun() {

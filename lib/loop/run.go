@@ -16,8 +16,22 @@ import (
 func Zeros(n int) any { return args.Zeros(n) }
 
 // Random stands in [Args] for an array of n numbers that are at least low and less than high. They
-// depend only on the parameter's name. An n of 0 takes the length from the declaration.
+// depend only on the parameter's name. An n of 0 takes the length from the declaration, or from
+// what the program reaches.
 func Random(n int, low, high float64) any { return args.Random{Len: int64(n), Low: low, High: high} }
+
+// Shape stands in [Args] for an array whose data is left out, and gives it a length, or the rows of a
+// T ** or of nested vectors their number and length.
+func Shape(extents ...int) any {
+	shape := args.Shape{}
+	for _, extent := range extents {
+		shape = append(shape, int64(extent))
+	}
+	return shape
+}
+
+// Null stands in [Args] for a null pointer.
+func Null() any { return args.Null{} }
 
 // A RunOption changes how [Run] runs a program. A [Launch] is one.
 type RunOption interface{ applyToRun(*eval.Options) }
@@ -36,6 +50,40 @@ type Launch struct {
 func (l Launch) applyToRun(options *eval.Options) {
 	options.Launch.Grid, options.Launch.Block = [3]int{l.Grid, l.GridY, l.GridZ}, [3]int{l.Block, l.BlockY, l.BlockZ}
 	options.Launch.Shared = l.Shared
+}
+
+// launched is the origin of a kernel that was given a launch.
+type launched struct {
+	kernel *ir.Program
+	launch Launch
+}
+
+func (l launched) Source() *ir.Program { return l.kernel }
+
+// Launched returns the kernel p with the size of its launch, so that [Verify] and [Bench] can compare it
+// with other kernels and with functions.
+func (p *Program) Launched(launch Launch) (*Program, error) {
+	if entry := p.tree().Entry(); !entry.Kernel {
+		return nil, p.tree().Unit().Errorf(entry.Pos, "%s is not a kernel, so it takes no launch size", entry.Name)
+	}
+	return (*Program)(p.tree().Transformed(p.tree().Entry(), launched{p.tree(), launch}).Named(p.Name())), nil
+}
+
+// runOptions returns the settings that p carries, with options applied. A kernel needs a launch from either.
+func (p *Program) runOptions(hint string, options ...RunOption) (eval.Options, error) {
+	var settings eval.Options
+	if origin, ok := ir.OriginOf[launched](p.tree()); ok {
+		origin.launch.applyToRun(&settings)
+	}
+	for _, option := range options {
+		if option != nil {
+			option.applyToRun(&settings)
+		}
+	}
+	if entry := p.tree().Entry(); entry.Kernel && settings.Launch.Grid == [3]int{} && settings.Launch.Block == [3]int{} {
+		return settings, p.tree().Unit().Errorf(entry.Pos, "the kernel %s needs a launch size", entry.Name).WithHint("%s", hint)
+	}
+	return settings, nil
 }
 
 type runOption func(*eval.Options)
@@ -61,7 +109,8 @@ type Outcome struct {
 	Program string
 	// Value is what the function returned, as the matching Go type, or nil.
 	Value any
-	// Arrays are the array arguments afterwards, in the order of the parameters.
+	// Arrays are the array arguments afterwards, in the order of the parameters, and then the globals
+	// and the arrays behind pointers in structs.
 	Arrays []Array
 	// Output is what the program printed.
 	Output string
@@ -92,17 +141,11 @@ func Run(ctx context.Context, p *Program, arguments Args, options ...RunOption) 
 	if p == nil {
 		return nil, fmt.Errorf("there is no program to run")
 	}
-	var settings eval.Options
-	for _, option := range options {
-		if option != nil {
-			option.applyToRun(&settings)
-		}
+	settings, err := p.runOptions("Add one, as in loop.Launch{Grid: 4, Block: 256}.", options...)
+	if err != nil {
+		return nil, err
 	}
-	if entry := p.tree().Entry(); entry.Kernel && settings.Launch.Grid == [3]int{} && settings.Launch.Block == [3]int{} {
-		return nil, p.tree().Unit().Errorf(entry.Pos, "the kernel %s needs a launch size", entry.Name).
-			WithHint("Add one, as in loop.Launch{Grid: 4, Block: 256}.")
-	}
-	values, err := args.Bind(p.tree(), arguments, args.Options{})
+	values, err := args.Bind(p.tree(), arguments, args.Options{Grid: settings.Launch.Grid, Block: settings.Launch.Block})
 	if err != nil {
 		return nil, err
 	}
@@ -123,10 +166,10 @@ func newOutcome(p *Program, result *eval.Result) *Outcome {
 	}
 	for _, v := range result.Args {
 		isLocal := v.Param.Space == ir.Local || v.Param.Type.Space == ir.Local
-		if !v.IsArray() || isLocal {
+		if isLocal || v.OnlyPoints() || !v.IsArray() && v.Role != args.Global {
 			continue
 		}
-		array := Array{Name: v.Param.Name, Type: v.Elem.String(), Data: v.Slice(), Stores: result.Stores[v.Param.Name], value: v}
+		array := Array{Name: v.Name(), Type: v.Elem.String(), Data: v.Slice(), Stores: result.Stores[v.Name()], value: v}
 		for _, extent := range v.Extents {
 			array.Extents = append(array.Extents, int(extent))
 		}

@@ -52,6 +52,8 @@ func init() {
 			"RunKernel":       cachesim.RunKernel,
 			"RunReader":       cachesim.RunReader,
 			"RunTrace":        cachesim.RunTrace,
+			"Sample":          cachesim.Sample,
+			"Sampling":        (*cachesim.Sampling)(nil),
 			"Seed":            cachesim.Seed,
 			"Simulator":       (*cachesim.Simulator)(nil),
 			"SourceLine":      (*cachesim.SourceLine)(nil),

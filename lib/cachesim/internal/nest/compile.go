@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"loopbook/internal/affine"
+	"loopbook/internal/args"
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
@@ -67,18 +68,16 @@ func (w *Workload) compile(follows bool) (err error) {
 			c.assign(global.Var, c.value(global.Init))
 		}
 	}
-	var args []value
+	var passed []value
 	for _, arg := range w.args {
-		switch {
-		case arg.IsArray():
-			args = append(args, startOf(w.byVar[arg.Param]))
-		case arg.Elem.IsInteger():
-			args = append(args, constant(arg.Int()))
-		default:
-			args = append(args, value{})
+		start := c.argument(arg)
+		if arg.Role == args.Parameter {
+			passed = append(passed, start)
+		} else if arg.Role == args.Global && !arg.IsArray() && !arg.Initialised {
+			c.assign(arg.Param, start)
 		}
 	}
-	c.inline(w.program.Entry(), args)
+	c.inline(w.program.Entry(), passed)
 	w.tree = &tree{root: root}
 	w.tree.analyse(root)
 	return nil
@@ -133,7 +132,11 @@ func (c *compiler) stmts(stmts []ir.Stmt, loopBody bool) {
 func (c *compiler) stmt(s ir.Stmt) {
 	switch s := s.(type) {
 	case *ir.Block:
-		c.stmts(s.Stmts, false)
+		if s.Apart == nil {
+			c.stmts(s.Stmts, false)
+		} else if !c.areApart(s.Apart) {
+			c.giveUp(s, "its arrays may overlap")
+		}
 	case *ir.Decl:
 		c.declare(s)
 	case *ir.Do:
@@ -245,7 +248,7 @@ func (c *compiler) nested(at ir.Node, inner *loop, counter affine.Range, body fu
 func (c *compiler) loop(l *ir.Loop) {
 	c.Parallel = c.Parallel || l.Parallel
 	counter, counted := l.Counter()
-	if !counted || ir.HasEffects(l.Cond) || len(ir.Accesses(l.Cond)) > 0 || len(ir.Accesses(l.Post)) > 0 {
+	if !counted || ir.HasEffects(l.Cond) || c.makesAccesses(l.Cond) || len(ir.Accesses(l.Post)) > 0 {
 		c.giveUp(l, "this loop does not count by a fixed step up to a bound that is known before it runs")
 	}
 	c.stmt(l.Init[0])
@@ -353,8 +356,8 @@ func assignedIn(n ir.Node) map[*ir.Var]bool {
 		case *ir.Decl:
 			assigned[n.Var] = true
 		case *ir.Assign:
-			if target, ok := n.Target.(*ir.Ref); ok {
-				assigned[target.Var] = true
+			if v := holderOf(n.Target); v != nil {
+				assigned[v] = true
 			}
 		case *ir.Call:
 			if n.Func != nil && !seen[n.Func] {

@@ -3,6 +3,7 @@ package nest
 import (
 	"loopbook/internal/affine"
 	"loopbook/internal/ir"
+	"loopbook/internal/ir/builtin"
 )
 
 // value compiles the accesses of e, in the order of ir.Accesses, and returns what
@@ -22,14 +23,17 @@ func (c *compiler) value(e ir.Expr) value {
 		return c.known[e.Var]
 	case *ir.Index, *ir.Member, *ir.Swizzle:
 		address, inMemory := c.address(e)
-		if e.Type().Kind == ir.ArrayKind {
+		if e.Type().Kind == ir.ArrayKind && holdsStruct(e) {
+			return value{} // an array within a variable has no address here
+		} else if e.Type().Kind == ir.ArrayKind {
 			return address
-		} else if inMemory {
+		} else if inMemory && !(address.isConstant() && address.array != nil && address.array.inRegister(address.expr.Constant)) {
 			c.access(e, address, false)
 		}
+		return c.contents(address, e.Type())
 	case *ir.Address:
 		address, inMemory := c.address(e.X)
-		if !inMemory && address.array == nil {
+		if !inMemory && (address.array == nil || holdsStruct(e.X) && !c.isOwnArgument(e.X, address)) {
 			c.giveUp(e, "it takes the address of a variable")
 		}
 		return address
@@ -61,7 +65,7 @@ func (c *compiler) address(place ir.Expr) (address value, inMemory bool) {
 		base := c.value(place.Base)
 		return c.advance(base, c.value(place.Index), place.Index.Type(), place.T), true
 	case *ir.Member:
-		if address, inMemory = c.address(place.X); inMemory && address.expr != nil {
+		if address, inMemory = c.address(place.X); address.expr != nil {
 			address.expr = address.expr.Plus(place.X.Type().Fields[place.Field].Offset)
 		}
 		return address, inMemory
@@ -71,7 +75,7 @@ func (c *compiler) address(place ir.Expr) (address value, inMemory bool) {
 		}
 		return value{}, false
 	}
-	if address = c.value(place); place.Type().Kind != ir.ArrayKind {
+	if address = c.value(place); place.Type().Kind != ir.ArrayKind && place.Type().Kind != ir.StructKind {
 		address = value{}
 	}
 	return address, false
@@ -123,7 +127,7 @@ func (c *compiler) rowSize(t *ir.Type) (size int64) {
 func (c *compiler) access(place ir.Expr, address value, write bool) {
 	size := place.Type().Size()
 	switch {
-	case c.reused[place] && !write || size == 0:
+	case c.reused[place] && !write || size == 0 || address.array != nil && address.array.isNowhere() && !write:
 		return
 	case c.unsure != nil:
 		c.giveUp(c.unsure, "this condition depends on data, and decides whether %s is accessed", ir.Text(place))
@@ -195,6 +199,7 @@ func (c *compiler) assignment(e *ir.Assign) value {
 		if inMemory {
 			c.access(e.Target, address, true)
 		}
+		delete(c.known, holderOf(e.Target))
 		return value{}
 	}
 	result := c.valueFor(variable.Var, e.Value)
@@ -220,12 +225,12 @@ func (c *compiler) valueFor(v *ir.Var, e ir.Expr) value {
 		return c.value(e)
 	}
 	var size value
-	switch {
-	case call.Name == "malloc" && len(call.Args) == 1:
+	switch b := call.Builtin(); {
+	case b.Does("malloc"):
 		size = c.value(call.Args[0])
-	case call.Name == "calloc" && len(call.Args) == 2:
+	case b.Does("calloc"):
 		size = c.apply(affine.Mul, c.value(call.Args[0]), c.value(call.Args[1]))
-	case call.Name == "aligned_alloc" && len(call.Args) == 2:
+	case b.Does("aligned_alloc"):
 		c.value(call.Args[0])
 		size = c.value(call.Args[1])
 	default:
@@ -244,18 +249,23 @@ func (c *compiler) call(e *ir.Call) value {
 	for i, arg := range e.Args {
 		args[i] = c.value(arg)
 	}
-	switch {
+	switch b := e.Builtin(); {
 	case e.Func != nil && touchesNothing(e.Func) && hasJumps(e.Func):
 	case e.Func != nil:
 		return c.inline(e.Func, args)
-	case e.Name == "abs" && len(args) == 1 && args[0].fits(e.Args[0].Type()):
+	case b.Does("abs") && args[0].fits(e.Args[0].Type()):
 		return c.apply(affine.Max, args[0], c.unary(ir.Neg, args[0], e.Args[0].Type()))
-	case ir.IsMath(e.Name):
-		c.countFlops(e.T)
-		if e.Name == "fma" {
+	case b.Does("min", "max") && args[0].fits(e.T) && args[1].fits(e.T):
+		return c.apply(map[string]affine.Op{"min": affine.Min, "max": affine.Max}[b.Op], args[0], args[1])
+	case e.IsPure():
+		for range b.Flops() {
 			c.countFlops(e.T)
 		}
-	case e.Name != "free" && e.Name != "printf" && e.Name != "puts" && e.Name != "putchar" && e.Name != "rand":
+	case b.Is(builtin.Assert):
+		if c.truth(args[0], e.Args[0].Type()).constantOr(1) == 0 {
+			c.giveUp(e, "this assertion fails")
+		}
+	case !b.Does("free") && !b.Is(builtin.Output, builtin.State, builtin.Advice):
 		c.giveUp(e, "it calls %s", e.Name)
 	}
 	return value{}
@@ -270,7 +280,7 @@ func touchesNothing(f *ir.Func) bool {
 		case *ir.Ref:
 			return n.Var.Space != ir.Private
 		case *ir.Call:
-			return n.Func != nil || !ir.IsMath(n.Name)
+			return n.Func != nil || !n.IsPure()
 		}
 		return false
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"loopbook/internal/args"
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
 	"loopbook/lib/cachesim/internal/engine"
@@ -66,7 +67,7 @@ func (f *finder) find(a eval.Access) (*found, error) {
 	}
 	*last = found{array: a.Array, object: f.objectOf(a.Array)}
 	var err error
-	if a.Write || !f.reused[a.Node] {
+	if a.Write || !f.reused[a.Node] && !last.object.array.inRegister(a.Offset) {
 		last.site, err = f.site(a.Node, a.Write, last.object.array)
 	}
 	return last, err
@@ -145,7 +146,7 @@ func (w *Workload) surveyByEvaluation(ctx context.Context) error {
 		return nil
 	}, func(eval.LoopEvent) error { return nil })
 	for _, o := range f.created {
-		o.offset = int64(alignUp(uint64(o.array.reached), mallocAlignment))
+		o.offset = int64(args.AlignUp(uint64(o.array.reached), mallocAlignment))
 		o.array.reached = o.offset + o.reach
 	}
 	for _, function := range ir.Reachable(w.program.Entry()) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopbook/internal/args"
 	"loopbook/lib/cachesim/internal/engine"
 )
 
@@ -19,22 +20,14 @@ type Layout struct {
 	// Addresses fixes where arrays start.
 	Addresses map[string]uint64
 	Hints     map[string]engine.Hint
-	// Alignment is a power of two. Zero means DefaultAlignment.
+	// Alignment is a power of two. Zero means args.Alignment.
 	Alignment uint64
 	// Cores is how many copies of a parallel loop's own arrays to make room for.
 	Cores int
 }
 
-const (
-	// FirstAddress is where the first array starts.
-	FirstAddress = 0x1000_0000
-	// DefaultAlignment is that of the pages in which large arrays are allocated.
-	DefaultAlignment = 4096
-	// MaxArray is the size of the largest array, in bytes.
-	MaxArray = 1 << 46
-)
-
-func alignUp(address, alignment uint64) uint64 { return (address + alignment - 1) &^ (alignment - 1) }
+// MaxArray is the size of the largest array, in bytes.
+const MaxArray = 1 << 46
 
 // padded returns where an offset into the array lies once its rows are padded.
 func (a *Array) padded(offset int64) int64 {
@@ -49,8 +42,8 @@ func (w *Workload) place() error {
 	if err := w.checkLayout(); err != nil {
 		return err
 	}
-	alignment := cmp.Or(w.layout.Alignment, DefaultAlignment)
-	next := uint64(FirstAddress)
+	alignment := cmp.Or(w.layout.Alignment, args.Alignment)
+	next := uint64(args.FirstAddress)
 	var fixed []*Array
 	for _, array := range w.Arrays {
 		size := max(array.declared, array.reached)
@@ -59,7 +52,7 @@ func (w *Workload) place() error {
 		}
 		array.Size = uint64(array.padded(size))
 		if array.private {
-			array.copySize = alignUp(array.Size, alignment)
+			array.copySize = args.AlignUp(array.Size, alignment)
 			array.Size += array.copySize * uint64(max(w.layout.Cores, 1)-1)
 		}
 		if address, ok := w.layout.Addresses[array.Name]; ok {
@@ -72,10 +65,10 @@ func (w *Workload) place() error {
 			continue
 		}
 		offset := uint64(w.layout.Offsets[array.Name])
-		array.Base = alignUp(next, alignment) + offset
+		array.Base = args.AlignUp(next, alignment) + offset
 		for _, other := range fixed {
 			if array.Base < other.Base+other.Size && other.Base < array.Base+array.Size {
-				array.Base = alignUp(other.Base+other.Size, alignment) + offset
+				array.Base = args.AlignUp(other.Base+other.Size, alignment) + offset
 			}
 		}
 		next = array.Base + array.Size
@@ -105,7 +98,7 @@ func (w *Workload) checkLayout() error {
 
 // Span returns a range of addresses that holds every array.
 func (w *Workload) Span() engine.Span {
-	span := engine.Span{Start: FirstAddress, End: FirstAddress}
+	span := engine.Span{Start: args.FirstAddress, End: args.FirstAddress}
 	for _, array := range w.Arrays {
 		span = engine.Span{Start: min(span.Start, array.Base), End: max(span.End, array.Base+array.Size)}
 	}
@@ -117,7 +110,7 @@ func (w *Workload) apart(line uint64) bool {
 	arrays := slices.DeleteFunc(slices.Clone(w.Arrays), func(a *Array) bool { return a.Size == 0 })
 	slices.SortFunc(arrays, func(a, b *Array) int { return cmp.Compare(a.Base, b.Base) })
 	for i := 1; i < len(arrays); i++ {
-		if alignUp(arrays[i-1].Base+arrays[i-1].Size, line) > arrays[i].Base {
+		if args.AlignUp(arrays[i-1].Base+arrays[i-1].Size, line) > arrays[i].Base {
 			return false
 		}
 	}

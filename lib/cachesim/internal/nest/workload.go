@@ -44,8 +44,10 @@ type Workload struct {
 	// reused holds the loads whose value is taken to be in a register.
 	reused map[ir.Expr]bool
 	byVar  map[*ir.Var]*Array
-	bySite map[siteKey]*Site
-	tree   *tree
+	// byValue also has the structs that are passed by value or are globals, which are in no memory.
+	byValue map[*args.Value]*Array
+	bySite  map[siteKey]*Site
+	tree    *tree
 	// objects places each of the evaluator's objects in its array.
 	objects map[objectKey]*object
 }
@@ -60,6 +62,8 @@ type Array struct {
 	Row, Element int64
 
 	pos ir.Pos
+	// contents is the argument that it starts as, if any.
+	contents *args.Value
 	// declared is its stated size or -1, and reached the end of its last access.
 	declared, reached int64
 	padding           int64 // bytes after each row
@@ -86,17 +90,17 @@ type siteKey struct {
 
 // Prepare counts a program's accesses, checks them against its arrays' bounds,
 // and places the arrays.
-func Prepare(ctx context.Context, p *ir.Program, args args.Values, layout Layout) (*Workload, error) {
-	w := newWorkload(p, args, layout)
+func Prepare(ctx context.Context, p *ir.Program, values args.Values, layout Layout) (*Workload, error) {
+	w := newWorkload(p, values, layout)
 	err := w.compile(false)
 	if _, ok := errors.AsType[notStatic](err); ok {
 		// Following carried variables can fail on one that does not matter, so it comes second.
-		if second := newWorkload(p, args, layout); second.compile(true) == nil {
+		if second := newWorkload(p, values, layout); second.compile(true) == nil {
 			w, err = second, nil
 		}
 	}
 	if dynamic, ok := errors.AsType[notStatic](err); ok {
-		w = newWorkload(p, args, layout)
+		w = newWorkload(p, values, layout)
 		w.Dynamic = dynamic.cause
 		err = w.surveyByEvaluation(ctx)
 	} else if err == nil {
@@ -108,21 +112,32 @@ func Prepare(ctx context.Context, p *ir.Program, args args.Values, layout Layout
 	return w, w.place()
 }
 
-func newWorkload(p *ir.Program, args args.Values, layout Layout) *Workload {
+func newWorkload(p *ir.Program, values args.Values, layout Layout) *Workload {
 	w := &Workload{
-		program: p, args: args, layout: layout, reused: reusedLoads(p.Entry()),
-		byVar: map[*ir.Var]*Array{}, bySite: map[siteKey]*Site{},
+		program: p, args: values, layout: layout, reused: reusedLoads(p.Entry()),
+		byVar: map[*ir.Var]*Array{}, byValue: map[*args.Value]*Array{}, bySite: map[siteKey]*Site{},
 	}
-	for _, arg := range args {
+	for _, arg := range values {
+		if arg.Role == args.Global && arg.IsArray() && arg.Links == nil && !arg.Given {
+			continue // it takes its place when it is first used
+		}
+		array := &Array{Name: arg.Name(), declared: arg.Size()}
 		if arg.IsArray() {
 			row := int64(0)
 			if len(arg.Extents) > 1 {
 				row = arg.Extents[len(arg.Extents)-1] * arg.Elem.Size()
 			}
-			w.byVar[arg.Param] = w.addArray(arg.Param, arg.Size(), row)
+			array = w.addArray(&ir.Var{Pos: arg.Param.Pos, Name: arg.Name(), Type: ir.PointerTo(arg.Elem, ir.Private)}, arg.Size(), row)
+			w.byVar[arg.Param] = array
 		}
+		array.contents, w.byValue[arg] = arg, array
 	}
 	return w
+}
+
+// inRegister reports whether a load at offset is of a field that stays in a register.
+func (a *Array) inRegister(offset int64) bool {
+	return a.contents != nil && a.contents.InRegister(offset)
 }
 
 func (w *Workload) addArray(v *ir.Var, size, row int64) *Array {
