@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"loopbook/internal/args"
+	"loopbook/internal/cfront"
 	"loopbook/lib/cachesim"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
@@ -44,7 +44,7 @@ type traceFlags struct {
 
 type programFlags struct {
 	Kernel string            `placeholder:"NAME" help:"The function to simulate."`
-	Args   []string          `name:"arg" sep:"none" placeholder:"NAME=VALUE" help:"An argument: n=512, or in=@FILE for raw little-endian data."`
+	Args   []string          `name:"arg" sep:"none" placeholder:"NAME=VALUE" help:"An argument: n=512, g.n=64, at=random:0:0:1000, or in=@FILE for raw little-endian data."`
 	Cores  *int              `placeholder:"N" help:"Share parallel loops among N of the machine's cores."`
 	Pad    map[string]int    `placeholder:"ARRAY=N" help:"Add N elements to each row."`
 	Offset map[string]int    `placeholder:"ARRAY=BYTES" help:"Start an array later."`
@@ -52,10 +52,9 @@ type programFlags struct {
 	Align  *int              `placeholder:"BYTES" help:"Align the arrays (default 4096)."`
 	Hint   map[string]string `placeholder:"ARRAY=HINT" help:"bypass, evict-first or keep."`
 	Advise bool              `help:"Look for a padding that removes conflicts, or for a GPU kernel's hints, and show the gain."`
+	Sample bool              `help:"Simulate part of a long run, and say what error to expect."`
 	Plain  bool              `help:"Simulate every access, to check the shortcuts."`
 }
-
-var sourceEndings = []string{".c", ".h", ".cl", ".cu", ".cuh", ".hip", ".asc"}
 
 func (c *cachesimCommand) Run(ctx context.Context) error {
 	m, err := machine.Lookup(c.Machine)
@@ -63,7 +62,7 @@ func (c *cachesimCommand) Run(ctx context.Context) error {
 		return err
 	}
 	options := slices.Concat(c.options(m), c.Trace.options(), c.Program.options())
-	if c.Program.Kernel != "" || c.Trace.TraceFormat == "" && slices.Contains(sourceEndings, filepath.Ext(c.Input)) {
+	if c.Program.Kernel != "" || c.Trace.TraceFormat == "" && cfront.IsSource(c.Input) {
 		return c.runSource(ctx, m, options)
 	}
 	if len(c.Program.Args) > 0 || c.Program.Advise || c.Launch.given() || len(c.Compiler.args()) > 0 {
@@ -165,6 +164,9 @@ func (f programFlags) options() (options []cachesim.Option) {
 	}
 	if f.Align != nil {
 		options = append(options, cachesim.Align(*f.Align))
+	}
+	if f.Sample {
+		options = append(options, cachesim.Sample())
 	}
 	if f.Plain {
 		options = append(options, cachesim.Plain())

@@ -123,3 +123,20 @@ func TestDataOfTheWrongWidthIsNoticed(t *testing.T) {
 		t.Errorf("got %v, %v", r, err)
 	}
 }
+
+func TestTracesThatCouldMisleadAreRefused(t *testing.T) {
+	for trace, want := range map[string]string{
+		"address,op\n0x1000,R\n#N/A,W\n0x2000,W\n":          `line 3: column "address" holds #N/A`,
+		"address;op\n# \"note\n0x1000;R\n#DIV/0!;W\n":       "line 4",
+		"op,address\nR,0x10\nW,#REF!\n":                     "a spreadsheet's error",
+		"0x10\n#VALUE!\n":                                   "a spreadsheet's error",
+		"0x2000D5C0 READ 30\n0x1FF96FC0 WRITE 160\n":        "may be a cycle",
+		"0x2000D5C0 READ 16\n0x1FF96FC0 WRITE 4096\n":       "line 2",
+		"address,op\n#### notes, in a list\n0x1000,R\n#x\n": "",
+	} {
+		_, err := cachesim.RunReader(t.Context(), machine.Zen4, strings.NewReader(trace))
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", trace, err, want)
+		}
+	}
+}

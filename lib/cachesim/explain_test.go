@@ -113,3 +113,57 @@ func TestCompareAndSweepKeepTheirOrder(t *testing.T) {
 	}
 	expectEqual(t, "labels", orFail(cachesim.Compare(t.Context(), teaching, args, walk, walk))(t).Labels, []string{"walk", "walk #2"})
 }
+
+func TestPaddingTriesBeforeItSaysNo(t *testing.T) {
+	for _, test := range []struct {
+		source string
+		given  loop.Args
+		want   string
+	}{
+		{"void f(int n, int ld, float *a, float *s) { for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) s[0] += a[i * ld + j]; }",
+			loop.Args{"n": 256, "ld": 256}, `loop.Args{"ld": 272}`},
+		{"void f(int n, float *a, float *s) { for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) s[0] += a[i * n + j]; }",
+			loop.Args{"n": 256}, "a[i * ld + j]"},
+		{"int c[512][512]; void f(void) { for (int i = 0; i < 512; i++) for (int j = 0; j < 512; j++) { int t = c[i][j]; c[i][j] = c[j][i]; c[j][i] = t; } }",
+			nil, `cachesim.Pad("c", `},
+	} {
+		r := orFail(cachesim.Run(t.Context(), machine.Zen4, test.given, cProgram(t, test.source)))(t)
+		if advice := orFail(r.Padding(t.Context()))(t).String(); !strings.Contains(advice, test.want) {
+			t.Errorf("%s: the advice lacks %s:\n%s", test.source, test.want, advice)
+		}
+	}
+}
+
+func TestASweepGoesByMissesAndProgramsTakeTheirOwnArguments(t *testing.T) {
+	// More passes over one line lower the misses of each access, and add a miss.
+	p := cProgram(t, "void f(int passes, double A[64]) { for (int t = 0; t < passes * 100; t++) A[t / 100 * 8 % 16]++; }")
+	sweep := orFail(cachesim.Sweep(t.Context(), "passes", []int{8, 1}, func(passes int) (cachesim.Case, error) {
+		return cachesim.Case{Machine: teaching, Args: loop.Args{"passes": passes}, Program: p}, nil
+	}))(t)
+	expectEqual(t, "the best", orFail(sweep.Best("L1"))(t), 1)
+
+	other := cProgram(t, "void g(double A[64]) { A[0] = 1; }")
+	expectEqual(t, "cases", len(orFail(cachesim.Compare(t.Context(), teaching, loop.Args{"passes": 1}, p, other))(t).Results), 2)
+	_, err := cachesim.Compare(t.Context(), teaching, loop.Args{"passes": 1, "typo": 1}, p, other)
+	expectError(t, err, `no parameter "typo"`)
+}
+
+func TestColumnWalksAreCountedOnceForEachLine(t *testing.T) {
+	product := cProgram(t, `void f(int n, int m, double A[n][m], double B[m][n], double C[n][n]) {
+		for (int i = 0; i < 3; i++) for (int j = 0; j < n; j++) for (int k = 0; k < m; k++) C[i][j] += A[i][k] * B[k][j]; }`)
+	repeated := 0
+	for _, m := range []machine.Machine{teaching, machine.Zen4} {
+		for _, given := range []loop.Args{{"n": 64, "m": 300}, {"n": 36, "m": 700}, {"n": 33, "m": 300}, {"n": 512, "m": 400}} {
+			run := func(options ...cachesim.Option) *cachesim.Result {
+				return orFail(cachesim.Run(t.Context(), m, given, product, append(options, cachesim.Classify(), cachesim.Flush())...))(t)
+			}
+			quick, plain := run(), run(cachesim.Plain())
+			expectEqual(t, "levels", quick.Levels, plain.Levels)
+			expectEqual(t, "references", quick.References, plain.References)
+			repeated += int(min(quick.FastForwarded, 1))
+		}
+	}
+	if repeated < 3 {
+		t.Errorf("only %d runs skipped anything", repeated)
+	}
+}

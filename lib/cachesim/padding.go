@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"loopbook/lib/cachesim/internal/nest"
@@ -13,10 +14,12 @@ import (
 
 // PaddingAdvice is a layout with fewer conflicts, and its simulated gain.
 type PaddingAdvice struct {
-	// Changes is empty if conflicts are few or nothing that was tried helps.
+	// Changes is empty if nothing that was tried helps.
 	Changes []LayoutChange `json:"changes"`
 	Before  *Result        `json:"before"`
 	After   *Result        `json:"after"`
+	// Tried counts the layouts that were simulated.
+	Tried int `json:"tried"`
 }
 
 // A LayoutChange pads an array's rows by some elements, or starts it later by some
@@ -25,10 +28,16 @@ type LayoutChange struct {
 	Array  string `json:"array"`
 	Pad    int    `json:"pad,omitempty"`
 	Offset int    `json:"offset,omitempty"`
+	// Argument is the leading dimension of a flat array, and Value what it becomes, Pad more than it was.
+	Argument string `json:"argument,omitempty"`
+	Value    int    `json:"value,omitempty"`
 }
 
 // String says what to do.
 func (c LayoutChange) String() string {
+	if c.Argument != "" {
+		return fmt.Sprintf("pad each row of %s by %d elements: raise %s to %d, and allocate to match", c.Array, c.Pad, c.Argument, c.Value)
+	}
 	if c.Pad != 0 {
 		return fmt.Sprintf("pad each row of %s by %d elements", c.Array, c.Pad)
 	}
@@ -36,8 +45,6 @@ func (c LayoutChange) String() string {
 }
 
 const (
-	// notableConflicts is the share of a level's misses from which conflicts matter.
-	notableConflicts = 0.25
 	// worthwhileGain is the share of the cost that a change must save.
 	worthwhileGain = 0.02
 	maxRounds      = 4
@@ -45,7 +52,7 @@ const (
 )
 
 // Padding looks for a layout with fewer conflict misses. It simulates paddings and
-// offsets of the arrays that have the most, and keeps the best for as long as one helps.
+// offsets of the arrays that have the most, or larger leading dimensions for flat arrays, and keeps the best for as long as one helps.
 func (r *Result) Padding(ctx context.Context) (*PaddingAdvice, error) {
 	if err := r.check(); err != nil {
 		return nil, err
@@ -61,8 +68,9 @@ func (r *Result) Padding(ctx context.Context) (*PaddingAdvice, error) {
 		}
 	}
 	advice.After = advice.Before
-	for round := 0; round < maxRounds && advice.After.conflictedLevel() != nil; round++ {
-		now, candidates := advice.After, advice.After.candidates()
+	for round := 0; round < maxRounds; round++ {
+		now, candidates := advice.After, advice.After.candidates(ctx)
+		advice.Tried += len(candidates)
 		tried, err := runAll(ctx, "Trying layouts", len(candidates), func(ctx context.Context, i, workers int) (*Result, error) {
 			return now.with(ctx, candidates[i], false, workers)
 		})
@@ -95,22 +103,54 @@ func (r *Result) cost() (cost float64) {
 	return cost
 }
 
-// conflictedLevel returns the first level in which conflicts matter, or nil.
+// conflictedLevel returns the first level in which conflicts are a quarter of the misses, or nil.
 func (r *Result) conflictedLevel() *Level {
 	for i, level := range r.Levels {
-		if ratio(level.Conflict, level.Misses()) >= notableConflicts {
+		if 4*level.Conflict >= max(level.Misses(), 1) {
 			return &r.Levels[i]
 		}
 	}
 	return nil
 }
 
+// flatAdvice speaks of the array with the most conflicts, if it has no rows that could be padded.
+func (r *Result) flatAdvice() string {
+	worst := slices.MaxFunc(r.Arrays, func(a, b Array) int { return cmp.Compare(slices.Max(a.Conflicts), slices.Max(b.Conflicts)) })
+	if slices.ContainsFunc(r.program().Arrays, func(a *nest.Array) bool { return a.Name == worst.Name && a.Row > 0 }) {
+		return ""
+	}
+	return fmt.Sprintf(" If %s has rows, give their distance a parameter of its own, as in %[1]s[i * ld + j], so that it can be raised.", worst.Name)
+}
+
+// leadingDimensions returns the integer arguments that say how far apart a flat array's rows lie: a
+// larger value makes the same accesses, and spreads those to this array further.
+func (r *Result) leadingDimensions(ctx context.Context, array *nest.Array) (found []LayoutChange) {
+	source := r.program()
+	for _, name := range slices.Sorted(maps.Keys(source.given)) {
+		value := reflect.ValueOf(source.given[name])
+		if array.Row > 0 || !source.Static() || !value.CanInt() || value.Int() < 2 {
+			continue
+		}
+		given := maps.Clone(source.given)
+		given[name] = value.Int() + 1
+		wider, err := prepare(ctx, r.settings, source.program, given)
+		if err != nil || wider.Accesses != source.Accesses {
+			continue
+		}
+		if slices.ContainsFunc(wider.Arrays, func(a *nest.Array) bool { return a.Name == array.Name && a.Size > array.Size+uint64(array.Element) }) {
+			found = append(found, LayoutChange{Array: array.Name, Argument: name, Value: int(value.Int())})
+		}
+	}
+	return found
+}
+
 // candidates lists changes to the arrays with the most conflicts: to each alone,
 // and to all at once, as moving one of many that collide may gain nothing.
-func (r *Result) candidates() (candidates [][]LayoutChange) {
+func (r *Result) candidates(ctx context.Context) (candidates [][]LayoutChange) {
+	// Padding can also cure misses that are classed as capacity, so those break ties.
 	conflicts := map[string]int64{}
 	for _, array := range r.Arrays {
-		conflicts[array.Name] += slices.Max(array.Conflicts)
+		conflicts[array.Name] += 1000*slices.Max(array.Conflicts) + array.Misses[0]
 	}
 	arrays := slices.DeleteFunc(slices.Clone(r.program().Arrays), func(a *nest.Array) bool { return conflicts[a.Name] == 0 })
 	slices.SortStableFunc(arrays, func(a, b *nest.Array) int { return cmp.Compare(conflicts[b.Name], conflicts[a.Name]) })
@@ -127,9 +167,14 @@ func (r *Result) candidates() (candidates [][]LayoutChange) {
 		if i >= maxSuspects {
 			continue
 		}
+		strides := r.leadingDimensions(ctx, array)
 		for _, pad := range []int{elements, 1, 3 * elements} {
 			if array.Row > 0 {
 				candidates = append(candidates, []LayoutChange{{Array: array.Name, Pad: pad}})
+			}
+			for _, stride := range strides {
+				stride.Pad, stride.Value = pad, stride.Value+pad
+				candidates = append(candidates, []LayoutChange{stride})
 			}
 		}
 		candidates = append(candidates, []LayoutChange{{Array: array.Name, Offset: 5 * line}})
@@ -147,28 +192,43 @@ func (r *Result) with(ctx context.Context, changes []LayoutChange, classify bool
 	s := *r.settings
 	s.classify, s.workers = classify, workers
 	s.layout.Padding, s.layout.Offsets = maps.Clone(s.layout.Padding), maps.Clone(s.layout.Offsets)
+	source, given := *r.program(), maps.Clone(r.program().given)
 	for _, change := range changes {
+		if change.Argument != "" {
+			given[change.Argument] = change.Value
+			continue
+		}
 		s.layout.Padding[change.Array] += int64(change.Pad)
 		s.layout.Offsets[change.Array] += int64(change.Offset)
 	}
-	return runProgram(ctx, &s, r.program().program, r.program().values)
+	if slices.ContainsFunc(changes, func(c LayoutChange) bool { return c.Argument != "" }) {
+		return runProgram(ctx, &s, source.program, given)
+	}
+	// The data is the one that was bound: a cell may have changed its slices since.
+	var err error
+	if source.Workload, err = nest.Prepare(ctx, source.program, source.values, s.layout); err != nil {
+		return nil, err
+	}
+	return source.run(ctx, &s)
 }
 
 // Display shows the changes, and the misses before and after.
 func (a *PaddingAdvice) Display() display.View {
-	level := a.Before.conflictedLevel()
-	switch {
-	case level == nil:
-		return display.Status(display.Good, "Conflicts are under a quarter of the misses in every level, so padding has little to gain.")
-	case len(a.Changes) == 0:
-		return display.Status(display.Warning, fmt.Sprintf("%s of %s's misses are conflicts, but no padding or offset that was tried helps.",
-			display.Percent.Format(ratio(level.Conflict, level.Misses())), level.Name))
+	if len(a.Changes) == 0 {
+		verdict := display.Status(display.Good, fmt.Sprintf("Conflicts are few, and none of the %d paddings and offsets that were tried helps, so there is little to gain.", a.Tried))
+		if level := a.Before.conflictedLevel(); level != nil {
+			verdict = display.Status(display.Warning, fmt.Sprintf("%s of %s's misses are conflicts, but none of the %d paddings and offsets that were tried helps.%s",
+				display.Percent.Format(ratio(level.Conflict, level.Misses())), level.Name, a.Tried, a.Before.flatAdvice()))
+		}
+		return display.Stack(append([]any{verdict}, notesOf([]*Result{a.Before})[1:]...)...)
 	}
 	changes := display.NewTable("Change", "Option,code")
 	for _, change := range a.Changes {
 		layout := a.After.settings.layout
 		option := fmt.Sprintf("cachesim.Offset(%q, %d)", change.Array, layout.Offsets[change.Array])
-		if change.Pad != 0 {
+		if change.Argument != "" {
+			option = fmt.Sprintf("loop.Args{%q: %d}", change.Argument, change.Value)
+		} else if change.Pad != 0 {
 			option = fmt.Sprintf("cachesim.Pad(%q, %d)", change.Array, layout.Padding[change.Array])
 		}
 		changes.Add(change.String(), option)
@@ -178,8 +238,7 @@ func (a *PaddingAdvice) Display() display.View {
 		after := a.After.Levels[depth]
 		gain.Add(before.Name, before.Misses(), before.Conflict, after.Misses(), after.Conflict, change(before.Misses(), after.Misses()))
 	}
-	gain.Note = "Simulated."
-	return display.Stack(display.Title("Padding for "+a.Before.title()), changes, gain)
+	return display.Stack(append([]any{display.Title("Padding for " + a.Before.title()), changes, gain}, notesOf([]*Result{a.Before})...)...)
 }
 
 // String returns the advice as plain text.

@@ -1,9 +1,11 @@
 package cachesim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/bits"
 
 	"golang.org/x/sync/errgroup"
@@ -33,13 +35,9 @@ func Run(ctx context.Context, m machine.Machine, arguments loop.Args, program *l
 		return nil, p.Unit().Errorf(entry.Pos, "the kernel %s needs a launch size", entry.Name).
 			WithHint("Use cachesim.RunKernel(machine, args, kernel, loop.Launch{Grid: 4, Block: 256}), a Case's Launch, or --grid and --block.")
 	}
-	values, err := args.Bind(p, arguments, args.Options{Simulated: true})
-	if err != nil {
-		return nil, err
-	}
 	var result *Result
 	err = guarded(func() (err error) {
-		result, err = runProgram(ctx, s, p, values)
+		result, err = runProgram(ctx, s, p, arguments)
 		return err
 	})()
 	return result, err
@@ -49,32 +47,62 @@ func Run(ctx context.Context, m machine.Machine, arguments loop.Args, program *l
 type programSource struct {
 	*nest.Workload
 	program *ir.Program
+	given   loop.Args
 	values  args.Values
 }
 
-func runProgram(ctx context.Context, s *settings, p *ir.Program, values args.Values) (*Result, error) {
-	workload, err := nest.Prepare(ctx, p, values, s.layout)
+func prepare(ctx context.Context, s *settings, p *ir.Program, given loop.Args) (*programSource, error) {
+	values, err := args.Bind(p, given, args.Options{Simulated: true})
 	if err != nil {
 		return nil, err
 	}
-	if s.cores > 1 && !workload.Parallel {
-		return nil, p.Unit().Errorf(p.Entry().Pos, "%s has no parallel loop to share among %d cores", p.Name(), s.cores).
+	workload, err := nest.Prepare(ctx, p, values, s.layout)
+	return &programSource{workload, p, maps.Clone(given), values}, err
+}
+
+func runProgram(ctx context.Context, s *settings, p *ir.Program, given loop.Args) (*Result, error) {
+	source, err := prepare(ctx, s, p, given)
+	if err != nil {
+		return nil, err
+	}
+	return source.run(ctx, s)
+}
+
+func (p *programSource) run(ctx context.Context, s *settings) (*Result, error) {
+	if s.cores > 1 && !p.Parallel {
+		return nil, p.program.Unit().Errorf(p.program.Entry().Pos, "%s has no parallel loop to share among %d cores", p.program.Name(), s.cores).
 			WithHint("Put #pragma omp parallel for before one, or mark it with a schedule.")
 	}
-	source := &programSource{workload, p, values}
-	caches, shortcuts, err := source.simulateShared(ctx, s, s.caches())
-	if err != nil {
-		return nil, err
+	var (
+		shortcuts nest.Shortcuts
+		sampling  *Sampling
+	)
+	simulate := func(config engine.Config) (parts []*engine.Hierarchy, err error) {
+		if s.sample && p.Static() && s.cores == 1 {
+			parts, sampling, err = p.simulateSample(ctx, s, config)
+		} else {
+			parts, shortcuts, err = p.simulateShared(ctx, s, config)
+		}
+		return parts, err
 	}
 	var pages []*engine.Hierarchy
 	if s.tlb {
-		if pages, _, err = source.simulateShared(ctx, s, s.translation()); err != nil {
+		var err error
+		if pages, err = simulate(s.translation()); err != nil {
 			return nil, err
 		}
 	}
-	r := newResult(p.Name(), s, source, caches, pages)
-	r.Accesses, r.FastForwarded = int64(workload.Accesses), int64(shortcuts.Forwarded)
-	r.Notes = source.notes(s)
+	pageSampling := sampling
+	caches, err := simulate(s.caches())
+	if err != nil {
+		return nil, err
+	}
+	r := newResult(p.program.Name(), s, p, caches, pages)
+	r.Accesses, r.FastForwarded = int64(p.Accesses), int64(shortcuts.Forwarded+shortcuts.Repeated)
+	r.Notes = p.notes(s)
+	if r.Sampling = cmp.Or(sampling, pageSampling); r.Sampling != nil {
+		r.Notes = append(r.Notes, r.Sampling.String())
+	}
 	return r, nil
 }
 
@@ -82,6 +110,9 @@ func (p *programSource) notes(s *settings) (notes []string) {
 	if p.Dynamic != nil {
 		notes = append(notes, fmt.Sprintf("The program was evaluated access by access, which is slower, as at line %d %s.", p.Dynamic.Line, p.Dynamic.Message))
 		notes = append(notes, p.values.Notes()...)
+	}
+	if s.sample && (p.Dynamic != nil || s.cores > 1) {
+		notes = append(notes, "The whole run was simulated, since only one on a single core whose addresses do not depend on data can be sampled.")
 	}
 	if s.cores > 1 {
 		notes = append(notes, "Each core took one contiguous share of each parallel loop, whatever its schedule clause says.")

@@ -48,6 +48,9 @@ func count(n int64) string { return display.Count.Format(float64(n)) }
 
 func (r *Result) summary() string {
 	text := "Simulated: " + count(r.Accesses) + " accesses"
+	if r.Sampling != nil {
+		text = "Sampled from " + count(r.Accesses) + " accesses"
+	}
 	if r.Format != "" {
 		text += ", read as " + r.Format
 	}

@@ -85,7 +85,7 @@ func (w *Workload) checkLayout() error {
 		names = append(names, array.Name)
 		if w.layout.Padding[array.Name] != 0 && array.Row <= 0 {
 			return w.program.Unit().Errorf(array.pos, "%s has no rows of a fixed length to pad", array.Name).
-				WithHint("Declare it with its dimensions, as in double %s[n][n], or move it by an offset.", array.Name)
+				WithHint("Declare it with its dimensions, as in double %s[n][n], raise the argument that is its leading dimension, or move it by an offset.", array.Name)
 		}
 	}
 	for _, name := range named {

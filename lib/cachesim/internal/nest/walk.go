@@ -45,6 +45,7 @@ type loopState struct {
 	key       []int64
 	addresses []uint64
 	pace
+	reading engine.Reading
 }
 
 func newWalker(ctx context.Context, w *Workload, sink func([]engine.Access), options Options) *walker {
@@ -140,16 +141,25 @@ func (w *walker) iterate(l *loop, from, to int64) {
 				from = end
 			}
 		}
+		if w.replay != nil && w.forward != nil && len(l.inner) > 0 && end-from > 2 {
+			w.iterateRepeating(l, from, end)
+			from = end
+		}
 		for ; from < end; from++ {
-			w.counters[l.slot] = from
-			w.spend(0, 1)
-			for _, n := range l.body {
-				if n.loop != nil {
-					w.loop(n.loop)
-				} else {
-					w.straight(n.refs)
-				}
-			}
+			w.once(l, from)
+		}
+	}
+}
+
+// once runs one iteration of a loop, part by part.
+func (w *walker) once(l *loop, iteration int64) {
+	w.counters[l.slot] = iteration
+	w.spend(0, 1)
+	for _, n := range l.body {
+		if n.loop != nil {
+			w.loop(n.loop)
+		} else {
+			w.straight(n.refs)
 		}
 	}
 }

@@ -6,9 +6,10 @@
 //
 //   - a run of accesses to one line is passed to the cache as one touch, from
 //     patterns that are worked out once and replayed (pattern.go);
-//   - a loop is fast-forwarded once the caches' state repeats (forward.go).
+//   - a loop is fast-forwarded once the caches' state repeats (forward.go);
+//   - iterations that touch the same lines again are counted, not run (repeat.go).
 //
-// Both give exactly the counts of the plain stream. Any other program is run by
+// All give exactly the counts of the plain stream. Any other program is run by
 // the evaluator (evaluated.go).
 package nest
 
@@ -210,6 +211,8 @@ type Options struct {
 type Shortcuts struct {
 	// Forwarded counts the accesses in periods that were fast-forwarded.
 	Forwarded uint64
+	// Repeated counts those in iterations that only touched the same lines again.
+	Repeated uint64
 	// Work is about how many touches or single accesses were simulated, in Runs
 	// separate stretches of a loop.
 	Work, Runs int64

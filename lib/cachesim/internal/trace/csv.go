@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -137,8 +138,8 @@ func readCSV(ctx context.Context, input *bufio.Reader, sample []sampleLine, opti
 func (h *header) readRows(ctx context.Context, input io.Reader, radix int, consume func(Batch) error) error {
 	const batchRows = 4096
 	limited := &io.LimitedReader{R: input}
-	reader := csv.NewReader(limited)
-	reader.Comma, reader.Comment, reader.FieldsPerRecord, reader.ReuseRecord = h.separator, '#', -1, true
+	reader := csv.NewReader(&uncommented{lines: bufio.NewReaderSize(limited, 4096), atStart: true})
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = h.separator, -1, true
 	var batch Batch
 	for rows, line := 1, h.line; ; rows++ {
 		limited.N = 2 * MaxLine // an open quote must not swallow the whole trace
@@ -169,6 +170,11 @@ func (h *header) readRows(ctx context.Context, input io.Reader, radix int, consu
 }
 
 func (h *header) parseRow(into *Batch, row []string, radix int) error {
+	for _, column := range []int{h.address, h.operation, h.size} {
+		if column >= 0 && column < len(row) && strings.HasPrefix(row[column], "#") {
+			return fmt.Errorf("column %q holds %s, a spreadsheet's error in place of a value; mend or delete the row", h.names[column], row[column])
+		}
+	}
 	if !slices.ContainsFunc(row, func(field string) bool { return strings.TrimSpace(field) != "" }) {
 		return nil
 	}
@@ -198,4 +204,34 @@ func (h *header) kinds(field string) ([]engine.Kind, bool) {
 		return write, true
 	}
 	return operationKinds([]byte(field))
+}
+
+// spreadsheetError matches what a formula that failed leaves in its cell. It starts as a comment does.
+var spreadsheetError = regexp.MustCompile(`^#(N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|DIV/0!|SPILL!|CALC!|ERROR!|[A-ZÀ-ÞА-Я/0]+[!?]|NV\b|#{3,}[,;\t|])`)
+
+// uncommented empties the lines that are comments, which keeps the others' numbers.
+type uncommented struct {
+	lines            *bufio.Reader
+	rest             []byte
+	atStart, skipped bool
+}
+
+func (u *uncommented) Read(into []byte) (int, error) {
+	for len(u.rest) == 0 {
+		piece, err := u.lines.ReadSlice('\n')
+		if len(piece) == 0 {
+			return 0, err
+		}
+		if u.atStart {
+			u.skipped = piece[0] == '#' && !spreadsheetError.Match(piece)
+		}
+		if u.rest, u.atStart = piece, piece[len(piece)-1] == '\n'; u.skipped && u.atStart {
+			u.rest = piece[len(piece)-1:]
+		} else if u.skipped {
+			u.rest = nil
+		}
+	}
+	n := copy(into, u.rest)
+	u.rest = u.rest[n:]
+	return n, nil
 }

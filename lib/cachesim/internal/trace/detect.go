@@ -87,6 +87,21 @@ func checkSizeRadix(words [][]byte, guessedHex bool) error {
 	return nil
 }
 
+// checkIsSize refuses to guess that a third column is a size where it holds what no load or store has.
+// Traces of DRAM simulators have the cycle there.
+func checkIsSize(words [][]byte) error {
+	const widestAccess = 512
+	if len(words) < 3 || !decimalDigits.Match(words[len(words)-1]) || len(words) == 3 && bytes.HasSuffix(words[0], []byte(":")) {
+		return nil
+	}
+	last := words[len(words)-1]
+	if size, err := parseNumber(last, 10, "size"); err == nil && (unusualSize(size) && (size > 64 || size%4 != 0) && size != 10 || size > widestAccess) {
+		return fmt.Errorf("the third column holds %s, which may be a cycle or a time rather than a size; if these are sizes, give the "+
+			"trace format rw, and otherwise remove the column, as with awk '{print $1, $2}'", last)
+	}
+	return nil
+}
+
 func unusualSize(size uint64) bool { return size > 9 && size&(size-1) != 0 }
 
 var (

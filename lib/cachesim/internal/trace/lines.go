@@ -99,6 +99,9 @@ func (p *lineParser) parse(into *Batch, line []byte) error {
 	if hasInnerReturn(line) {
 		return errInnerReturn
 	}
+	if start := bytes.TrimSpace(line); len(start) > 0 && start[0] == '#' && spreadsheetError.Match(start) {
+		return fmt.Errorf("%s is a spreadsheet's error in place of a record; mend or delete the line", quote(start))
+	}
 	line = content(line)
 	if len(line) == 0 || p.format == Lackey && isValgrindMessage(line) {
 		return nil
@@ -107,6 +110,11 @@ func (p *lineParser) parse(into *Batch, line []byte) error {
 	words := splitWords(room[:0], line)
 	if p.unsureOfSizes {
 		if err := checkSizeRadix(words, p.format == Xdin); err != nil {
+			return err
+		}
+	}
+	if p.unsureOfSizes && p.format == List {
+		if err := checkIsSize(words); err != nil {
 			return err
 		}
 	}
