@@ -1,17 +1,20 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/guard"
 	"loopbook/lib/schedule/internal/poly/step"
 )
 
@@ -22,6 +25,16 @@ type origin struct {
 	result *ir.Func
 	steps  []step.Step
 	notes  []string
+	// rewrites turn the source into the result, which is untested without their tests.
+	rewrites []poly.Rewrite
+	untested *ir.Func
+}
+
+func (o origin) Untested(entry *ir.Func) *ir.Func {
+	if entry != o.result {
+		return nil
+	}
+	return o.untested
 }
 
 func (o origin) Source() *ir.Program { return o.source }
@@ -67,25 +80,43 @@ func Apply(ctx context.Context, p *loop.Program, steps ...Step) (*loop.Program, 
 				return err
 			}
 		}
-		result, err = generate(p, state, nil)
+		result, err = generateOr(p, state, nil, func(refusal *diag.Error) error { return refusal })
 		return err
 	})
 	return result, err
 }
 
-// generate returns the program for a state that was reached from p's.
+// generate returns the program for a state that [Auto] reached from p's. A nest that cannot be
+// generated stays as it is, with a note.
 func generate(p *loop.Program, state *step.State, notes []string) (*loop.Program, error) {
-	entry, err := state.Generate()
-	if err != nil {
-		return nil, err
-	}
+	return generateOr(p, state, notes, func(*diag.Error) error { return nil })
+}
+
+// generateOr is generate with a function that may turn the refusal of a nest into an error.
+func generateOr(p *loop.Program, state *step.State, notes []string, refused func(*diag.Error) error) (*loop.Program, error) {
 	before := originOf(tree.Of(p))
+	after := origin{source: before.source, steps: state.Steps, notes: slices.Concat(before.notes, notes)}
+	var bare []poly.Rewrite
+	for _, schedule := range state.Schedules {
+		for _, piece := range guard.Pieces(schedule) {
+			rewrite, err := guard.Generate(piece)
+			if refusal, ok := errors.AsType[*diag.Error](err); ok && refused(refusal) == nil {
+				after.notes = append(after.notes, refusal.Brief()+", so this nest stays as it is")
+				continue
+			} else if err != nil {
+				return nil, err
+			}
+			after.rewrites, bare = append(after.rewrites, rewrite), append(bare, *cmp.Or(rewrite.Bare, &rewrite))
+		}
+	}
+	if after.result = state.Model.With(after.rewrites); slices.ContainsFunc(after.rewrites, func(r poly.Rewrite) bool { return r.Bare != nil }) {
+		after.untested = state.Model.With(bare)
+	}
 	var texts []string
 	for _, s := range state.Steps[len(before.steps):] {
 		texts = append(texts, s.String())
 	}
-	after := origin{before.source, entry, state.Steps, slices.Concat(before.notes, notes)}
-	return tree.Program(tree.Of(p).Transformed(entry, after, texts...)), nil
+	return tree.Program(tree.Of(p).Transformed(after.result, after, texts...)), nil
 }
 
 // A Recipe is the steps that led to a program.

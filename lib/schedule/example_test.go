@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"strings"
 
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
@@ -47,7 +48,9 @@ func ExampleDependences() {
 }
 
 func ExampleApply() {
-	tiled, err := schedule.Apply(context.Background(), mustParse(gemm), schedule.Interchange("j", "k"), schedule.Tile(32, "i", "k", "j"))
+	// With restrict, the new code needs no test that C overlaps neither A nor B.
+	apart := mustParse(strings.Replace(gemm, "C[n][n]", "C[restrict n][n]", 1))
+	tiled, err := schedule.Apply(context.Background(), apart, schedule.Interchange("j", "k"), schedule.Tile(32, "i", "k", "j"))
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -55,7 +58,7 @@ func ExampleApply() {
 	// Output:
 	// #define min(x, y) ((x) < (y) ? (x) : (y))
 	//
-	// void gemm(int n, double A[n][n], double B[n][n], double C[n][n]) {
+	// void gemm(int n, double A[n][n], double B[n][n], double C[restrict n][n]) {
 	//   for (int it = 0; it < n; it += 32) {
 	//     for (int kt = 0; kt < n; kt += 32) {
 	//       for (int jt = 0; jt < n; jt += 32) {

@@ -60,12 +60,12 @@ func TestWhatLoopsAllow(t *testing.T) {
 
 func TestWhatIsNotAffineIsRefusedAtItsLine(t *testing.T) {
 	for body, want := range map[string]string{
-		"for (int i = 1; i < n; i *= 2) A[i] = 0;":                    "does not step one integer counter",
-		"for (int i = 0; i < P[0]; i++) P[i] = 0;":                    "P[0] depends on data",
-		"for (int i = 0; i < n; i++) if (A[i] < 0) break;":            "cuts the loop over i short",
-		"for (int i = 0; i < n; i++) if (A[i] < 0) return;":           "a return",
-		`for (int i = 0; i < n; i++) printf("%f", A[i]);`:             "printf may have effects",
-		"double *p = A + m; for (int i = 0; i < n; i++) p[i] = A[i];": "may point into A",
+		"for (int i = 1; i < n; i *= 2) A[i] = 0;":               "does not step one integer counter",
+		"for (int i = 0; i < P[0]; i++) P[i] = 0;":               "P[0] depends on data",
+		"for (int i = 0; i < n; i++) if (A[i] < 0) break;":       "cuts the loop over i short",
+		"for (int i = 0; i < n; i++) if (A[i] < 0) return;":      "a return",
+		`for (int i = 0; i < n; i++) printf("%f", A[i]);`:        "printf may have effects",
+		"for (int i = 0; i < n; i++) (i < m ? A : B[0])[i] = 0;": "may point anywhere",
 	} {
 		_, err := schedule.Apply(t.Context(), parse(t, function(body)), schedule.Reverse("i"))
 		requireMentions(t, err, "source:3:", want)

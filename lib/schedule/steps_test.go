@@ -77,7 +77,7 @@ func TestSteps(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if !strings.Contains(strings.Join(strings.Fields(p.String()), " "), test.want) {
+			if !strings.Contains(strings.Join(strings.Fields(shown(p)), " "), test.want) {
 				t.Errorf("no %q in\n%v", test.want, p)
 			}
 			requireSameResults(t, source, p, edgeSizes...)

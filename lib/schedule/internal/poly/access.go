@@ -1,21 +1,23 @@
 package poly
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/lib/schedule/internal/isl"
+	"loopbook/lib/schedule/internal/poly/plain"
 )
 
 // foundAccess is an access whose subscripts are not yet translated. That waits for all accesses of
 // its array, because a flattened one must be split in the same way everywhere.
 type foundAccess struct {
 	*Access
-	stmt       *Stmt
-	in         scope
-	subscripts []ir.Expr
-	uncertain  bool // it depends on data whether it happens
-	partial    bool // it is to a field or a lane
+	stmt    *Stmt
+	in      scope
+	partial bool // it is to a field or a lane
 }
 
 // accessFinder walks one statement.
@@ -30,21 +32,45 @@ type accessFinder struct {
 }
 
 func (x *extractor) findAccesses(stmt *Stmt, in scope) *diag.Error {
-	opaque := stmt.Opaque != nil
-	f := &accessFinder{x: x, stmt: stmt, own: map[*ir.Var]bool{}, in: in, guarded: opaque, uncertain: opaque}
+	f := &accessFinder{x: x, stmt: stmt, own: map[*ir.Var]bool{}, in: in}
+	var head ir.Expr // the last that an opaque statement is sure to evaluate
+	switch s := stmt.Body.(type) {
+	case *ir.If:
+		head = s.Cond
+	case *ir.Loop:
+		if !s.BodyFirst {
+			head = s.Cond
+		}
+	}
+	f.uncertain = stmt.Opaque != nil && head == nil
 	ir.Inspect(stmt.Body, func(n ir.Node) bool {
-		if decl, ok := n.(*ir.Decl); ok {
-			f.own[decl.Var] = true
-			if decl.Var.Type.Size() < 0 {
-				f.refuse(n, "%s has a size that is only known at run time", decl.Var.Name)
+		switch n := n.(type) {
+		case *ir.Decl:
+			if f.own[n.Var] = true; n.Var.Type.Size() < 0 {
+				f.refuse(n, "%s has a size that is only known at run time", n.Var.Name)
 			}
+		case *ir.Loop:
+			if n.Parallel || n.Vectorize {
+				f.err = cmp.Or(f.err, stmt.Opaque)
+			}
+		case ir.Expr:
+			f.guarded = f.uncertain
+			f.value(n)
+			f.uncertain = f.uncertain || n == head
+			return false
 		}
-		e, ok := n.(ir.Expr)
-		if ok {
-			f.value(e)
-		}
-		return !ok
+		return true
 	})
+	return f.err
+}
+
+// evaluates notes the bindings that a bound or an affine condition uses.
+func (x *extractor) evaluates(e ir.Expr, in scope) *diag.Error {
+	if len(x.Form.Bindings) == 0 {
+		return nil
+	}
+	f := &accessFinder{x: x, stmt: &Stmt{}, in: in, own: x.changed}
+	f.value(e)
 	return f.err
 }
 
@@ -56,6 +82,10 @@ func (f *accessFinder) refuse(at ir.Node, format string, args ...any) {
 
 // value records what evaluating e accesses.
 func (f *accessFinder) value(e ir.Expr) {
+	if plain.IsAssert(e) {
+		f.err = cmp.Or(f.err, f.x.unmovable(e))
+		return
+	}
 	if e.Type().IsIndexable() {
 		f.refuse(e, "the address %s is used as a value, so what it reaches cannot be followed", ir.Text(e))
 		return
@@ -107,23 +137,45 @@ func (f *accessFinder) place(place ir.Expr, write bool) {
 		f.value(whole)
 		return
 	}
-	v, subscripts := Locate(whole)
+	at := locate(whole)
+	v := at.root
 	switch {
 	case v == nil:
-		f.refuse(place, "%s is reached through a pointer that is loaded or cast, which may point anywhere", ir.Text(place))
+		f.refuse(place, "%s is reached through a pointer that is computed or cast, which may point anywhere", ir.Text(place))
 		return
 	case ir.IsVolatile(whole):
 		f.refuse(place, "%s is volatile", ir.Text(place))
+	case len(at.subscripts) > 0 && (v.Type.Kind == ir.PointerKind || v.Param || at.links != nil) && (f.x.changed[v] || f.own[v]):
+		f.refuse(place, "%s changes inside the loop, so what it points to cannot be followed", v.Name)
 	}
-	for _, subscript := range subscripts {
+	if binding := f.x.Form.Binding(v); binding != nil {
+		f.err = cmp.Or(f.err, f.x.load(binding, f.in, !f.uncertain, place))
+	}
+	for _, subscript := range at.subscripts {
 		f.value(subscript)
 	}
-	if f.own[v] || f.in.counter(v) != nil || len(subscripts) == 0 && !f.x.changed[v] {
+	if f.own[v] || f.in.counter(v) != nil || len(at.subscripts) == 0 && !f.x.changed[v] {
 		return
 	}
-	access := &Access{Array: f.x.array(v), Place: place, Write: write, Conditional: f.guarded}
+	access := &Access{
+		Array: f.x.array(v, at.links), Place: place, Write: write, Conditional: f.guarded,
+		Indices: at.subscripts, certain: !f.uncertain,
+	}
+	if base, fields := fieldsOf(place); base == whole && partial && place.Type().IsNumber() {
+		access.field = fmt.Sprint(fields)
+	}
 	f.stmt.Accesses = append(f.stmt.Accesses, access)
-	f.x.found = append(f.x.found, &foundAccess{access, f.stmt, f.in, subscripts, f.uncertain, partial})
+	f.x.found = append(f.x.found, &foundAccess{access, f.stmt, f.in, partial})
+}
+
+// fieldsOf returns the struct that place is a field of, through any depth, and the fields that lead there.
+func fieldsOf(place ir.Expr) (ir.Expr, []int) {
+	member, ok := place.(*ir.Member)
+	if !ok || member.X.Type().Union || plain.IsBitField(place) {
+		return place, nil
+	}
+	base, fields := fieldsOf(member.X)
+	return base, append(fields, member.Field)
 }
 
 // enclosingElement returns the struct or vector that place is a part of, or place itself.
@@ -147,22 +199,36 @@ func (f *accessFinder) enclosingElement(place ir.Expr) (whole ir.Expr, partial b
 }
 
 // Locate returns the variable that holds an object and the object's subscripts in it, seeing through
-// pointer arithmetic. The variable is nil if the address comes from memory or from a cast.
+// pointer arithmetic and tables of rows. The variable is nil if the address comes from a cast or a choice.
 func Locate(object ir.Expr) (*ir.Var, []ir.Expr) {
-	switch e := object.(type) {
-	case *ir.Ref:
-		return e.Var, nil
-	case *ir.Index:
-		return locateOffset(e.Base, e.Index)
-	}
-	return nil, nil
+	at := locate(object)
+	return at.root, at.subscripts
 }
 
-// locateOffset is Locate for base[offset].
-func locateOffset(base, offset ir.Expr) (*ir.Var, []ir.Expr) {
+type location struct {
+	root       *ir.Var
+	subscripts []ir.Expr
+	links      [][]int // as in an Array
+}
+
+func locate(object ir.Expr) location {
+	switch e := object.(type) {
+	case *ir.Ref:
+		return location{root: e.Var}
+	case *ir.Index:
+		if at := locateOffset(e.Base, e.Index); at.links == nil || len(at.subscripts) == len(at.links)+1 {
+			return at
+		}
+	}
+	return location{}
+}
+
+// locateOffset is locate for base[offset].
+func locateOffset(base, offset ir.Expr) location {
 	if is[*ir.Ref](base) || base.Type().Kind == ir.ArrayKind {
-		v, subscripts := Locate(base)
-		return v, append(subscripts, offset)
+		at := locate(base)
+		at.subscripts = append(at.subscripts, offset)
+		return at
 	}
 	sum := func(op ir.Op, step ir.Expr) ir.Expr {
 		return ir.NewBinary(op, ir.Coerce(offset, ir.Int64), ir.Coerce(step, ir.Int64))
@@ -180,15 +246,22 @@ func locateOffset(base, offset ir.Expr) (*ir.Var, []ir.Expr) {
 		if element, ok := e.X.(*ir.Index); ok {
 			return locateOffset(element.Base, sum(ir.Add, element.Index))
 		}
+	case *ir.Index, *ir.Member:
+		entry, fields := fieldsOf(base)
+		if at := locate(entry); len(at.subscripts) == len(at.links)+1 && !ir.IsVolatile(base) {
+			return location{at.root, append(at.subscripts, offset), append(at.links, fields)}
+		}
 	}
-	return nil, nil
+	return location{}
 }
 
-func (x *extractor) array(v *ir.Var) *Array {
-	if i := slices.IndexFunc(x.Arrays, func(a *Array) bool { return a.Var == v }); i >= 0 {
+func (x *extractor) array(v *ir.Var, links [][]int) *Array {
+	if i := slices.IndexFunc(x.Arrays, func(a *Array) bool { return a.Var == v && slices.EqualFunc(a.links, links, slices.Equal) }); i >= 0 {
 		return x.Arrays[i]
 	}
-	return x.addArray(v, x.declared[v])
+	array := x.addArray(v, x.declared[v])
+	array.Jagged, array.links = links != nil, links
+	return array
 }
 
 func (s *Scop) addArray(v *ir.Var, private int) *Array {
@@ -200,60 +273,33 @@ func (s *Scop) addArray(v *ir.Var, private int) *Array {
 	return array
 }
 
-// checkAliasing refuses a pointer that the function itself aimed, if it could reach something else
-// that the region uses.
-func (x *extractor) checkAliasing() *diag.Error {
-	written := map[*ir.Var]bool{}
+// checkRows refuses a jagged array unless a test before the loops can find all the rows that they use.
+func (x *extractor) checkRows() *diag.Error {
 	for _, access := range x.found {
-		written[access.Array.Var] = written[access.Array.Var] || access.Write
-	}
-	reachable := map[*ir.Var]bool{}
-	for _, s := range x.Source {
-		ir.Inspect(s, func(n ir.Node) bool {
-			if ref, ok := n.(*ir.Ref); ok {
-				if _, seen := reachable[ref.Var]; !seen {
-					_, accessed := written[ref.Var]
-					reachable[ref.Var] = ref.T.IsIndexable() && accessed || !ref.T.IsIndexable() && escapes(x.Func, ref.Var)
-				}
-			}
-			return true
-		})
-	}
-	for _, access := range x.found {
-		pointer := access.Array.Var
-		if !x.isAimedLocally(pointer) {
+		array := access.Array
+		if !array.Jagged {
 			continue
 		}
-		var clash *ir.Var
-		for other, exposed := range reachable {
-			if exposed && other != pointer && (written[other] || written[pointer]) && (clash == nil || other.Name < clash.Name) {
-				clash = other
+		sure := x.Set("")
+		for _, other := range x.found {
+			if other.Array.Var == array.Var && !other.Array.Jagged && other.Write {
+				return x.Errorf(other.Place.Position(), "this changes %s, which holds the rows of %s", array.Var.Name, ir.Text(access.Place))
+			}
+			if other.Array == array && other.certain && other.Bounded {
+				sure = sure.Union(x.RowsOf(other.Access, array.Depth()))
 			}
 		}
-		if clash != nil {
-			return x.Errorf(access.Place.Position(), "%s is set inside %s, and may point into %s", pointer.Name, x.Func.Name, clash.Name).
-				WithHint("Declare it restrict if it does not, or move the loops into a function that takes it as a parameter.")
+		if !access.Bounded || !x.RowsOf(access.Access, array.Depth()).IsSubset(sure) {
+			return x.Errorf(access.Place.Position(), "it depends on data which rows and elements %s reaches, so they cannot be tested for overlap", ir.Text(access.Place))
 		}
 	}
 	return nil
 }
 
-// isAimedLocally reports whether v is a pointer that the function sets, other than to fresh memory.
-func (x *extractor) isAimedLocally(v *ir.Var) bool {
-	if !v.Type.IsIndexable() || v.Type.Kind == ir.ArrayKind && !v.Param {
-		return false
-	}
-	return ir.Contains(x.Func.Body, func(n ir.Node) bool {
-		switch n := n.(type) {
-		case *ir.Decl:
-			return n.Var == v && n.Init != nil && !v.Restrict && !IsAllocation(n.Init)
-		case *ir.Assign:
-			return ir.IsRefTo(n.Target, v) && n.Op == ir.NoOp && !IsAllocation(n.Value)
-		case *ir.Address:
-			return ir.IsRefTo(n.X, v)
-		}
-		return false
-	})
+// RowsOf returns the values of the first count subscripts of an access to a jagged array.
+func (s *Scop) RowsOf(access *Access, count int) isl.Set {
+	all := Names(Fresh("e", access.Array.Depth()+1))
+	return access.Relation.Range().Apply(s.Map("%s -> %s", Tuple(access.Array.Name, all), Tuple("row", all[:count])))
 }
 
 // IsAllocation reports whether e is a call of malloc or its like.

@@ -1,6 +1,10 @@
 package poly
 
-import "loopbook/internal/ir"
+import (
+	"slices"
+
+	"loopbook/internal/ir"
+)
 
 // Code is what a back end makes of a schedule. Package guard puts the tests around it, in the order
 // of these fields, and runs the source if one fails. A nil test always holds.
@@ -14,4 +18,30 @@ type Code struct {
 	Setup []ir.Stmt
 	Ready ir.Expr
 	Stmts []ir.Stmt
+}
+
+// Rewrite is new code for some consecutive statements of a function:
+//
+//	{ Before; if (Test) Then else Source }
+type Rewrite struct {
+	Source []ir.Stmt
+	Before []ir.Stmt
+	Test   ir.Expr // nil if Then always runs
+	Then   []ir.Stmt
+	// Bare is the rewrite without its tests of overlap and overflow, or nil if it has none.
+	Bare *Rewrite
+	// OnlyThreads says that Then keeps the source's order, and gains nothing without OpenMP.
+	OnlyThreads bool
+}
+
+// Stmts returns what stands in place of the source.
+func (r Rewrite) Stmts() []ir.Stmt {
+	stmts := r.Then
+	if r.Test != nil {
+		stmts = []ir.Stmt{&ir.If{Cond: r.Test, Then: ir.NewBlock(r.Then...), Else: ir.NewBlock(r.Source...)}}
+	}
+	if len(r.Before) == 0 {
+		return stmts
+	}
+	return []ir.Stmt{ir.NewBlock(slices.Concat(r.Before, stmts)...)}
 }

@@ -32,7 +32,7 @@ type Dependence struct {
 func (d *Dependence) Exact(s *Scop) bool {
 	for _, stmt := range s.Stmts {
 		involved := stmt == d.Source || stmt == d.Target
-		if slices.ContainsFunc(stmt.Accesses, func(a *Access) bool { return a.Array == d.Array && !a.Exact && (involved || a.Write) }) {
+		if slices.ContainsFunc(stmt.Accesses, func(a *Access) bool { return a.Array == d.Array && !s.isExact(a) && (involved || a.Write) }) {
 			return false
 		}
 	}
@@ -47,9 +47,11 @@ func (s *Scop) Dependences() []*Dependence {
 	s.between = map[[2]*Stmt]isl.Map{}
 	order := s.Original().ISL()
 	for _, array := range s.Arrays {
-		for kind, question := range s.questions(array) {
-			relation, _ := order.Flow(question)
-			s.dependences = append(s.dependences, s.byStatements(relation, Kind(kind), array)...)
+		for _, field := range s.fields(array) {
+			for kind, question := range s.questions(array, field) {
+				relation, _ := order.Flow(question)
+				s.dependences = append(s.dependences, s.byStatements(relation, Kind(kind), array)...)
+			}
 		}
 	}
 	position := func(stmt *Stmt) int { return slices.Index(s.Stmts, stmt) }
@@ -73,17 +75,38 @@ func (s *Scop) Between(source, target *Stmt) (isl.Map, bool) {
 	return relation, ok
 }
 
-// questions returns the dataflow problem of each Kind for an array, or none if it is never written.
-func (s *Scop) questions(array *Array) []isl.Accesses {
+// fields returns the fields of an array of structs that have dependences of their own. It is just ""
+// unless every access is to one scalar field.
+func (s *Scop) fields(array *Array) []string {
+	var fields []string
+	for _, stmt := range s.Stmts {
+		for _, access := range stmt.Accesses {
+			if access.Array == array && access.field == "" {
+				return []string{""}
+			} else if access.Array == array && !slices.Contains(fields, access.field) {
+				fields = append(fields, access.field)
+			}
+		}
+	}
+	return fields
+}
+
+// isExact is Access.Exact for the part of an element that the dependences are about.
+func (s *Scop) isExact(a *Access) bool {
+	return a.Exact || a.field != "" && a.Bounded && a.certain && s.fields(a.Array)[0] != ""
+}
+
+// questions returns the dataflow problem of each Kind for a field of an array, or none if it is never written.
+func (s *Scop) questions(array *Array, field string) []isl.Accesses {
 	none := s.Map("")
 	reads, must, may := none, none, none
 	for _, stmt := range s.Stmts {
 		for _, access := range stmt.Accesses {
 			switch {
-			case access.Array != array:
+			case access.Array != array, field != "" && access.field != field:
 			case !access.Write:
 				reads = reads.Union(access.Relation)
-			case access.Exact:
+			case s.isExact(access):
 				must = must.Union(access.Relation)
 			default:
 				may = may.Union(access.Relation)
@@ -117,84 +140,9 @@ func (s *Scop) Stmt(name string) *Stmt {
 	return nil
 }
 
-// privatize gives a scalar that was declared outside the loops a copy for each iteration, wherever
-// no value passes through it from one iteration to the next. Without this, one `double sum` at the
-// top of a function would chain all iterations together.
-func (s *Scop) privatize() {
-	for _, array := range slices.Clone(s.Arrays) {
-		v := array.Var
-		if array.Private > 0 || !v.Type.IsNumber() || liveAfter(s.Func, s.Source[len(s.Source)-1], v) {
-			continue
-		}
-		questions := s.questions(array)
-		if questions == nil {
-			continue
-		}
-		relation, unreached := s.Original().ISL().Flow(questions[Flow])
-		flows := s.byStatements(relation, Flow, array)
-		for _, web := range s.webs(array, flows) {
-			readsOldValue := slices.ContainsFunc(web, func(stmt *Stmt) bool { return !unreached.From(stmt.Domain).IsEmpty() })
-			if depth := s.privateDepth(web, flows); depth > 0 && !readsOldValue {
-				s.moveAccesses(web, array, s.addArray(v, depth))
-			}
-		}
-	}
-}
-
-// webs groups the statements that use a scalar by the values that they pass to one another.
-func (s *Scop) webs(array *Array, flows []*Dependence) [][]*Stmt {
-	var webs [][]*Stmt
-	for _, stmt := range s.Stmts {
-		if stmt.Uses(array) {
-			webs = append(webs, []*Stmt{stmt})
-		}
-	}
-	webOf := func(stmt *Stmt) int {
-		return slices.IndexFunc(webs, func(web []*Stmt) bool { return slices.Contains(web, stmt) })
-	}
-	for _, flow := range flows {
-		if a, b := webOf(flow.Source), webOf(flow.Target); a != b {
-			webs[min(a, b)] = slices.Concat(webs[a], webs[b])
-			webs = slices.Delete(webs, max(a, b), max(a, b)+1)
-		}
-	}
-	return webs
-}
-
 // Uses reports whether the statement accesses array.
 func (s *Stmt) Uses(array *Array) bool {
 	return slices.ContainsFunc(s.Accesses, func(a *Access) bool { return a.Array == array })
-}
-
-// privateDepth returns how many loops are around the whole web and carry none of its values.
-func (s *Scop) privateDepth(web []*Stmt, flows []*Dependence) int {
-	depth := len(web[0].Counters)
-	for _, stmt := range web {
-		depth = min(depth, CommonDepth(web[0], stmt))
-	}
-	for _, flow := range flows {
-		if !slices.Contains(web, flow.Source) {
-			continue
-		}
-		for level := 0; level < depth; level++ {
-			counter := Name(flow.Source.Counters[level].Name)
-			if !flow.Relation.Intersect(s.Compare(flow.Source, counter, "!=", flow.Target, counter)).IsEmpty() {
-				depth = level
-			}
-		}
-	}
-	return depth
-}
-
-func (s *Scop) moveAccesses(web []*Stmt, from, to *Array) {
-	for _, stmt := range web {
-		copies := s.Map("%s -> %s", stmt.Tuple(), Tuple(to.Name, Names(stmt.CounterNames()[:to.Private])))
-		for _, access := range stmt.Accesses {
-			if access.Array == from {
-				access.Array, access.Relation = to, copies.From(access.Relation.Domain())
-			}
-		}
-	}
 }
 
 // Compare returns the pairs of instances of two statements for which x op y holds, where x is in the

@@ -10,6 +10,6 @@
 // What is not affine is modelled conservatively. A subscript that cannot be analysed may touch any
 // element, and a branch or loop that depends on data becomes one opaque statement. What is affine
 // only for some values of the parameters, such as unsigned arithmetic or A[i*lda+j], narrows
-// [Scop.Assumed], which generated code tests at run time. Distinct parameters and globals are taken
-// not to overlap.
+// [Scop.Assumed], which generated code tests at run time. The model reads a region in its plain form
+// (package plain), and takes different variables to reach different memory, which package guard tests.
 package poly

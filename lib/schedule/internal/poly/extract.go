@@ -1,6 +1,7 @@
 package poly
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/isl"
+	"loopbook/lib/schedule/internal/poly/plain"
 )
 
 // The limits of a region. isl's work grows exponentially with depth.
@@ -23,6 +25,8 @@ type extractor struct {
 	changed  map[*ir.Var]bool // variables that the region declares or assigns by name
 	declared map[*ir.Var]int  // the depth of each declaration outside opaque statements
 	found    []*foundAccess
+	origin   int // of the statements being read
+	loader
 }
 
 // scope is the loops and guards around a point of the source.
@@ -41,27 +45,32 @@ func extract(c *isl.Context, m *Model, source []ir.Stmt, first int) (*Scop, *dia
 	x := &extractor{
 		Scop: &Scop{
 			ISL: c, Unit: m.Unit, Func: m.Func, Source: source, IndexType: ir.Int32,
-			Assumed: anything, Possible: anything, counterNames: map[string]bool{}, values: map[string]isl.Map{},
+			Assumed: anything, Possible: anything, InRows: anything, Form: plain.Of(m.Unit, m.Func, source),
+			counterNames: map[string]bool{}, values: map[string]isl.Map{},
 		},
-		first: first, changed: map[*ir.Var]bool{}, declared: map[*ir.Var]int{},
+		first: first, declared: map[*ir.Var]int{},
 	}
-	body := localizeCounters(m.Func, ir.NewBlock(source...))
-	if err := x.survey(body); err != nil {
+	x.changed = plain.Changed(x.Form.Whole())
+	if err := x.survey(x.Form.Whole()); err != nil {
 		return nil, err
 	}
-	if err := x.block(body.Stmts, scope{}); err != nil {
-		return nil, err
-	}
-	if err := x.checkAliasing(); err != nil {
-		return nil, err
+	for origin, block := range x.Form.Stmts {
+		x.origin = origin
+		if err := x.block(block.Stmts, scope{}); err != nil {
+			return nil, err
+		}
 	}
 	x.relateAccesses()
+	x.AsRead = slices.Clone(x.Stmts)
+	if err := x.checkRows(); err != nil {
+		return nil, err
+	}
 	return x.Scop, nil
 }
 
-// survey finds what the region changes, and refuses what no conservative model can cover.
+// survey names the counters, and refuses what no conservative model can cover.
 func (x *extractor) survey(body *ir.Block) (err *diag.Error) {
-	if jump := firstJump(body, false); jump != nil {
+	if jump := plain.FirstJump(body); jump != nil {
 		return x.Errorf(jump.Position(), "this jump leaves the loop early")
 	}
 	ir.Inspect(body, func(n ir.Node) bool {
@@ -74,18 +83,13 @@ func (x *extractor) survey(body *ir.Block) (err *diag.Error) {
 		case *ir.Barrier, *ir.Launch:
 			err = x.Errorf(n.Position(), "this belongs to one thread of a GPU kernel; only sequential loops are scheduled")
 		case *ir.Call:
-			if !isPure(n) {
+			if !plain.IsPure(n) && !plain.IsAssert(n) {
 				err = x.Errorf(n.Pos, "%s may have effects or read memory, so its calls cannot be reordered", n.Name).
-					WithHint("A loop may call math.h, and functions of this file that use nothing but their scalar arguments.")
+					WithHint("A loop may call math.h, and small functions that are defined before it and call nothing else.")
 			}
 		case *ir.Decl:
-			x.changed[n.Var] = true
 			if n.Var.Space != ir.Private {
 				err = x.Errorf(n.Pos, "%s is static or shared", n.Var.Name).WithHint("Declare it before the loop.")
-			}
-		case *ir.Assign:
-			if v := namedObject(n.Target); v != nil {
-				x.changed[v] = true
 			}
 		case *ir.Loop:
 			if c, ok := n.Counter(); ok {
@@ -97,83 +101,13 @@ func (x *extractor) survey(body *ir.Block) (err *diag.Error) {
 	return err
 }
 
-// namedObject returns the variable that place is, or is a field or lane of, or nil.
-func namedObject(place ir.Expr) *ir.Var {
-	switch place := place.(type) {
-	case *ir.Ref:
-		return place.Var
-	case *ir.Member:
-		return namedObject(place.X)
-	case *ir.Swizzle:
-		return namedObject(place.X)
-	}
-	return nil
-}
-
-// isPure reports whether a call computes its result from its arguments' values alone.
-func isPure(call *ir.Call) bool {
-	if call.Func == nil {
-		return ir.IsMath(call.Name)
-	}
-	for _, f := range ir.Reachable(call.Func) {
-		impure := slices.ContainsFunc(f.Params, func(v *ir.Var) bool { return !v.Type.IsNumber() }) ||
-			ir.Contains(f.Body, func(n ir.Node) bool {
-				switch n := n.(type) {
-				case *ir.Ref:
-					return n.Var.Volatile || n.T.Kind == ir.PointerKind || n.Var.Space != ir.Private && !n.Var.Const
-				case *ir.Cast:
-					return n.T.Kind == ir.PointerKind
-				case *ir.Call:
-					return n.Func == nil && !ir.IsMath(n.Name)
-				}
-				return is[*ir.Barrier](n) || is[*ir.Launch](n)
-			})
-		if impure {
-			return false
-		}
-	}
-	return true
-}
-
 func (x *extractor) block(stmts []ir.Stmt, in scope) *diag.Error {
-	for len(stmts) > 0 {
-		s, rest := stmts[0], stmts[1:]
-		if decl, ok := s.(*ir.Decl); ok && x.isAbbreviation(decl, rest, in) {
-			stmts = ir.Substitute(map[*ir.Var]ir.Expr{decl.Var: spelledOut(decl.Init)}).OnBlock(ir.NewBlock(rest...)).Stmts
-			continue
-		}
+	for _, s := range stmts {
 		if err := x.stmt(s, in); err != nil {
 			return err
 		}
-		stmts = rest
 	}
 	return nil
-}
-
-// isAbbreviation reports whether decl only names an index or an address, such as i*n + j or A[i],
-// that can be written out wherever it is used.
-func (x *extractor) isAbbreviation(decl *ir.Decl, rest []ir.Stmt, in scope) bool {
-	v, after := decl.Var, ir.NewBlock(rest...)
-	if decl.Init == nil || v.Volatile || !v.Type.IsInteger() && v.Type.Kind != ir.PointerKind ||
-		ir.HasEffects(decl.Init) || len(ir.Accesses(decl.Init)) > 0 || ir.Modifies(after, v) {
-		return false
-	}
-	sizesArray := ir.Contains(after, func(n ir.Node) bool {
-		inner, ok := n.(*ir.Decl)
-		return ok && ir.Uses(&ir.Decl{Var: inner.Var}, v)
-	})
-	return !sizesArray && !ir.Contains(decl.Init, func(n ir.Node) bool {
-		ref, ok := n.(*ir.Ref)
-		return ok && (ref.Var.Volatile || x.changed[ref.Var] && in.counter(ref.Var) == nil)
-	})
-}
-
-// spelledOut makes e's conversion print, for when e leaves the place where C implied it.
-func spelledOut(e ir.Expr) ir.Expr {
-	if cast, ok := e.(*ir.Cast); ok && cast.T.IsNumber() {
-		return &ir.Cast{Typed: cast.Typed, X: cast.X}
-	}
-	return e
 }
 
 func (s scope) counter(v *ir.Var) *Counter {
@@ -199,15 +133,30 @@ func (x *extractor) stmt(s ir.Stmt, in scope) *diag.Error {
 		if len(inner.counters) > maxDepth {
 			return x.Errorf(s.Pos, "loops are nested more than %d deep", maxDepth)
 		}
-		if s.Parallel || s.Vectorize || s.Unroll != 0 || len(s.Pragmas) > 0 {
-			x.Notes = append(x.Notes, x.Errorf(s.Pos, "the pragmas on this loop are dropped if its region is rescheduled"))
-		}
-		return x.block(s.Body.Stmts, inner)
+		c, _ := s.Counter()
+		return cmp.Or(x.evaluates(c.First, in), x.evaluates(s.Cond, in), x.block(s.Body.Stmts, inner))
 	case *ir.Do:
+		if plain.IsAssert(s.X) {
+			return x.assume(s.X.(*ir.Call), in)
+		}
 		return x.add(s, in, nil)
 	default:
 		return x.add(s, in, x.Errorf(s.Position(), "a switch is not affine"))
 	}
+}
+
+// assume leaves out an assert on counters and sizes. The new code runs only where it cannot fail.
+func (x *extractor) assume(assert *ir.Call, in scope) *diag.Error {
+	t := x.translator(in)
+	holds, ok := t.condition(assert.Args[0])
+	if t.required = append(t.required, holds); !ok || len(in.counters) == 0 || !t.commit() {
+		return x.unmovable(assert)
+	}
+	return x.evaluates(assert.Args[0], in)
+}
+
+func (x *extractor) unmovable(assert ir.Node) *diag.Error {
+	return x.Errorf(assert.Position(), "this assert must run before what follows it").WithHint("An assert in a loop may test counters and sizes.")
 }
 
 func (x *extractor) declaration(decl *ir.Decl, in scope) *diag.Error {
@@ -229,7 +178,7 @@ func (x *extractor) branch(s *ir.If, in scope) *diag.Error {
 	if !ok || !t.commit() {
 		return x.add(s, in, t.reason(s.Cond))
 	}
-	if err := x.block(s.Then.Stmts, in.where(cond)); err != nil || s.Else == nil {
+	if err := cmp.Or(x.evaluates(s.Cond, in), x.block(s.Then.Stmts, in.where(cond))); err != nil || s.Else == nil {
 		return err
 	}
 	return x.block(s.Else.Stmts, in.where("not "+cond))
@@ -238,7 +187,7 @@ func (x *extractor) branch(s *ir.If, in scope) *diag.Error {
 // enter returns the scope inside a counted loop, or why the loop is not one.
 func (x *extractor) enter(loop *ir.Loop, in scope) (scope, *diag.Error) {
 	c, counted := loop.Counter()
-	switch jump := firstJump(loop.Body, false); {
+	switch jump := plain.FirstJump(loop.Body); {
 	case !counted || c.Stride == 0:
 		return in, x.Errorf(loop.Pos, "this loop does not step one integer counter by a constant")
 	case !c.Declared:
@@ -250,7 +199,7 @@ func (x *extractor) enter(loop *ir.Loop, in scope) (scope, *diag.Error) {
 		return x.Param(name) != nil || slices.Contains(counterNames(in.counters), name)
 	})
 	x.counterNames[name] = true
-	counter := &Counter{Name: name, Var: c.Var, Stride: c.Stride, Pos: loop.Pos}
+	counter := &Counter{Name: name, Var: c.Var, Stride: c.Stride, Pos: loop.Pos, Marks: loop.Marks}
 
 	t := x.translator(in)
 	first, ok := t.exact(c.First)
@@ -355,7 +304,7 @@ func (x *extractor) add(body ir.Stmt, in scope, opaque *diag.Error) *diag.Error 
 		return x.Errorf(body.Position(), "a region may have at most %d statements", maxStmts)
 	}
 	name := "S" + strconv.Itoa(x.first+len(x.Stmts))
-	stmt := &Stmt{Name: name, Body: body, Counters: in.counters, Domain: x.instances(name, in), Opaque: opaque}
+	stmt := &Stmt{Name: name, Body: body, Counters: in.counters, Domain: x.instances(name, in), Opaque: opaque, Origin: x.origin}
 	if stmt.Domain.IsEmpty() {
 		return nil
 	}
@@ -364,6 +313,6 @@ func (x *extractor) add(body ir.Stmt, in scope, opaque *diag.Error) *diag.Error 
 		note.Message += fmt.Sprintf(", so %s is kept whole and may access more than it does", name)
 		x.Notes = append(x.Notes, &note)
 	}
-	x.Stmts = append(x.Stmts, stmt)
+	x.Stmts, stmt.MayReassociate = append(x.Stmts, stmt), isNamedReduction(stmt)
 	return x.findAccesses(stmt, in)
 }

@@ -3,10 +3,12 @@ package poly
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/isl"
+	"loopbook/lib/schedule/internal/poly/plain"
 )
 
 // Model is a function with the regions of it that can be scheduled.
@@ -35,7 +37,9 @@ func Extract(c *isl.Context, unit *ir.Unit, f *ir.Func) *Model {
 		roots = []*ir.Block{f.Body}
 	}
 	for _, root := range roots {
-		finder.search(root)
+		if around, ok := finder.surroundings(root); ok {
+			finder.search(root, around)
+		}
 	}
 	if scops := finder.model.Scops; len(scops) == 1 {
 		scops[0].Alone = true
@@ -91,21 +95,65 @@ type regionFinder struct {
 	stmts int // how many have been named
 }
 
-func (f *regionFinder) search(block *ir.Block) {
+// surroundings is what the pragmas that stay in place ask of the code inside them.
+type surroundings struct {
+	threads bool
+	bound   int // how many of the next loops belong to a pragma
+}
+
+// surroundings returns what is around a block, or false if nothing in it may change.
+func (f *regionFinder) surroundings(block *ir.Block) (around surroundings, ok bool) {
+	for _, n := range plain.PathTo(f.model.Func.Body, block) {
+		if around, ok = f.inside(n.(ir.Stmt), around); !ok {
+			f.model.Skipped = append(f.model.Skipped, Skip{block, f.model.Unit.Errorf(n.Position(), "this runs on a device or in vector lanes")})
+			return around, false
+		}
+	}
+	return around, true
+}
+
+// inside returns the surroundings of what s holds, or false if nothing in it may change.
+func (f *regionFinder) inside(s ir.Stmt, around surroundings) (surroundings, bool) {
+	var texts []string
+	for _, pragma := range plain.PragmasOn(f.model.Unit, s) {
+		texts = append(texts, pragma.Text)
+	}
+	loop, isLoop := s.(*ir.Loop)
+	if isLoop && loop.Vectorize {
+		return around, false
+	} else if isLoop && loop.Parallel {
+		texts = append(texts, "omp parallel for "+loop.Clauses)
+	}
+	for _, text := range texts {
+		if sealed.MatchString(text) {
+			return around, false
+		} else if strings.HasPrefix(text, "omp ") {
+			around.threads, around.bound = true, max(around.bound, governed(text))
+		}
+	}
+	if isLoop || len(texts) > 0 {
+		around.bound--
+	}
+	return around, true
+}
+
+func (f *regionFinder) search(block *ir.Block, around surroundings) {
 	var run []ir.Stmt
 	for _, s := range block.Stmts {
-		reason := f.obstacle(s)
-		if reason == nil && !endsRegion(s) {
+		var reason *diag.Error
+		if around.bound > 0 {
+			reason = f.model.Unit.Errorf(s.Position(), "this loop is collapsed with the one around it")
+		} else if reason = f.obstacle(s); reason == nil && !endsRegion(s) {
 			run = append(run, s)
 			continue
 		}
-		f.add(run)
+		f.add(run, around)
 		run = nil
 		if reason != nil && hasLoop(s) {
-			f.skip(s, reason)
+			f.skip(s, reason, around)
 		}
 	}
-	f.add(run)
+	f.add(run, around)
 }
 
 // endsRegion reports whether s declares or sets something that the loops after it may want as a parameter.
@@ -126,6 +174,9 @@ func (f *regionFinder) obstacle(s ir.Stmt) *diag.Error {
 	if endsRegion(s) {
 		return nil
 	}
+	if pragma := plain.ForeignPragma(f.model.Unit, s); pragma != nil {
+		return f.model.Unit.Errorf(pragma.Pos, "this pragma coordinates threads, a device or the compiler, and new code would lose it")
+	}
 	scop, err := extract(f.c, f.model, []ir.Stmt{s}, 0)
 	if err != nil {
 		return err
@@ -135,37 +186,47 @@ func (f *regionFinder) obstacle(s ir.Stmt) *diag.Error {
 			return stmt.Opaque
 		}
 	}
+	threaded := ir.Contains(scop.Form.Whole(), func(n ir.Node) bool { return is[*ir.Loop](n) && n.(*ir.Loop).Parallel })
+	for _, binding := range scop.Form.Bindings {
+		if v := ir.Root(binding.Value); threaded && v != nil && v.ThreadLocal {
+			return f.model.Unit.Errorf(binding.Var.Pos, "each thread of this parallel loop has its own %s", v.Name)
+		}
+	}
 	return nil
 }
 
-func (f *regionFinder) skip(s ir.Stmt, reason *diag.Error) {
-	f.model.Skipped = append(f.model.Skipped, Skip{s, reason})
-	switch s := s.(type) {
-	case *ir.Block:
-		f.search(s)
-	case *ir.Loop:
-		f.search(s.Body)
-	case *ir.If:
-		f.search(s.Then)
-		if s.Else != nil {
-			f.search(s.Else)
-		}
+func (f *regionFinder) skip(s ir.Stmt, reason *diag.Error, around surroundings) {
+	if !is[*ir.Block](s) {
+		f.model.Skipped = append(f.model.Skipped, Skip{s, reason})
+	}
+	around, open := f.inside(s, around)
+	if block, ok := s.(*ir.Block); ok && open {
+		f.search(block, around)
+	} else if ok {
+		f.model.Skipped = append(f.model.Skipped, Skip{s, reason})
+	} else if open {
+		ir.EachChild(s, func(child ir.Node) {
+			if block, ok := child.(*ir.Block); ok {
+				f.search(block, around)
+			}
+		})
 	}
 }
 
 // add makes one Scop of run, or one of each statement if together they cannot be modelled.
-func (f *regionFinder) add(run []ir.Stmt) {
+func (f *regionFinder) add(run []ir.Stmt, around surroundings) {
 	if !slices.ContainsFunc(run, hasLoop) {
 		return
 	}
 	scop, err := extract(f.c, f.model, run, f.stmts)
 	if err != nil {
 		for _, s := range run { // each has been modelled alone
-			f.add([]ir.Stmt{s})
+			f.add([]ir.Stmt{s}, around)
 		}
 		return
 	}
 	if len(scop.Stmts) > 0 {
+		scop.Enclosed = around.threads
 		scop.privatize()
 		f.model.Scops = append(f.model.Scops, scop)
 		f.stmts += len(scop.Stmts)
@@ -181,54 +242,30 @@ func hasLoop(s ir.Stmt) bool {
 
 // Replace returns the function with new statements in place of some of its Scops.
 func (m *Model) Replace(code map[*Scop][]ir.Stmt) *ir.Func {
-	replacements := map[ir.Stmt][]ir.Stmt{}
+	var rewrites []Rewrite
 	for scop, stmts := range code {
-		for _, s := range scop.Source {
+		rewrites = append(rewrites, Rewrite{Source: scop.Source, Then: stmts})
+	}
+	return m.With(rewrites)
+}
+
+// With returns the function after some rewrites.
+func (m *Model) With(rewrites []Rewrite) *ir.Func {
+	replacements := map[ir.Stmt][]ir.Stmt{}
+	for _, rewrite := range rewrites {
+		for _, s := range rewrite.Source {
 			replacements[s] = nil
 		}
-		replacements[scop.Source[0]] = stmts
+		replacements[rewrite.Source[0]] = rewrite.Stmts()
 	}
 	replaced := *m.Func
 	replaced.Params = slices.Concat(replaced.Params, m.Added)
-	body := replaceIn(m.Func.Body, replacements)
+	body := plain.Replaced(m.Func.Body, replacements)
 	// Generated loops declare their own counters, so the source's `int i, j;` is left unused.
-	body.Stmts = slices.DeleteFunc(slices.Clone(body.Stmts), func(s ir.Stmt) bool {
+	body.Stmts = slices.DeleteFunc(body.Stmts, func(s ir.Stmt) bool {
 		decl, ok := s.(*ir.Decl)
 		return ok && decl.Init == nil && decl.Var.Type.IsNumber() && ir.Uses(m.Func.Body, decl.Var) && !ir.Uses(body, decl.Var)
 	})
 	replaced.Body = body
 	return &replaced
-}
-
-// replaceIn is not an ir.Rewriter, because that copies a statement before it can be recognised.
-func replaceIn(block *ir.Block, replacements map[ir.Stmt][]ir.Stmt) *ir.Block {
-	if block == nil {
-		return nil
-	}
-	copied := *block
-	copied.Stmts = nil
-	for _, s := range block.Stmts {
-		if stmts, replaced := replacements[s]; replaced {
-			copied.Stmts = append(copied.Stmts, stmts...)
-			continue
-		}
-		switch old := s.(type) {
-		case *ir.Block:
-			s = replaceIn(old, replacements)
-		case *ir.If:
-			s = &ir.If{Pos: old.Pos, Cond: old.Cond, Then: replaceIn(old.Then, replacements), Else: replaceIn(old.Else, replacements)}
-		case *ir.Loop:
-			loop := *old
-			loop.Body = replaceIn(old.Body, replacements)
-			s = &loop
-		case *ir.Switch:
-			choice := &ir.Switch{Pos: old.Pos, Tag: old.Tag, Cases: slices.Clone(old.Cases)}
-			for i, c := range choice.Cases {
-				choice.Cases[i].Body = replaceIn(c.Body, replacements)
-			}
-			s = choice
-		}
-		copied.Stmts = append(copied.Stmts, s)
-	}
-	return &copied
 }

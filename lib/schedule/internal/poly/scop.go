@@ -10,6 +10,7 @@ import (
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/isl"
+	"loopbook/lib/schedule/internal/poly/plain"
 )
 
 // Scop is a run of statements whose control flow is affine: a static control part.
@@ -20,13 +21,22 @@ type Scop struct {
 	// Source holds the statements as written. They are consecutive in one block.
 	Source []ir.Stmt
 	Alone  bool // it is the function's only Scop
+	// Enclosed says that the region runs on the threads of a construct that stays in place.
+	Enclosed bool
+	// Form is what the model was made of. Its bindings get their values from Loads.
+	Form *plain.Region
+	Loads []Load
 
 	Params []*Param
 	Stmts  []*Stmt
+	// AsRead holds Stmts as they were extracted, whatever steps do to them in a copy of the Scop.
+	AsRead []*Stmt
 	Arrays []*Array
 	// Assumed holds the values of the parameters for which the model is right, and Possible those
 	// that their types allow.
 	Assumed, Possible isl.Params
+	// InRows holds the values for which the subscripts of written arrays stay within their rows.
+	InRows isl.Params
 	// IndexType is a signed type that holds every counter and parameter.
 	IndexType *ir.Type
 	// Notes say where the model is conservative, and why.
@@ -43,6 +53,7 @@ type Scop struct {
 type Param struct {
 	Name  string  // in isl's notation
 	Value ir.Expr // a variable, or an expression such as n * m that is safe to evaluate at any time
+	Flag  bool    // it is the truth of a condition, and no size
 }
 
 // Counter is a loop of the source.
@@ -51,6 +62,7 @@ type Counter struct {
 	Var    *ir.Var
 	Stride int64
 	Pos    ir.Pos
+	Marks  ir.Marks // the author's pragmas
 }
 
 // Stmt is a statement with the set of its executions.
@@ -62,6 +74,10 @@ type Stmt struct {
 	Accesses []*Access // in order of evaluation
 	// Opaque says why a branch or a loop is treated as one statement. It is nil for an assignment.
 	Opaque *diag.Error
+	// Origin is the position in the Scop's Source of the statement that holds this one.
+	Origin int
+	// MayReassociate says that it adds to a variable that the author named in a reduction clause.
+	MayReassociate bool
 }
 
 // Array is an array or a scalar that a Scop accesses. Scalars that it only reads are left out.
@@ -74,7 +90,25 @@ type Array struct {
 	Private int
 	// Rows holds the extents, innermost first, by which flattened subscripts were split.
 	Rows []Aff
+	// Jagged says that each subscript but the last selects a pointer, as in a T **.
+	Jagged bool
+	links  [][]int // for each of these subscripts, the fields that lead from its element to the pointer
 }
+
+// Row returns the pointer that some leading subscripts of a jagged array select.
+func (a *Array) Row(subscripts []ir.Expr) ir.Expr {
+	row := ir.NewRef(a.Var)
+	for level, subscript := range subscripts {
+		row = ir.At(row, subscript)
+		for _, field := range a.links[level] {
+			row = &ir.Member{Typed: ir.Typed{T: row.Type().Fields[field].Type}, X: row, Field: field}
+		}
+	}
+	return row
+}
+
+// Depth returns how many subscripts of a jagged array select pointers.
+func (a *Array) Depth() int { return len(a.links) }
 
 // Access is one read or write by a statement.
 type Access struct {
@@ -90,6 +124,16 @@ type Access struct {
 	Subscripts []Aff
 	// Conditional says that some instances of the statement may skip the access.
 	Conditional bool
+	// Element is Subscripts also where Place is only a field of the element.
+	Element []Aff
+	// Indices holds the subscripts as written. Bounded says that Relation follows them all.
+	Indices []ir.Expr
+	Bounded bool
+
+	certain bool   // it does not depend on data whether it happens
+	field   string // the scalar field of the element that it is to, or ""
+	// relate returns the relation to an array that has copies for as many loops as its Private says.
+	relate func(*Array) isl.Map
 }
 
 // CounterNames returns the names of the statement's counters.
@@ -163,10 +207,17 @@ func (s *Scop) AddParam(value ir.Expr) *Param {
 		}
 	}
 	name := ir.Text(value)
-	param := &Param{identifier(name, func(name string) bool { return s.counterNames[name] || s.Param(name) != nil }), spelledOut(value)}
+	param := &Param{Name: identifier(name, func(name string) bool { return s.counterNames[name] || s.Param(name) != nil }), Value: plain.SpelledOut(value)}
+	if ref, ok := value.(*ir.Ref); ok {
+		binding := s.Form.Binding(ref.Var)
+		param.Flag = ref.T == ir.Bool || binding != nil && binding.Flag
+	}
 	s.Params = append(s.Params, param)
 	t := value.Type()
 	s.widenFor(t)
+	if param.Flag {
+		t = ir.Bool
+	}
 	if t.Bits < 64 {
 		s.Possible = s.Possible.Intersect(s.Where(inRange(Name(param.Name), t)))
 	} else if t.Unsigned { // the upper half of its range reads as negative

@@ -7,6 +7,8 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/lib/schedule/internal/isl"
+	"loopbook/lib/schedule/internal/poly/plain"
 )
 
 // subscript is the value of one subscript. It is nil if that may be anything.
@@ -29,8 +31,8 @@ func (x *extractor) relateAccesses() {
 }
 
 func (x *extractor) translateSubscripts(access *foundAccess) []subscript {
-	subscripts := make([]subscript, len(access.subscripts))
-	for i, e := range access.subscripts {
+	subscripts := make([]subscript, len(access.Indices))
+	for i, e := range access.Indices {
 		t := x.translator(access.in)
 		if formulas, ok := t.exact(e); ok && t.commit() {
 			subscripts[i] = formulas
@@ -38,7 +40,7 @@ func (x *extractor) translateSubscripts(access *foundAccess) []subscript {
 			x.note(t.reason(e), access)
 		}
 	}
-	if !access.uncertain && x.leavesRow(access, subscripts) {
+	if x.leavesRow(access, subscripts) {
 		x.note(x.Errorf(access.Place.Position(), "%s runs past the end of a row", ir.Text(access.Place)), access)
 		clear(subscripts)
 	}
@@ -53,9 +55,14 @@ func (x *extractor) note(why *diag.Error, access *foundAccess) {
 }
 
 // leavesRow reports whether an inner subscript leaves its extent whatever the sizes. C forbids that,
-// but it works in practice, and reaches an element that has other subscripts too.
+// but it works in practice, and reaches an element that has other subscripts too. If it does so only
+// for some sizes, they are taken out of InRows.
 func (x *extractor) leavesRow(access *foundAccess, subscripts []subscript) bool {
 	extents, _ := access.Array.Var.Type.Dims()
+	written := slices.ContainsFunc(x.found, func(a *foundAccess) bool { return a.Array == access.Array && a.Write })
+	if access.Array.Jagged || !written {
+		return false
+	}
 	t := x.translator(access.in)
 	for i := 1; i < len(subscripts); i++ {
 		for _, f := range subscripts[i] {
@@ -70,45 +77,57 @@ func (x *extractor) leavesRow(access *foundAccess, subscripts []subscript) bool 
 		}
 	}
 	assumed := x.Assumed
-	defer func() { x.Assumed = assumed }() // where it can stay inside, C says that it does
-	return !t.commit()
+	stays := t.commit()
+	x.InRows, x.Assumed = x.InRows.Intersect(x.Assumed.Gist(assumed)), assumed
+	return !stays && access.certain // a condition on data may keep it inside
 }
 
-// knownExtent translates the extent of an array, if it is in terms of parameters that are in use.
+// knownExtent translates the extent of an array, if it still has the value that it had.
 func (x *extractor) knownExtent(extent ir.Expr) (Aff, bool) {
-	if extent == nil || ir.Contains(extent, func(n ir.Node) bool {
-		ref, ok := n.(*ir.Ref)
-		return ok && (ir.Modifies(x.Func.Body, ref.Var) || !slices.ContainsFunc(x.Params, func(p *Param) bool { return ir.IsRefTo(p.Value, ref.Var) }))
-	}) {
+	if extent == nil || !x.IsCurrent(extent) {
 		return Aff{}, false
 	}
 	return x.translator(scope{}).single(extent)
 }
 
+// IsCurrent reports whether the extent of an array can be evaluated again in the region.
+func (s *Scop) IsCurrent(extent ir.Expr) bool {
+	return plain.IsInvariant(extent, plain.Changed(ir.NewBlock(s.Source...))) && !ir.Contains(extent, func(n ir.Node) bool {
+		ref, ok := n.(*ir.Ref)
+		return ok && (ir.Modifies(s.Func.Body, ref.Var) || ref.Var.Space != ir.Private && !ref.Var.Const || plain.MayBeHidden(s.Func, ref.Var)) || is[*ir.Member](n)
+	})
+}
+
 func (x *extractor) relate(access *foundAccess, subscripts []subscript) {
 	coordinates := Fresh("e", len(subscripts))
 	constraints := slices.Clone(access.in.constraints)
-	access.Exact = !access.uncertain && !access.partial
-	plain := []Aff{}
+	access.Bounded = true
+	element := []Aff{}
 	for i, formulas := range subscripts {
 		var cases []string
 		for _, f := range formulas {
 			cases = append(cases, All(f.when, coordinates[i]+" = "+f.value.String()))
 		}
 		if formulas == nil {
-			access.Exact = false
+			access.Bounded = false
 		} else {
 			constraints = append(constraints, anyOf(cases...))
 		}
 		if len(formulas) == 1 {
-			plain = append(plain, formulas[0].value)
+			element = append(element, formulas[0].value)
 		}
 	}
-	if len(plain) == len(subscripts) && !access.partial {
-		access.Subscripts = plain
+	access.Exact = access.Bounded && access.certain && !access.partial
+	if len(element) == len(subscripts) {
+		if access.Element = element; !access.partial {
+			access.Subscripts = element
+		}
 	}
-	element := slices.Concat(access.stmt.CounterNames()[:access.Array.Private], coordinates)
-	access.Relation = x.Map("%s -> %s : %s", access.stmt.Tuple(), Tuple(access.Array.Name, Names(element)), All(constraints...)).Coalesce()
+	access.relate = func(array *Array) isl.Map {
+		element := slices.Concat(access.stmt.CounterNames()[:array.Private], coordinates)
+		return x.Map("%s -> %s : %s", access.stmt.Tuple(), Tuple(array.Name, Names(element)), All(constraints...)).Coalesce()
+	}
+	access.Relation = access.relate(access.Array)
 }
 
 // product is a term of a flattened subscript: an affine expression times some sizes.
@@ -124,12 +143,12 @@ func (x *extractor) unflatten(accesses []*foundAccess) ([][]subscript, bool) {
 	translators := make([]*translator, len(accesses))
 	var strides [][]Aff
 	for i, access := range accesses {
-		if len(access.subscripts) != 1 {
+		if len(access.Indices) != 1 {
 			return nil, false
 		}
 		var ok bool
 		translators[i] = x.translator(access.in)
-		if sums[i], ok = translators[i].products(access.subscripts[0]); !ok {
+		if sums[i], ok = translators[i].products(access.Indices[0]); !ok {
 			return nil, false
 		}
 		for _, p := range sums[i] {

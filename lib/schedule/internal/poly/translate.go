@@ -9,6 +9,7 @@ import (
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/isl"
+	"loopbook/lib/schedule/internal/poly/plain"
 )
 
 // formula is the value of an expression where a constraint holds.
@@ -75,8 +76,10 @@ func (t *translator) commit() bool {
 	runs := points.Params().Intersect(x.Possible).Intersect(x.Assumed)
 	fairSize := cmp.Or(t.fairSize, defaultFairSize)
 	var large []string
-	for _, name := range x.ParamNames() {
-		large = append(large, fmt.Sprintf("%s >= %d", name, fairSize))
+	for _, param := range x.Params {
+		if !param.Flag {
+			large = append(large, fmt.Sprintf("%s >= %d", param.Name, fairSize))
+		}
 	}
 	if fair := runs.Intersect(x.Where(All(large...))); !fair.IsEmpty() {
 		runs = fair
@@ -145,7 +148,7 @@ func (t *translator) modular(e ir.Expr) ([]formula, bool) {
 	if ok && len(formulas) <= maxFormulas && !slices.ContainsFunc(formulas, isHuge) {
 		return formulas, true
 	}
-	if t.x.isInvariant(e) {
+	if plain.IsInvariant(e, t.x.changed) {
 		t.culprit = nil
 		return just(Name(t.x.AddParam(e).Name))
 	}
@@ -159,22 +162,6 @@ func isHuge(f formula) bool {
 }
 
 func just(value Aff) ([]formula, bool) { return []formula{{always, value}}, true }
-
-// isInvariant reports whether e has one value throughout the region and can be computed before it.
-func (x *extractor) isInvariant(e ir.Expr) bool {
-	return !ir.Contains(e, func(n ir.Node) bool {
-		switch n := n.(type) {
-		case *ir.Ref:
-			return x.changed[n.Var] || n.Var.Volatile
-		case *ir.Binary:
-			divisor, _ := ir.ConstInt(n.Y)
-			return (n.Op == ir.Div || n.Op == ir.Rem) && n.T.IsInteger() && divisor <= 0
-		case *ir.Call:
-			return n.Func != nil
-		}
-		return is[*ir.Index](n) || is[*ir.Assign](n)
-	})
-}
 
 func (t *translator) operation(e ir.Expr) ([]formula, bool) {
 	switch e := e.(type) {
@@ -307,6 +294,10 @@ func (t *translator) choice(e *ir.Select) ([]formula, bool) {
 // condition returns the constraint, in parentheses, under which e is true.
 func (t *translator) condition(e ir.Expr) (string, bool) {
 	switch e := e.(type) {
+	case *ir.Cast:
+		if from := e.X.Type(); from.IsInteger() && (e.T.Kind == ir.BoolKind || e.T.Bits >= from.Bits && e.T.IsInteger()) && !is[*ir.Ref](e.X) {
+			return t.condition(e.X)
+		}
 	case *ir.Unary:
 		if e.Op == ir.Not {
 			inner, ok := t.condition(e.X)
@@ -321,11 +312,24 @@ func (t *translator) condition(e ir.Expr) (string, bool) {
 			}
 			return anyOf(x, y), xAffine && yAffine
 		}
+		if zero, ok := ir.ConstInt(e.Y); ok && zero == 0 && e.Op == ir.Ne && isTest(e.X) {
+			return t.condition(e.X)
+		}
 		if e.Op.IsComparison() {
 			return t.comparison(e.Op, e.X, e.Y)
 		}
 	}
 	return t.comparison(ir.Ne, e, ir.NewInt(0))
+}
+
+func isTest(e ir.Expr) bool {
+	pair, ok := e.(*ir.Binary)
+	return ok && (pair.Op.IsComparison() || pair.Op == ir.And || pair.Op == ir.Or)
+}
+
+func is[T any](n ir.Node) bool {
+	_, ok := n.(T)
+	return ok
 }
 
 func (t *translator) comparison(op ir.Op, left, right ir.Expr) (string, bool) {

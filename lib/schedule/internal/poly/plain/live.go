@@ -1,4 +1,4 @@
-package poly
+package plain
 
 import (
 	"slices"
@@ -6,12 +6,15 @@ import (
 	"loopbook/internal/ir"
 )
 
-// liveAfter reports whether the value that v holds when the statement at ends may be read.
-func liveAfter(f *ir.Func, at ir.Stmt, v *ir.Var) bool {
-	if escapes(f, v) || ir.Contains(f.Body, is[*ir.Goto]) {
+// LiveAfter reports whether the value that v holds when the statement at ends may be read.
+func LiveAfter(f *ir.Func, at ir.Stmt, v *ir.Var) bool {
+	switch {
+	case Escapes(f, v):
 		return true
+	case ir.Contains(f.Body, is[*ir.Goto]):
+		return !onlyCountsElsewhere(f.Body, at, v)
 	}
-	path := pathTo(f.Body, at)
+	path := PathTo(f.Body, at)
 	jumped := false // a break or continue may have skipped an assignment
 	for i := len(path) - 2; i >= 0; i-- {
 		var next []ir.Node
@@ -26,7 +29,7 @@ func liveAfter(f *ir.Func, at ir.Stmt, v *ir.Var) bool {
 				return true
 			}
 		case *ir.Switch:
-			return true
+			return !onlyCountsElsewhere(f.Body, at, v)
 		}
 		switch fateOfAll(next, v) {
 		case read:
@@ -41,12 +44,38 @@ func liveAfter(f *ir.Func, at ir.Stmt, v *ir.Var) bool {
 	return false
 }
 
-// escapes reports whether v can be reached other than by its name within f.
-func escapes(f *ir.Func, v *ir.Var) bool {
+// Escapes reports whether v can be reached other than by its name within f.
+func Escapes(f *ir.Func, v *ir.Var) bool {
 	return v.Space != ir.Private || v.Volatile || ir.Contains(f.Body, func(n ir.Node) bool {
 		address, ok := n.(*ir.Address)
-		return ok && ir.Root(address.X) == v
+		return ok && NamedObject(address.X) == v
 	})
+}
+
+// NamedObject returns the variable whose own storage holds place, or nil if a pointer leads to it.
+func NamedObject(place ir.Expr) *ir.Var {
+	switch place := place.(type) {
+	case *ir.Ref:
+		return place.Var
+	case *ir.Member:
+		return NamedObject(place.X)
+	case *ir.Swizzle:
+		return NamedObject(place.X)
+	case *ir.Index:
+		if ref, ok := place.Base.(*ir.Ref); place.Base.Type().Kind == ir.ArrayKind && (!ok || !ref.Var.Param) {
+			return NamedObject(place.Base)
+		}
+	}
+	return nil
+}
+
+// onlyCountsElsewhere reports whether v is used only by loops that start by setting it, that no
+// jump enters, and that are not around the statement at. Then the paths between them do not matter.
+func onlyCountsElsewhere(n ir.Node, at ir.Stmt, v *ir.Var) bool {
+	if loop, ok := n.(*ir.Loop); ok && fateOf(loop, v) == overwritten {
+		return PathTo(loop.Body, at) == nil && !ir.Contains(loop, is[*ir.Label])
+	}
+	return !ir.IsRefTo(n, v) && !slices.ContainsFunc(children(n), func(child ir.Node) bool { return !onlyCountsElsewhere(child, at, v) })
 }
 
 // fate is what first happens to a variable's value in a piece of code.
@@ -104,7 +133,10 @@ func readByAny(nodes []ir.Node, v *ir.Var) fate {
 }
 
 // mayJump reports whether n holds a break or continue that leaves n.
-func mayJump(n ir.Node) bool { return firstJump(n, false) != nil }
+func mayJump(n ir.Node) bool { return FirstJump(n) != nil }
+
+// FirstJump returns the first break or continue that leaves n, or nil.
+func FirstJump(n ir.Node) ir.Node { return firstJump(n, false) }
 
 func firstJump(n ir.Node, inSwitch bool) ir.Node {
 	switch n.(type) {
@@ -133,14 +165,14 @@ func children(n ir.Node) []ir.Node {
 	return nodes
 }
 
-// pathTo returns the nodes from root down to target, or nil.
-func pathTo(root ir.Node, target ir.Stmt) []ir.Node {
+// PathTo returns the nodes from root down to target, or nil.
+func PathTo(root ir.Node, target ir.Stmt) []ir.Node {
 	if root == target {
 		return []ir.Node{root}
 	}
 	if !is[ir.Expr](root) {
 		for _, child := range children(root) {
-			if path := pathTo(child, target); path != nil {
+			if path := PathTo(child, target); path != nil {
 				return append([]ir.Node{root}, path...)
 			}
 		}
@@ -153,32 +185,3 @@ func is[T any](n ir.Node) bool {
 	return ok
 }
 
-// localizeCounters returns block with each loop declaring its own counter, where the counter's
-// final value is never read. This frees loops that share an `int i` from one another.
-func localizeCounters(f *ir.Func, block *ir.Block) *ir.Block {
-	var dead []bool // for each loop, in the order in which a Rewriter meets them
-	var survey func(n ir.Node)
-	survey = func(n ir.Node) {
-		ir.EachChild(n, survey)
-		if loop, ok := n.(*ir.Loop); ok {
-			c, counted := loop.Counter()
-			dead = append(dead, counted && !c.Declared && !ir.Uses(c.First, c.Var) && !liveAfter(f, loop, c.Var))
-		}
-	}
-	survey(block)
-	return ir.Rewriter{Stmt: func(s ir.Stmt) ir.Stmt {
-		loop, ok := s.(*ir.Loop)
-		if !ok {
-			return s
-		}
-		localize := dead[0]
-		if dead = dead[1:]; !localize {
-			return s
-		}
-		c, _ := loop.Counter()
-		own := &ir.Var{Pos: loop.Pos, Name: c.Var.Name, Type: c.Var.Type}
-		loop = ir.Substitute(map[*ir.Var]ir.Expr{c.Var: ir.NewRef(own)}).OnStmt(loop).(*ir.Loop)
-		loop.Init = []ir.Stmt{ir.Declare(own, c.First)}
-		return loop
-	}}.OnBlock(block)
-}

@@ -1,0 +1,140 @@
+package schedule_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"loopbook/lib/internal/tree"
+	"loopbook/lib/loop"
+	"loopbook/lib/schedule"
+)
+
+// Each nest runs over i and then j, and is written as an application would write it. Its calls are in a
+// function that the evaluator runs. They include some whose arrays overlap.
+var applicationNests = map[string]struct{ declarations, body, calls string }{
+	"in place": {
+		"void f(int n, const double *in, double *out)",
+		"for (int i = 0; i < n - 1; i++) for (int j = 1; j < n; j++) out[j * n + i] = in[j * n + i] - in[(j - 1) * n + i + 1];",
+		"f(9, X, Y); f(9, X, X); f(5, Y + 3, Y); f(5, Y, Y + 24); f(0, 0, 0);",
+	},
+	"scalar behind a pointer": {
+		"void f(int n, double A[n][n], const double *pivot)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) A[j][i] /= *pivot;",
+		"f(6, (void *)X, Y); f(6, (void *)X, X + 7);",
+	},
+	"global scalar and bound": {
+		"int N; double scale; void f(int *A, double *B)",
+		"for (int i = 0; i < N; i++) for (int j = 0; j < 1; j++) { A[i + j] = 0; B[i + j] += scale + 1; }",
+		"N = 5; f(P, X); N = 3; f(&N, Y); X[99] = N; N = 1; f(P, &scale); X[98] = scale;",
+	},
+	"rows that overrun": {
+		"void f(int n, double A[][4])",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) A[i][j] = A[i][j] / 2 + i;",
+		"f(4, (void *)X); f(7, (void *)Y);",
+	},
+	"fields": {
+		"typedef struct { int n; double *cells, by, sum; } grid; void f(grid *g, grid h)",
+		"for (int i = 0; i < g->n; i++) for (int j = 0; j < h.n; j++) g->cells[j * g->n + i] += h.by * h.cells[i * h.n + j];",
+		"grid a = {7, X}, b = {5, Y, 3}; f(&a, b); f(&b, b); a.cells = 0; a.n = 0; f(&a, b);",
+	},
+	"a struct that is not followed": {
+		"typedef struct { double *cells; } grid; void f(int n, grid *g)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) g->cells[j * n + i] *= 2;",
+		"grid a = {X}; f(6, &a); f(0, 0);",
+	},
+	"arrays in a struct": {
+		"struct { double a[8][8], b[8][8]; } s; void f(int n)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) s.a[j][i] += s.b[i][j] + j;",
+		"f(8); X[0] = s.a[3][2];",
+	},
+	"an array of structs": {
+		"typedef struct { double x, v; } body; void f(int n, body *b)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) b[i].v += b[j].x - b[i].x;",
+		"f(9, (body *)X);",
+	},
+	"row pointers": {
+		"void f(int n, double **a, double **b)",
+		"for (int i = 0; i < n; i++) { double *row = a[i]; for (int j = 0; j <= i; j++) row[j] = row[j] / 2 + b[j][i]; }",
+		"double *a[9], *b[9]; for (int i = 0; i < 9; i++) a[i] = X + 9 * (i * 4 % 9), b[i] = Y + 9 * i; f(9, a, b); f(9, a, a); " +
+			"for (int i = 0; i < 9; i++) a[i] = X + i; f(9, a, b); f(0, 0, 0);",
+	},
+	"planes of rows": {
+		"typedef struct { double *at; } row; void f(int n, row **a)",
+		"for (int i = 0; i < n; i += 2) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++) a[i][j].at[k] += i - j;",
+		"row r[9]; row *a[3] = {r, 0, r + 3}; for (int i = 0; i < 9; i++) r[i].at = X + 3 * i; f(3, a); a[2] = r + 1; f(3, a);",
+	},
+	"pointers into arrays": {
+		"void f(int n, double *in, double *out)",
+		"int i, j, at; double *row; for (i = 0; i < n; i++) { row = out + i * n; for (j = 0; j < n; j++) { at = j * n + i; row[j] += in[at]; } }",
+		"f(7, X, Y); f(7, X, X);",
+	},
+	"null test": {
+		"void f(int n, double *a, double *shift, double by)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { a[j * n + i] += shift ? shift[j] : 1; if (by != 0) a[j * n + i] *= by; }",
+		"f(7, X, Y, 0); f(7, X, 0, 2); f(7, X, X, 1);",
+	},
+	"helpers": {
+		"typedef struct { int w, h; double *data; } image;\n" +
+			"static double get(image m, int x, int y) { if (x < 0) x = 0; if (y >= m.h) return 0; return m.data[y * m.w + x]; }\n" +
+			"static void set(image m, int x, int y, double v) { if (x >= m.w) return; m.data[y * m.w + x] = v; }\nvoid f(image a, image b)",
+		"for (int i = 0; i < a.w; i++) for (int j = 0; j < a.h; j++) set(b, i, j, get(a, i - 1, j + 1));",
+		"image a = {7, 6, X}, b = {5, 6, Y}; f(a, b); f(a, a);",
+	},
+	"strides at run time": {
+		"void f(int n, int stride, int pad, const double *in, double *out)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { int y = j * stride - pad; if (y < 0) continue; out[j * n + i] += in[y * n + i]; }",
+		"f(5, 2, 1, X, Y); f(5, 2, 1, X, X + 20); f(5, -1, -5, X, X);",
+	},
+	"subscripts from data": {
+		"void f(int n, const int *pick, const double *in, double *out)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { int at = pick[j]; out[j * n + i] += in[at + i]; }",
+		"for (int i = 0; i < 9; i++) P[i] = i * 7 % 11 - 3; f(6, P, X + 3, Y); f(6, P, X + 40, X + 3);",
+	},
+	"scratch array": {
+		"void f(int n, double *a)",
+		"double t[2]; for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { t[0] = a[j * n + i]; t[1] = j; a[j * n + i] = t[0] * t[1]; }",
+		"f(7, X);",
+	},
+	"arg-max": {
+		"void f(int n, double *a, int *best)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { double m = 0; int at = -1; " +
+			"for (int k = 0; k < 3; k++) if (a[j + i + k] > m) { m = a[j + i + k]; at = k; } best[j * n + i] = at; }",
+		"f(7, X, P); for (int i = 0; i < 49; i++) Y[i] = P[i];",
+	},
+	"swapped buffers": {
+		"double *f(int steps, int n, double *a, double *b)",
+		"for (int t = 1; t <= steps; t++) { for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) b[j * n + i] = a[j * n + i - 1] + t; " +
+			"double *old = a; a = b; b = old; } return a;",
+		"f(0, 6, X, Y)[0]++; f(3, 6, X, Y)[1]++; f(4, 6, X, Y)[2]++; f(3, 6, X, X + 2)[3]++;",
+	},
+}
+
+func TestApplicationNestsAreModelledAndGuarded(t *testing.T) {
+	for name, nest := range applicationNests {
+		t.Run(name, func(t *testing.T) {
+			source := parse(t, nest.declarations+" {\n"+nest.body+"\n}")
+			p, err := schedule.Apply(t.Context(), source, schedule.Interchange("i", "j"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			// Printing turns typedefs into tags, so the calls see the types under both names.
+			caller := func(function *loop.Program) *loop.Program {
+				text := function.String()
+				for _, name := range []string{"grid", "body", "row", "image"} {
+					if strings.Contains(text, "struct "+name+" ") {
+						text += fmt.Sprintf("typedef struct %[1]s %[1]s;\n", name)
+					}
+				}
+				return parse(t, text+"void calls(double X[100], double Y[100], int P[100]) {\n"+nest.calls+"\n}")
+			}
+			requireSameResults(t, caller(source), caller(p), loop.Args{})
+		})
+	}
+}
+
+// shown returns a program as a cell shows it.
+func shown(p *loop.Program) string {
+	untested, _ := tree.Of(p).WithoutTests()
+	return tree.Program(untested).String()
+}

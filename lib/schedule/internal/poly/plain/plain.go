@@ -1,0 +1,206 @@
+// Package plain rewrites loops as applications write them into loops over plain arrays and sizes,
+// which the polyhedral model can read.
+//
+//	for (i = 0; i < g->n; i++) {            int g_n = g->n; float *g_u = g->u;    (bindings)
+//	  row = g->u + i * g->n;                for (int i = 0; i < g_n; i++)
+//	  for (j = 0; j < g->n; j++)      =>      for (int j = 0; j < g_n; j++)
+//	    scale(row, j);                          (g_u + i * g_n)[j] *= 2;
+//	}
+//
+// The passes run in this order: counters and temporaries get declarations inside the loops; helpers
+// are inlined; branches that only choose a value become expressions; a swap of buffers is unrolled;
+// and names for indices and addresses are written out, while what does not change is bound to new
+// variables. Only the last needs a test at run time: that the loops write nothing that was bound.
+package plain
+
+import (
+	"slices"
+
+	"loopbook/internal/ir"
+)
+
+// Region is consecutive statements of a function in their plain form.
+type Region struct {
+	// Stmts has one block for each statement of the source.
+	Stmts []*ir.Block
+	// Bindings come after those that they use.
+	Bindings []*Binding
+	// Epilogue runs after Stmts, and leaves swapped pointers as the source does.
+	Epilogue []ir.Stmt
+}
+
+// Of returns the plain form of some consecutive statements of f.
+func Of(unit *ir.Unit, f *ir.Func, source []ir.Stmt) *Region {
+	r := &Region{}
+	in := inliner{unit: unit, caller: f}
+	for _, s := range source {
+		r.Stmts = append(r.Stmts, withChoices(f, in.block(ir.NewBlock(localized(f, s)))))
+	}
+	if len(source) == 1 {
+		r.unrollSwap(f, source[0])
+	}
+	known := outerValues(f, source[0], r.Whole())
+	for i, block := range r.Stmts {
+		r.Stmts[i] = known.OnBlock(block)
+	}
+	b := newBinder(r)
+	for i, block := range r.Stmts {
+		r.Stmts[i] = b.block(block, true)
+	}
+	return r
+}
+
+// Whole returns all the statements as one block.
+func (r *Region) Whole() *ir.Block {
+	block := &ir.Block{}
+	for _, s := range r.Stmts {
+		block.Stmts = append(block.Stmts, s)
+	}
+	return block
+}
+
+// Binding returns the binding of v, or nil.
+func (r *Region) Binding(v *ir.Var) *Binding {
+	if i := slices.IndexFunc(r.Bindings, func(b *Binding) bool { return b.Var == v }); i >= 0 {
+		return r.Bindings[i]
+	}
+	return nil
+}
+
+// Changed returns the variables that n declares, or assigns by name in whole or in part.
+func Changed(n ir.Node) map[*ir.Var]bool {
+	changed := map[*ir.Var]bool{}
+	ir.Inspect(n, func(n ir.Node) bool {
+		switch n := n.(type) {
+		case *ir.Decl:
+			changed[n.Var] = true
+		case *ir.Assign:
+			if v := NamedObject(n.Target); v != nil && (v.Type.Kind != ir.ArrayKind || v.Param) {
+				changed[v] = true
+			}
+		}
+		return true
+	})
+	return changed
+}
+
+// SpelledOut makes e's conversion print, for when e leaves the place where C implied it.
+func SpelledOut(e ir.Expr) ir.Expr {
+	if cast, ok := e.(*ir.Cast); ok && cast.T.IsNumber() {
+		return &ir.Cast{Typed: cast.Typed, X: cast.X}
+	}
+	return e
+}
+
+// IsPure reports whether a call computes its result from its arguments' values alone.
+func IsPure(call *ir.Call) bool {
+	if call.Func == nil {
+		return call.IsPure()
+	}
+	return !slices.ContainsFunc(ir.Reachable(call.Func), func(f *ir.Func) bool {
+		return slices.ContainsFunc(f.Params, func(v *ir.Var) bool { return !v.Type.IsNumber() }) ||
+			ir.Contains(f.Body, func(n ir.Node) bool {
+				switch n := n.(type) {
+				case *ir.Ref:
+					return n.Var.Volatile || n.Var.ThreadLocal || n.T.Kind == ir.PointerKind || n.Var.Space != ir.Private && !n.Var.Const
+				case *ir.Cast:
+					return n.T.Kind == ir.PointerKind
+				case *ir.Call:
+					return n.Func == nil && !n.IsPure()
+				}
+				return is[*ir.Barrier](n) || is[*ir.Launch](n)
+			})
+	})
+}
+
+// isRepeatable reports whether e may be evaluated any number of times.
+func isRepeatable(e ir.Expr) bool {
+	return !ir.Contains(e, func(n ir.Node) bool {
+		switch n := n.(type) {
+		case *ir.Call:
+			return !IsPure(n)
+		case *ir.Ref, *ir.Index, *ir.Member:
+			return ir.IsVolatile(n.(ir.Expr))
+		}
+		return is[*ir.Assign](n)
+	})
+}
+
+// maxNodes bounds a helper that is inlined and an expression that is written out, which could
+// otherwise double at each step.
+const maxNodes = 300
+
+// IsSmall reports whether n may be written out again.
+func IsSmall(n ir.Node) bool {
+	count := 0
+	return !ir.Contains(n, func(ir.Node) bool {
+		count++
+		return count > maxNodes
+	})
+}
+
+// assignment returns what s assigns with a plain =, or nil.
+func assignment(s ir.Stmt) *ir.Assign {
+	if do, ok := s.(*ir.Do); ok {
+		if assign, ok := do.X.(*ir.Assign); ok && assign.Op == ir.NoOp {
+			return assign
+		}
+	}
+	return nil
+}
+
+// variable returns the variable that e is, or nil.
+func variable(e ir.Expr) *ir.Var {
+	if ref, ok := e.(*ir.Ref); ok {
+		return ref.Var
+	}
+	return nil
+}
+
+// twin returns a new local variable like v.
+func twin(v *ir.Var, at ir.Pos) *ir.Var { return &ir.Var{Pos: at, Name: v.Name, Type: v.Type} }
+
+func replace(v *ir.Var, value ir.Expr) ir.Rewriter {
+	return ir.Substitute(map[*ir.Var]ir.Expr{v: value})
+}
+
+// withBlocks returns s with change applied to the blocks directly inside it.
+func withBlocks(s ir.Stmt, change func(*ir.Block) *ir.Block) ir.Stmt {
+	switch s := s.(type) {
+	case *ir.Block:
+		return change(s)
+	case *ir.Loop:
+		loop := *s
+		loop.Body = change(s.Body)
+		return &loop
+	case *ir.If:
+		branch := *s
+		if branch.Then = change(s.Then); s.Else != nil {
+			branch.Else = change(s.Else)
+		}
+		return &branch
+	case *ir.Switch:
+		choice := *s
+		choice.Cases = slices.Clone(s.Cases)
+		for i, c := range s.Cases {
+			choice.Cases[i].Body = change(c.Body)
+		}
+		return &choice
+	}
+	return s
+}
+
+// Replaced returns block with other statements in place of some, which it knows by identity. An
+// ir.Rewriter could not, because it copies a statement before it can be recognised.
+func Replaced(block *ir.Block, replacements map[ir.Stmt][]ir.Stmt) *ir.Block {
+	copied := *block
+	copied.Stmts = nil
+	for _, s := range block.Stmts {
+		stmts, replaced := replacements[s]
+		if !replaced {
+			stmts = []ir.Stmt{withBlocks(s, func(inner *ir.Block) *ir.Block { return Replaced(inner, replacements) })}
+		}
+		copied.Stmts = append(copied.Stmts, stmts...)
+	}
+	return &copied
+}
