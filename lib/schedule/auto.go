@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"loopbook/internal/cost"
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
+	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly/auto"
 	"loopbook/lib/schedule/internal/poly/step"
 )
@@ -20,41 +21,51 @@ import (
 type Option func(*options)
 
 type options struct {
-	machine *machine.Machine
-	budget  time.Duration
+	machine     *machine.Machine
+	budget      isl.Budget
+	timed       bool
+	reassociate bool
 }
 
 // For sets the machine whose caches decide the tile sizes. The default is the host.
 func For(m machine.Machine) Option { return func(o *options) { o.machine = &m } }
 
-// Within sets how long the search may take for one function. The default is 9 seconds.
-func Within(budget time.Duration) Option { return func(o *options) { o.budget = budget } }
+// Within sets how long the search may take for one function. By default it is limited by work instead,
+// about ten seconds' worth, so that a busy machine gives the same result.
+func Within(budget time.Duration) Option {
+	return func(o *options) { o.budget, o.timed = isl.Budget{Time: budget}, true }
+}
 
-func chooseTarget(list []Option) (auto.Target, time.Duration, error) {
-	o := options{budget: 9 * time.Second}
+// Reassociate lets floating-point sums be vectorised, split and spread over threads, which changes how they round.
+func Reassociate() Option { return func(o *options) { o.reassociate = true } }
+
+func chooseTarget(list []Option) (auto.Target, isl.Budget, error) {
+	o := options{budget: isl.DefaultBudget}
 	for _, option := range list {
 		option(&o)
 	}
-	if o.budget <= 0 {
-		return auto.Target{}, 0, fmt.Errorf("the budget must be positive, not %v", o.budget)
+	if o.timed && o.budget.Time <= 0 {
+		return auto.Target{}, o.budget, fmt.Errorf("the budget must be positive, not %v", o.budget.Time)
 	}
 	if o.machine == nil {
 		host := machine.Host()
 		o.machine = &host
 	}
 	if err := o.machine.Validate(); err != nil {
-		return auto.Target{}, 0, err
+		return auto.Target{}, o.budget, err
 	}
 	caches := o.machine.Caches
 	if len(caches) == 0 {
-		return auto.Target{}, 0, fmt.Errorf("the machine %s has no caches to choose tile sizes for", o.machine.Name)
+		return auto.Target{}, o.budget, fmt.Errorf("the machine %s has no caches to choose tile sizes for", o.machine.Name)
 	}
-	return auto.Target{L1: caches[0].Size, L2: caches[min(1, len(caches)-1)].Size}, o.budget, nil
+	target := auto.Target{L1: caches[0].Size, L2: caches[min(1, len(caches)-1)].Size, CPU: cost.CPUOf(*o.machine), Reassociate: o.reassociate}
+	return target, o.budget, nil
 }
 
-// Auto returns p in the order that should be fastest on one core, with its outermost parallel loops
-// marked for OpenMP. It distributes, skews, interchanges, tiles, packs and jams as each nest needs,
-// and leaves a nest in its order if nothing is to be gained. [StepsOf] shows what it chose.
+// Auto returns p in the order that should be fastest on one core, with OpenMP's threads where the
+// work repays them. It distributes, fuses, skews, interchanges, tiles, packs and blocks as each nest
+// needs, and leaves a nest in its order if nothing is to be gained, and at the sizes that are too small
+// to gain. [StepsOf] shows what it chose.
 //
 // If the search outruns its budget, Auto says so and falls back: first to simple steps, and then to
 // the order of the source. A program that is scheduled already is scheduled afresh from its source.
@@ -63,23 +74,49 @@ func Auto(ctx context.Context, p *loop.Program, options ...Option) (*loop.Progra
 	if err != nil {
 		return nil, err
 	}
+	return search(ctx, p, target, budget)
+}
+
+// candidates returns the schedules that are worth timing against one another, Auto's own first.
+func candidates(ctx context.Context, p *loop.Program, options ...Option) ([]*loop.Program, error) {
+	target, budget, err := chooseTarget(options)
+	if err != nil {
+		return nil, err
+	}
+	jammed, narrow, small, modest := target, target, target, target
+	jammed.NoBlocks, small.L2, modest.Modest = true, target.L2/4, true
+	narrow.CPU = new(*target.CPU)
+	narrow.CPU.VectorBytes /= 2
+	var programs []*loop.Program
+	for _, target := range []auto.Target{target, jammed, narrow, small, modest} {
+		next, err := search(ctx, p, target, budget)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(programs, func(known *loop.Program) bool { return known.String() == next.String() }) {
+			programs = append(programs, next)
+		}
+	}
+	return programs, nil
+}
+
+func search(ctx context.Context, p *loop.Program, target auto.Target, budget isl.Budget) (*loop.Program, error) {
 	if p == nil {
 		return nil, errNoProgram
 	}
 	source := originOf(tree.Of(p)).source
-	outOfTime := errors.New("out of time")
 	var notes []string
 	for _, attempt := range []struct {
-		share    time.Duration
+		thirds   int
 		fallback string
 	}{
-		{budget * 2 / 3, "used only simple steps"},
-		{budget / 3, "left the loops as they were"},
+		{2, "used only simple steps"},
+		{1, "left the loops as they were"},
 	} {
-		limited, cancel := context.WithTimeoutCause(ctx, attempt.share, outOfTime)
+		limited, cancel := budget.Thirds(ctx, attempt.thirds)
 		result, err := optimize(limited, tree.Program(source), target, notes)
 		cancel()
-		if !errors.Is(err, outOfTime) {
+		if !errors.Is(err, isl.ErrBudget) {
 			if err == nil && notes != nil {
 				display.Show(ctx, display.Status(display.Warning, notes[0]))
 			}
@@ -94,9 +131,13 @@ func Auto(ctx context.Context, p *loop.Program, options ...Option) (*loop.Progra
 
 func optimize(ctx context.Context, source *loop.Program, target auto.Target, notes []string) (result *loop.Program, err error) {
 	err = withState(ctx, source, func(state *step.State) error {
-		state = auto.Optimize(state, target)
+		state, sums := auto.Optimize(state, target)
 		notes = append(notes, state.Model.Notes()...)
-		if !slices.ContainsFunc(state.Steps, func(s step.Step) bool { return !strings.HasPrefix(s.String(), "Parallel(") }) {
+		if len(sums) > 0 {
+			notes = append(notes, fmt.Sprintf("%s waits for the sum at line %d, which schedule.Reassociate() or --reassociate would vectorise, with other rounding",
+				source.Name(), sums[0].Body.Position().Line))
+		}
+		if !state.Reordered() {
 			notes = append(notes, source.Name()+" keeps its order: no other was found to gain anything on one core")
 		}
 		if result, err = generate(source, state, notes); err == nil {

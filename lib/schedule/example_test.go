@@ -87,7 +87,7 @@ func ExampleApply_refused() {
 	//     A[i] = (A[i - 1] + A[i + 1]) / 2;
 	//                        ^
 	// With m=2, n=34: S0 at t=0, i=32 writes A[i], and then S0 at t=1, i=31 reads A[i + 1], the same element. The step would swap them.
-	// It is legal after Skew("i", "t", 1).
+	// It is legal after schedule.Skew("i", "t", 1).
 }
 
 func ExampleAuto() {
@@ -103,10 +103,9 @@ func ExampleAuto() {
 	fmt.Println(recipe)
 	// Output:
 	// []schedule.Step{
-	// 	schedule.Reorder("i", "k", "j"),
-	// 	schedule.TileSizes([]int{256, 256, 64}, "i", "j", "k"),
-	// 	schedule.UnrollJam(4, "i"),
-	// 	schedule.UnrollJam(4, "k"),
-	// 	schedule.Parallel("it"),
+	// 	schedule.TileSizes([]int{1024, 256, 96}, "j", "k", "i"),
+	// 	schedule.RegisterBlock(6, 2, 4, "i", "j", "k"),
+	// 	schedule.When("n >= 8 && n * n * n >= 16384"),
+	// 	schedule.Threads("n * n * n >= 131072", "jp"),
 	// }
 }

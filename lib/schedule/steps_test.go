@@ -91,14 +91,14 @@ func TestRefusalsTeach(t *testing.T) {
 		step   schedule.Step
 		want   []string
 	}{
-		{smooth, schedule.Interchange("t", "i"), []string{"distance (1, -1)", "S0 at t=0, i=2", "S0 at t=1, i=1", `legal after Skew("i", "t", 1)`}},
-		{smooth, schedule.UnrollJam(2, "t"), []string{`legal after Skew("i", "t", 1)`}},
-		{smooth, schedule.Sink("t"), []string{`legal after Skew("i", "t", 1)`}},
+		{smooth, schedule.Interchange("t", "i"), []string{"distance (1, -1)", "S0 at t=0, i=2", "S0 at t=1, i=1", `legal after schedule.Skew("i", "t", 1)`}},
+		{smooth, schedule.UnrollJam(2, "t"), []string{`legal after schedule.Skew("i", "t", 1)`}},
+		{smooth, schedule.Sink("t"), []string{`legal after schedule.Skew("i", "t", 1)`}},
 		{smooth, schedule.Reverse("i"), []string{"would swap them", "No small skew or shift"}},
-		{smooth, schedule.Parallel("i"), []string{"at the same time", `use Skew("i", "t", 1), Wavefront("t", "i")`}},
+		{smooth, schedule.Parallel("i"), []string{"at the same time", `use schedule.Skew("i", "t", 1), schedule.Wavefront("t", "i")`}},
 		{smooth, schedule.Pack("A[i - 1]", "t"), []string{"before the write", "further in"}},
 		{smooth, schedule.Map("{ S0[t, i] -> [i, t] }"), []string{"flow dependence S0 -> S0 on A"}},
-		{slope, schedule.Fuse("i"), []string{"S0 -> S1 on B", `legal after Shift("i", 1).In("S1")`}},
+		{slope, schedule.Fuse("i"), []string{"S0 -> S1 on B", `legal after schedule.Shift("i", 1).In("S1")`}},
 		{cycle, schedule.Distribute("i"), []string{"S1 -> S0 on B", "in a cycle"}},
 		{gemm, schedule.Vectorize("k"), []string{"is a reduction", `Vectorize("i").In("S0") is legal`}},
 		{corner, schedule.Partition(), []string{"never communicate", "Feautrier()"}},
@@ -113,7 +113,7 @@ func TestRefusalsTeach(t *testing.T) {
 		{gemm, schedule.Fuse("i"), []string{"no two such loops"}},
 		{gemm, schedule.SplitAt("i", "j"), []string{"not an affine expression of [n]"}},
 		{gemm, schedule.Map("{ S0[i, j, k] -> [i * j] }"), []string{"not an affine map", "S0[i, j, k] -> [i, j, k]"}},
-		{gemm, schedule.When("q > 3"), []string{"not an affine condition on the sizes [n]"}},
+		{gemm, schedule.When("q > 3"), []string{"not a condition on sums and products of the sizes [n]"}},
 		{gemm, schedule.Step{}, []string{"a step is empty"}},
 	} {
 		t.Run(test.step.String(), func(t *testing.T) {

@@ -30,7 +30,7 @@ type object struct {
 }
 
 // Do runs work with a fresh context and frees all that it made. If ctx ends, isl stops within a few
-// milliseconds and Do returns the cause.
+// milliseconds and Do returns the cause. It keeps to the [Budget] of ctx.
 func Do(ctx context.Context, work func(*Context) error) (err error) {
 	library, err := Load()
 	if err != nil {
@@ -47,8 +47,11 @@ func Do(ctx context.Context, work func(*Context) error) (err error) {
 		if !stop() {
 			<-aborted
 		}
+		spent := c.isSpent()
 		c.close()
-		if recovered := recover(); recovered != nil {
+		if recovered := recover(); spent {
+			err = ErrBudget
+		} else if recovered != nil {
 			failed, ours := recovered.(failure)
 			if !ours {
 				panic(recovered)
@@ -58,6 +61,7 @@ func Do(ctx context.Context, work func(*Context) error) (err error) {
 	}()
 	const continueOnError = 1
 	c.option("on_error", continueOnError)
+	c.limitWork()
 	return work(c)
 }
 

@@ -2,7 +2,6 @@ package poly
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"loopbook/lib/schedule/internal/isl"
@@ -106,26 +105,6 @@ func (s *Schedule) IsParallel(nest, depth int) bool {
 	return s.everyPair(s.Around(nest, depth+1), func(a, b int) bool {
 		_, carried := s.Carried(a, b, depth)
 		return !carried
-	})
-}
-
-// IsReduction reports whether the loop carries only the accumulation of sums, products and extremes.
-func (s *Schedule) IsReduction(nest, depth int) bool {
-	return !s.IsParallel(nest, depth) && s.everyPair(s.Around(nest, depth+1), func(a, b int) bool {
-		carried, ok := s.Carried(a, b, depth)
-		if !ok {
-			return true
-		}
-		stmt := s.Nests[a].Stmt
-		sum := stmt.Reduction()
-		if sum == nil || stmt != s.Nests[b].Stmt {
-			return false
-		}
-		// No other read may see a partial result.
-		return carried.IsSubset(sum.Relation.Then(sum.Relation.Reverse())) && !slices.ContainsFunc(stmt.Accesses, func(read *Access) bool {
-			own := slices.EqualFunc(read.Subscripts, sum.Subscripts, Aff.Equal)
-			return read.Array == sum.Array && !own && !carried.Intersect(sum.Relation.Then(read.Relation.Reverse())).IsEmpty()
-		})
 	})
 }
 
@@ -237,7 +216,7 @@ func (s *Schedule) checkPair(a, b int) *Violation {
 		if l.reverses {
 			return &Violation{s, Reversed, a, b, depth, l.backward}
 		}
-		if s.Nests[a].Loops[depth].Concurrent() && !l.forward().IsEmpty() {
+		if s.Nests[a].Loops[depth].Concurrent() && !l.forward().IsEmpty() && (a != b || !s.splitsSum(a, depth)) {
 			return &Violation{s, Concurrent, a, b, depth, l.forward()}
 		}
 		p = l.together

@@ -1,6 +1,7 @@
 package poly
 
 import (
+	"cmp"
 	"slices"
 
 	"loopbook/internal/ir"
@@ -12,8 +13,24 @@ import (
 type Schedule struct {
 	Scop  *Scop
 	Nests []Nest
-	// When holds conditions on the parameters. If one fails, generated code runs the source instead.
-	When []string
+	// When holds conditions on the parameters. If one fails, generated code tries Others in turn, and
+	// then runs the source.
+	When   []*Condition
+	Others []*Schedule
+}
+
+// Condition is a test of the parameters, in two parts. Either may be missing.
+type Condition struct {
+	Affine string
+	Test   ir.Expr
+	Stmts  []string // it concerns the nests that hold one of these; nil is all
+}
+
+// Conditions returns those that concern the schedule's statements.
+func (s *Schedule) Conditions() []*Condition {
+	return slices.DeleteFunc(slices.Clone(s.When), func(c *Condition) bool {
+		return c.Stmts != nil && !slices.ContainsFunc(s.Nests, func(n Nest) bool { return slices.Contains(c.Stmts, n.Stmt.Name) })
+	})
 }
 
 // Nest is a statement, or some of its instances, with the loops around it.
@@ -27,7 +44,9 @@ type Nest struct {
 	// Overlap is nil unless the nest runs in overlapped tiles.
 	Overlap *Overlap
 	Outline *Outline // or nil
-	Drift   Drift
+	Block   *Block   // or nil
+	// WholeBlocks says that Domain is known to hold only whole blocks of the unrolled loops.
+	WholeBlocks bool
 }
 
 // Loop is one loop of a schedule, as one statement sees it.
@@ -46,13 +65,22 @@ type Loop struct {
 
 	Parallel, Vector bool
 	Independent      bool // tell the compiler that no dependence is carried
+	// Joined says that the loop's iterations are dealt to the threads of the parallel loop just outside it.
+	Joined bool
+	// Threads, if set, is the condition on which a parallel loop starts any.
+	Threads ir.Expr
+	// Partial, if positive, is the number of partial results into which each sum along the loop is split.
+	Partial int64
 	// Unrolled, if positive, says that the loop runs through aligned blocks of that many steps, and
 	// is written out.
 	Unrolled int64
+	Flat     bool // it has constant bounds, and is written out whole
 }
 
-// Concurrent reports whether the loop is marked as carrying no dependence.
-func (l Loop) Concurrent() bool { return l.Parallel || l.Vector || l.Independent }
+// Concurrent reports whether the loop is marked as carrying no dependence, apart from sums that may be split.
+func (l Loop) Concurrent() bool {
+	return l.Parallel || l.Joined || l.Vector || l.Independent || l.Partial > 0
+}
 
 // Pack asks for what a reference reads to be copied to a buffer in each iteration of a loop.
 type Pack struct {
@@ -87,7 +115,7 @@ func (c *Counter) Loop() Loop {
 
 // Clone returns a copy whose nests and loops may be changed.
 func (s *Schedule) Clone() *Schedule {
-	clone := &Schedule{s.Scop, slices.Clone(s.Nests), slices.Clone(s.When)}
+	clone := &Schedule{s.Scop, slices.Clone(s.Nests), slices.Clone(s.When), slices.Clone(s.Others)}
 	for i := range clone.Nests {
 		clone.Nests[i] = clone.Nests[i].Clone()
 	}
@@ -100,9 +128,63 @@ func (n Nest) Clone() Nest {
 	return n
 }
 
+// Stmts returns the statements of some nests, each once.
+func Stmts(nests []Nest) []*Stmt {
+	var stmts []*Stmt
+	for _, nest := range nests {
+		if !slices.Contains(stmts, nest.Stmt) {
+			stmts = append(stmts, nest.Stmt)
+		}
+	}
+	return stmts
+}
+
+// Only returns the order of some statements, without the others.
+func (s *Schedule) Only(stmts []*Stmt) *Schedule {
+	part, last := &Schedule{Scop: s.Scop, When: s.When, Others: s.Others}, -1
+	for i, nest := range s.Nests {
+		if !slices.Contains(stmts, nest.Stmt) {
+			continue
+		}
+		if nest.Shared = 0; last >= 0 {
+			nest.Shared = s.Common(last, i)
+		}
+		part.Nests, last = append(part.Nests, nest.Clone()), i
+	}
+	return part
+}
+
+// SameOrder reports whether two schedules have the same loops, with the same marks and buffers.
+func (s *Schedule) SameOrder(other *Schedule) bool {
+	return slices.EqualFunc(s.Nests, other.Nests, func(a, b Nest) bool {
+		return a.Stmt == b.Stmt && a.Domain == b.Domain && a.Shared == b.Shared && a.Block == b.Block && a.Overlap == b.Overlap &&
+			slices.Equal(a.Packs, b.Packs) && slices.EqualFunc(a.Loops, b.Loops, func(x, y Loop) bool {
+			return x.Value.Equal(y.Value) && x.Concurrent() == y.Concurrent() && x.Unrolled == y.Unrolled && x.Flat == y.Flat && x.Size == y.Size
+		})
+	})
+}
+
 // Depth returns the position of the loop called name, or -1.
 func (n Nest) Depth(name string) int {
 	return slices.IndexFunc(n.Loops, func(l Loop) bool { return l.Name == name })
+}
+
+// TileWidth returns the most iterations that the nest's tiles leave to its loop at depth, if they cut it.
+func (n Nest) TileWidth(depth int) (width int64, cut bool) {
+	loop := n.Loops[depth]
+	for _, outer := range n.Loops[:depth] {
+		if outer.Tile && outer.Size == nil && outer.Value.Equal(loop.Value.RoundedDown(outer.Step)) {
+			if trips := (outer.Step + loop.Step - 1) / loop.Step; !cut || trips < width {
+				width, cut = trips, true
+			}
+		}
+	}
+	return width, cut
+}
+
+// Rolled returns how many of some loops are not written out.
+func Rolled(loops []Loop) int {
+	return len(slices.DeleteFunc(slices.Clone(loops), func(l Loop) bool { return l.Unrolled > 0 || l.Flat }))
 }
 
 // Values returns the values of the outer depth loops.
@@ -155,7 +237,8 @@ func (s *Schedule) Common(a, b int) int {
 func (s *Schedule) Unify() {
 	merge := func(into, from *Loop) {
 		into.Parallel, into.Vector = into.Parallel || from.Parallel, into.Vector || from.Vector
-		into.Independent = into.Independent || from.Independent
+		into.Independent, into.Joined = into.Independent || from.Independent, into.Joined || from.Joined
+		into.Partial, into.Threads = max(into.Partial, from.Partial), cmp.Or(into.Threads, from.Threads)
 	}
 	for i := len(s.Nests) - 1; i > 0; i-- {
 		for depth := range s.Nests[i].Shared {

@@ -17,28 +17,6 @@ type Outline struct {
 	Phase int
 }
 
-// Drift says that the bounds of a nest's tiles hold terms as large as Rate times Time, which cancel.
-type Drift struct {
-	Time Aff
-	Rate int64
-}
-
-// Overflows returns the sizes at which the bounds of wide, flat tiles might not fit in an int. Tiles
-// that drift slowly are left out: they are safe for millions of time steps.
-func (s *Schedule) Overflows() isl.Params {
-	const slowDrift, room = 64, 1 << 29
-	far := s.Scop.Set("")
-	for _, nest := range s.Nests {
-		if d := nest.Drift; d.Rate > slowDrift && s.Scop.IndexType.Bits < 64 {
-			far = far.Union(nest.Domain.Subtract(s.Scop.Set("%s : %d <= %s <= %d", nest.Stmt.Tuple(), -room/d.Rate, d.Time, room/d.Rate)))
-		}
-	}
-	if far.IsEmpty() {
-		return s.Scop.Where("false")
-	}
-	return far.Params()
-}
-
 // OutlineDepths returns where the loops of a nest's outline are, or nil if later steps have changed any.
 func (n Nest) OutlineDepths() []int {
 	if n.Outline == nil {

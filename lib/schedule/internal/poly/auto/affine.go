@@ -26,9 +26,16 @@ func (f Fusion) String() string {
 	return [...]string{"ReuseFusion", "MaxFusion", "MinFusion"}[f]
 }
 
+func (f Fusion) argument() any {
+	if f < ReuseFusion || f > MinFusion {
+		return int(f)
+	}
+	return step.Identifier(f.String())
+}
+
 // Pluto orders each region so that dependences are short and loops permutable.
 func Pluto(fusion Fusion) step.Step {
-	return solving("Pluto", []any{fusion}, func(scop *poly.Scop, p *isl.Problem) {
+	return solving("Pluto", []any{fusion.argument()}, func(scop *poly.Scop, p *isl.Problem) {
 		p.Distribute, p.FuseAll, p.KeepParallel = fusion == MinFusion, fusion == MaxFusion, fusion == ReuseFusion
 		if fusion != MinFusion {
 			p.Proximity = p.Proximity.Union(sharedReads(scop))
@@ -39,7 +46,7 @@ func Pluto(fusion Fusion) step.Step {
 // Feautrier orders each region in as few sequential steps as it can, and marks the parallel loops inside them.
 func Feautrier() step.Step {
 	return solving("Feautrier", nil, func(_ *poly.Scop, p *isl.Problem) { p.Feautrier = true }, func(s *step.State, region int) ([]step.Step, error) {
-		return parallelSteps(s.Schedules[region], s.Schedules[region].All(), 0, 0), nil
+		return parallelSteps(s.Schedules[region], s.Schedules[region].All(), 0), nil
 	})
 }
 
@@ -53,7 +60,7 @@ func Partition() step.Step {
 					WithHint("Feautrier() and Wavefront find parallelism that needs a barrier between steps.")
 			}
 		}
-		return parallelSteps(schedule, schedule.All(), 0, 0), nil
+		return parallelSteps(schedule, schedule.All(), 0), nil
 	})
 }
 
@@ -165,39 +172,33 @@ func rowsOf(stmt *poly.Stmt, rows []isl.Aff, depth int) []poly.Aff {
 	return values
 }
 
-// parallelSteps marks the outermost parallel loops in a span, if at least inside more loops lie within them.
-func parallelSteps(s *poly.Schedule, span poly.Span, depth, inside int) []step.Step {
+// parallelSteps marks the outermost parallel loops in a span.
+func parallelSteps(s *poly.Schedule, span poly.Span, depth int) []step.Step {
 	var steps []step.Step
 	for _, child := range s.Children(span, depth) {
 		nests := s.Nests[child.Start:child.End]
-		if !slices.ContainsFunc(nests, func(n poly.Nest) bool { return countLoops(n.Loops[min(depth, len(n.Loops)):]) > inside }) {
+		if depth == len(nests[0].Loops) {
 			continue
 		}
 		switch loop := nests[0].Loops[depth]; {
 		case loop.Parallel:
 		case loop.Unrolled == 0 && s.IsParallel(child.Start, depth):
-			steps = append(steps, confined(step.Parallel(loop.Name), s, nests))
+			steps = append(steps, confined(step.Parallel(loop.Name), s, poly.Stmts(nests)))
 		default:
-			steps = append(steps, parallelSteps(s, child, depth+1, inside)...)
+			steps = append(steps, parallelSteps(s, child, depth+1)...)
 		}
 	}
 	return steps
 }
 
-func countLoops(loops []poly.Loop) int {
-	return len(slices.DeleteFunc(slices.Clone(loops), func(l poly.Loop) bool { return l.Unrolled > 0 }))
-}
-
-// confined confines a step to some nests, unless they are the only statements of the function.
-func confined(s step.Step, schedule *poly.Schedule, nests []poly.Nest) step.Step {
-	if len(nests) == len(schedule.Nests) && schedule.Scop.Alone {
+// confined confines a step to some statements, unless they are the only ones of the function.
+func confined(s step.Step, schedule *poly.Schedule, stmts []*poly.Stmt) step.Step {
+	if len(stmts) == len(schedule.Scop.Stmts) && schedule.Scop.Alone {
 		return s
 	}
 	var names []string
-	for _, nest := range nests {
-		if !slices.Contains(names, nest.Stmt.Name) {
-			names = append(names, nest.Stmt.Name)
-		}
+	for _, stmt := range stmts {
+		names = append(names, stmt.Name)
 	}
 	return s.In(names...)
 }

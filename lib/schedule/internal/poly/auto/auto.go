@@ -2,49 +2,74 @@
 // checked like a user's, and the list can be printed, edited and applied again.
 //
 // [Optimize] aims at one core with caches and vector registers. It distributes a nest into groups of
-// statements that belong together, finds a band of permutable loops for each, and then picks the
-// vector loop, tiles, packs and register blocks. [Pluto], [Feautrier] and [Partition] are the
-// classic affine schedulers alone.
+// statements that belong together and finds a band of permutable loops for each. A product gets tiles
+// and a register block; other bands get a vector loop, tiles, packs and jams. Each choice notes the
+// sizes at which it pays, and those become the nest's When. Threads come last. [Pluto], [Feautrier]
+// and [Partition] are the classic affine schedulers alone.
 package auto
 
 import (
 	"slices"
 
+	"loopbook/internal/cost"
 	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/codegen"
 	"loopbook/lib/schedule/internal/poly/step"
 )
 
-// Target is what Optimize knows of the machine.
+// Target is what Optimize knows of the machine, and what it may do.
 type Target struct {
 	L1, L2 int // bytes that one core can use
+	CPU    *cost.CPU
 	// Modest keeps to cheap steps: no skews and no register blocks.
 	Modest bool
+	// NoBlocks leaves products to tiles and jams.
+	NoBlocks bool
+	// Reassociate lets floating-point sums be split.
+	Reassociate bool
 }
 
 // Optimize returns the state after the steps that should make each nest faster. A nest with nothing
-// to gain keeps its order, and at most gets a parallel mark.
-func Optimize(state *step.State, target Target) *step.State {
-	p := &planner{state: state, target: target}
+// to gain keeps its order, and at most gets threads. It also returns the statements whose
+// floating-point sums it would have split if it had been allowed to.
+func Optimize(state *step.State, target Target) (_ *step.State, sums []*poly.Stmt) {
+	p := &planner{plan: plan{state: state}, target: target}
+	if !target.Modest && !target.NoBlocks {
+		p.inlineOperands()
+	}
 	for p.region = range state.Schedules {
-		source := state.Model.Scops[p.region].Original()
+		source := p.schedule().Scop.Original()
+		var idle [][]*poly.Stmt // the latest run of nests that gained nothing
+		var thin []step.Step
 		for _, nest := range source.Children(source.All(), 0) {
-			part := subset(source.Scop, statements(source.Nests[nest.Start:nest.End]))
-			if !p.optimizeNest(part, !target.Modest) && !target.Modest {
-				p.optimizeNest(part, false) // the loops inside a band that gained nothing may still gain
+			stmts := poly.Stmts(source.Nests[nest.Start:nest.End])
+			if !p.attempt(func() bool { return p.optimizeNest(stmts) }) {
+				idle = append(idle, stmts)
+				continue
 			}
+			p.fuse(idle)
+			idle, thin = nil, append(thin, p.thinVersion(stmts)...)
 		}
-		for _, mark := range parallelSteps(p.schedule(), p.schedule().All(), 0, 1) {
-			p.try(mark)
+		p.fuse(idle)
+		if thin != nil {
+			p.try(step.Otherwise(thin...))
 		}
 	}
-	return p.state
+	return p.state, p.unsplit
+}
+
+// plan is what an attempt that fails takes back.
+type plan struct {
+	state *step.State
+	needs []need // the conditions under which the steps for the present nest pay
 }
 
 type planner struct {
-	state  *step.State
-	region int
-	target Target
+	plan
+	region  int
+	target  Target
+	thin    *poly.Counter // a loop to leave outermost, since it is taken to be very short
+	unsplit []*poly.Stmt
 }
 
 func (p *planner) schedule() *poly.Schedule { return p.state.Schedules[p.region] }
@@ -60,54 +85,50 @@ func (p *planner) try(steps ...step.Step) bool {
 
 // tryOn applies a step to some statements if that is legal.
 func (p *planner) tryOn(stmts []*poly.Stmt, s step.Step) bool {
-	return p.try(confined(s, p.schedule(), p.nests(stmts)))
+	return p.try(confined(s, p.schedule(), stmts))
 }
 
 // attempt undoes what work did unless it succeeds.
 func (p *planner) attempt(work func() bool) bool {
-	before := p.state
+	before := p.plan
 	ok := work()
 	if !ok {
-		p.state = before
+		p.plan = before
 	}
 	return ok
 }
 
-// nests returns where some statements are now.
+// nests returns where some statements are now, apart from their instances in register blocks.
 func (p *planner) nests(stmts []*poly.Stmt) []poly.Nest {
-	return slices.DeleteFunc(slices.Clone(p.schedule().Nests), func(n poly.Nest) bool { return !slices.Contains(stmts, n.Stmt) })
+	return slices.DeleteFunc(slices.Clone(p.schedule().Nests), func(n poly.Nest) bool { return !slices.Contains(stmts, n.Stmt) || n.Block != nil })
 }
 
 func (p *planner) nest(stmt *poly.Stmt) poly.Nest { return p.nests([]*poly.Stmt{stmt})[0] }
 
-func statements(nests []poly.Nest) []*poly.Stmt {
-	stmts := make([]*poly.Stmt, len(nests))
-	for i, nest := range nests {
-		stmts[i] = nest.Stmt
-	}
-	return stmts
-}
-
 // subset returns the source's order of some statements.
-func subset(scop *poly.Scop, stmts []*poly.Stmt) *poly.Schedule { return only(scop.Original(), stmts) }
+func subset(scop *poly.Scop, stmts []*poly.Stmt) *poly.Schedule { return scop.Original().Only(stmts) }
 
-func only(s *poly.Schedule, stmts []*poly.Stmt) *poly.Schedule {
-	part, last := &poly.Schedule{Scop: s.Scop}, -1
-	for i, nest := range s.Nests {
-		if !slices.Contains(stmts, nest.Stmt) {
-			continue
-		}
-		if nest.Shared = 0; last >= 0 {
-			nest.Shared = s.Common(last, i)
-		}
-		part.Nests, last = append(part.Nests, nest.Clone()), i
+// alone returns the present order of some statements, without the others.
+func (p *planner) alone(stmts []*poly.Stmt) *poly.Schedule { return p.schedule().Only(stmts) }
+
+// optimizeNest reports whether it found a gain for the statements of one outermost loop.
+func (p *planner) optimizeNest(stmts []*poly.Stmt) bool {
+	source, bold := subset(p.schedule().Scop, stmts), !p.target.Modest
+	p.needs = nil
+	blocks := bold && !p.target.NoBlocks && p.thin == nil && hasPrivateProduct(source, 0)
+	gained := blocks && p.reorder(source, outline{products: true}) ||
+		p.reorder(source, outline{modest: !bold}) ||
+		bold && p.reorder(source, outline{modest: true}) // the loops inside a band that gained nothing may still gain
+	if split := p.splitSums(stmts); !gained && !split || !p.require(p.work(stmts), leastWork) || !p.keepsAuthorsSums(stmts) {
+		return false
 	}
-	return part
+	p.guard(stmts)
+	return p.spread(stmts) || !isThreaded(stmts)
 }
 
-// optimizeNest reports whether it found a gain. It searches for bands across statements if bold.
-func (p *planner) optimizeNest(source *poly.Schedule, bold bool) bool {
-	o := &outline{times: step.Times{}, modest: !bold}
+// reorder gives a nest an outline and improves the groups in it.
+func (p *planner) reorder(source *poly.Schedule, o outline) bool {
+	o.times, o.thin = step.Times{}, p.thin
 	o.place(source, 0)
 	return p.attempt(func() bool {
 		if o.moved && !p.try(step.MapOf(source.Scop, o.times)) {
@@ -115,19 +136,36 @@ func (p *planner) optimizeNest(source *poly.Schedule, bold bool) bool {
 		}
 		gained := false
 		for _, g := range o.groups {
-			improve := [...]func(group) bool{band: p.improveBand, rows: p.improveRows, columns: p.improveColumns, cells: p.improveCells}[g.form]
-			gained = p.attempt(func() bool { return improve(g) }) || p.attempt(func() bool { return p.splitAtPivot(g) }) || gained
+			improve := [...]func(group) bool{
+				band: p.improveBand, rows: p.improveRows, columns: p.improveColumns, cells: p.improveCells,
+				products: p.improveProducts, windows: p.improveWindows,
+			}[g.form]
+			improved := p.attempt(func() bool { return improve(g) })
+			if !improved && g.form == products {
+				return false
+			}
+			gained = improved || p.attempt(func() bool { return p.splitAtPivot(g) }) || gained
 		}
-		return gained && p.fitsBuffers(source)
+		return gained && codegen.CheckBuffers(p.alone(poly.Stmts(source.Nests))) == nil
 	})
 }
 
-// fitsBuffers reports whether the private scalars and the packs of a nest can be given storage.
-func (p *planner) fitsBuffers(source *poly.Schedule) bool {
-	return codegen.CheckBuffers(p.alone(statements(source.Nests))) == nil
-}
-
-// alone returns the present order of some statements, without the others.
-func (p *planner) alone(stmts []*poly.Stmt) *poly.Schedule {
-	return only(p.schedule(), stmts)
+// thinVersion returns the steps for a product whose outermost loop turns out too short for its
+// blocks, as with a batch of one.
+func (p *planner) thinVersion(stmts []*poly.Stmt) []step.Step {
+	for _, nest := range p.alone(stmts).Nests {
+		if nest.Block == nil || !slices.ContainsFunc(nest.Block.Loops[:2], func(l poly.Loop) bool { return l.Value.Uses(nest.Stmt.Counters[0].Name) }) {
+			continue
+		}
+		extents := extentsOf(p.schedule().Scop, nest.Stmt)
+		if extents[0].IsConstant() || slices.ContainsFunc(extents[1:], extents[0].Equal) {
+			continue
+		}
+		thin := &planner{plan: plan{state: step.Start(p.state.Model)}, region: p.region, target: p.target, thin: nest.Stmt.Counters[0]}
+		if thin.optimizeNest(stmts) {
+			return thin.state.Steps
+		}
+		break
+	}
+	return nil
 }

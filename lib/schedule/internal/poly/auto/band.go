@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
-	"strings"
 
 	"loopbook/internal/ir"
-	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/codegen"
 	"loopbook/lib/schedule/internal/poly/step"
@@ -36,6 +34,8 @@ type kernel struct {
 	group
 	core []*poly.Stmt // the deepest statements, which take nearly all the time
 	axes []*axis
+	// lastTile names the innermost loop over tiles, if the band is tiled already.
+	lastTile string
 }
 
 func sameBody(stmts []*poly.Stmt, like *poly.Stmt) []*poly.Stmt {
@@ -55,7 +55,7 @@ func (p *planner) improveBand(g group) bool {
 	if isTimeLoop(subset(p.schedule().Scop, g.stmts), g.depth) {
 		return k.improveStencil()
 	}
-	return k.improve()
+	return p.attempt(func() bool { return p.improveProductBand(g) }) || k.improve()
 }
 
 func deepestOf(stmts []*poly.Stmt) []*poly.Stmt {
@@ -178,8 +178,10 @@ func (k *kernel) arrange(inner *axis) (gained, ok bool) {
 		return false, false
 	}
 	contraction := len(k.axes) > 2 && slices.ContainsFunc(outer, func(a *axis) bool { return a.reuses(inner, false) })
-	lastTile := ""
-	if contraction || misses || len(packs) > 0 || k.hasPrivates() {
+	lastTile := k.lastTile
+	if k.lastTile != "" {
+		contraction = false
+	} else if contraction || misses || len(packs) > 0 || k.hasPrivates() {
 		lastTile = k.tile(order, misses)
 	}
 	if lastTile == "" && k.hasPrivates() && !slices.Equal(order, k.axes) {
@@ -197,37 +199,19 @@ func (k *kernel) arrange(inner *axis) (gained, ok bool) {
 	if len(packs) > 0 && codegen.CheckPacks(k.alone(body)) != nil {
 		return false, false
 	}
-	if contraction && inner.parallel {
-		k.requireLong(inner.name)
+	if inner.parallel && !k.require(k.extent(k.core[0], inner.name), leastLoop) {
+		return false, false
+	}
+	for _, a := range outer {
+		if slices.ContainsFunc(packs, func(pack *poly.Access) bool { return a.walk[pack] == still }) && a.trips > 4*blockSide {
+			k.require(k.extent(k.core[0], a.name), leastLoop)
+		}
 	}
 	jammed := !k.target.Modest && k.attempt(func() bool { return k.jam(body, outer, inner) && k.separable(body) })
 	if !jammed && inner.parallel {
 		k.tryOn(k.core, step.Independent(inner.name))
 	}
 	return jammed || lastTile != "" && (contraction || misses) || k.cost(inner) < k.costAsWritten(), true
-}
-
-// requireLong keeps the source's order for sizes that leave a loop too short for the vectors, if
-// those can still be much work, as with a million points of three coordinates.
-func (k *kernel) requireLong(loop string) {
-	scop, nest := k.schedule().Scop, k.nest(k.core[0])
-	value := nest.Loops[nest.Depth(loop)].Value
-	spans := func(value poly.Aff, length int64) isl.Params {
-		return scop.Compare(nest.Stmt, value.Plus(length-2), "<", nest.Stmt, value).From(nest.Domain).To(nest.Domain).Domain().Params()
-	}
-	const much = 1 << 16
-	long := spans(value, blockSide)
-	if !slices.ContainsFunc(nest.Stmt.CounterNames(), func(name string) bool { return !spans(poly.Name(name), much).IsSubset(long) }) {
-		return
-	}
-	_, condition, _ := strings.Cut(long.Gist(nest.Domain.Params()).String(), ":")
-	if condition = strings.Trim(condition, " }"); !slices.Contains(k.schedule().When, poly.All(condition)) {
-		when := step.When(condition)
-		if !scop.Alone {
-			when = when.In(nest.Stmt.Name)
-		}
-		k.try(when)
-	}
 }
 
 // costAsWritten is the cost of the innermost loop of the source.

@@ -113,14 +113,7 @@ func embed(s *poly.Schedule, depth, levels int) (step.Times, bool) {
 	e.nests = slices.SortedStableFunc(slices.Values(s.Nests), func(a, b poly.Nest) int { return len(b.Loops) - len(a.Loops) })
 	deepest := e.nests[0]
 	for _, loop := range deepest.Loops[depth:] {
-		var ends []poly.Aff
-		for _, sign := range []int64{1, -1} {
-			values := deepest.Domain.Apply(s.Scop.Map("%s -> [%s]", deepest.Stmt.Tuple(), loop.Value.Times(sign)))
-			if least, ok := s.Scop.Map("[] -> [_v]").To(values.Hull()).LexMin().Formula(); ok {
-				ends = append(ends, poly.FromISL(least[0], nil).Times(sign))
-			}
-		}
-		e.ends = append(e.ends, ends)
+		e.ends = append(e.ends, ends(s.Scop, deepest.Stmt, loop.Value))
 	}
 	return e.rows, e.place(0, nil)
 }

@@ -13,6 +13,9 @@ type outline struct {
 	moved  bool // the times differ from the source's order
 	groups []group
 	modest bool
+	// products says to look for products that sum into private variables.
+	products bool
+	thin     *poly.Counter
 }
 
 // group is some statements to improve together, inside depth loops that stay as they are.
@@ -26,17 +29,19 @@ type group struct {
 type form int
 
 const (
-	band    form = iota // they share all further loops
-	rows                // a loop that holds some innermost loops
-	columns             // a parallel loop that walks along memory, around loops that walk across it
-	cells               // parallel loops, in each iteration of which a scalar gathers a result
+	band     form = iota // they share all further loops
+	rows                 // a loop that holds some innermost loops
+	columns              // a parallel loop that walks along memory, around loops that walk across it
+	cells                // parallel loops, in each iteration of which a scalar gathers a result
+	products             // loops around products that sum into private variables
+	windows              // parallel loops around nothing but very short ones
 )
 
 // place gives times to the statements of s, which share depth loops.
 func (o *outline) place(s *poly.Schedule, depth int) {
 	var parts [][]*poly.Stmt
 	for _, child := range s.Children(s.All(), depth) {
-		parts = append(parts, o.distribute(subset(s.Scop, statements(s.Nests[child.Start:child.End])), depth)...)
+		parts = append(parts, o.distribute(subset(s.Scop, poly.Stmts(s.Nests[child.Start:child.End])), depth)...)
 	}
 	for position, stmts := range parts {
 		if len(parts) > 1 {
@@ -50,8 +55,8 @@ func (o *outline) place(s *poly.Schedule, depth int) {
 
 // distribute cuts one loop into the parts that are better off apart.
 func (o *outline) distribute(s *poly.Schedule, depth int) [][]*poly.Stmt {
-	if height(s, depth) < 2 || streamsRows(s, depth) {
-		return [][]*poly.Stmt{statements(s.Nests)}
+	if height(s, depth) < 2 || streamsRows(s, depth) || hasWindows(s, depth) {
+		return [][]*poly.Stmt{poly.Stmts(s.Nests)}
 	}
 	var parts [][]*poly.Stmt
 	together := func(a, b int) bool {
@@ -82,18 +87,24 @@ func streamTogether(a, b *poly.Stmt, depth int) bool {
 
 // placeLoop gives times to the statements of s, which share the loop at depth or are one statement.
 func (o *outline) placeLoop(s *poly.Schedule, depth int) {
-	stmts, levels := statements(s.Nests), height(s, depth)
+	stmts, levels := poly.Stmts(s.Nests), height(s, depth)
 	oneBody := !slices.ContainsFunc(stmts, func(stmt *poly.Stmt) bool { return !slices.Equal(stmt.Counters, stmts[0].Counters) })
 	needsSkew := func() bool { return isTimeLoop(s, depth) && !s.IsPermutable(s.All(), depth, len(stmts[0].Counters)-1) }
 	switch {
-	case levels < 2:
+	case levels < 2 && !hasWindows(s, depth):
 		o.keep(s, depth)
+	case stmts[0].Counters[depth] == o.thin:
+		o.descend(s, depth)
+	case o.products && hasPrivateProduct(s, depth):
+		o.keepAs(products, s, depth)
+	case hasWindows(s, depth):
+		o.keepAs(windows, s, depth)
+	case levels == 2 && (!oneBody || streamsRows(s, depth)) && walksColumns(s, depth):
+		o.keepAs(columns, s, depth)
 	case streamsRows(s, depth) && (oneBody || !isTriangularSolve(s, depth)):
 		o.keepAs(rows, s, depth)
 	case levels > 2 && cellDepth(s, depth) > 0:
 		o.keepAs(cells, s, depth)
-	case levels == 2 && !oneBody && walksColumns(s, depth):
-		o.keepAs(columns, s, depth)
 	case oneBody && levels > 2 && isTimeLoop(s, depth) && !s.IsParallel(0, len(stmts[0].Counters)-1):
 		o.descend(s, depth) // it waits on its recurrence, not on memory, so time tiles gain nothing
 	case sumsFurtherIn(s) && s.IsParallel(0, depth):
@@ -119,7 +130,7 @@ func (o *outline) descend(s *poly.Schedule, depth int) {
 
 func (o *outline) keepAs(f form, s *poly.Schedule, depth int) {
 	o.keep(s, depth)
-	o.groups = append(o.groups, group{statements(s.Nests), depth, f})
+	o.groups = append(o.groups, group{poly.Stmts(s.Nests), depth, f})
 }
 
 // keep gives the statements the source's order from depth on.

@@ -34,6 +34,10 @@ func (p *planner) improveRows(g group) bool {
 	if !waits && !restores || p.target.Modest || accesses*factor > maxBlockAccesses || tripCount(s.Scop, first, g.depth) < factor {
 		return false
 	}
+	if p.target.Reassociate && !restores && p.onlySums(g) {
+		factor = blockSide // each row gets vectors of partial sums
+	}
+	p.require(p.extent(deepestOf(g.stmts)[0], deepestOf(g.stmts)[0].Counters[g.depth+1].Name), leastLoop)
 	jam := step.UnrollJam(factor, first.Loops[g.depth].Name)
 	if waits && len(sameBody(g.stmts, first.Stmt)) == len(g.stmts) && p.stagger(g, jam) {
 		return true

@@ -19,6 +19,10 @@ func (k *kernel) improveStencil() bool {
 	if inner.walk.count(strided) > inner.walk.count(contiguous) || k.axes[0].trips <= 2 || !inner.parallel {
 		return false
 	}
+	extents := extentsOf(k.schedule().Scop, k.core[0])[k.depth:]
+	if !k.require(extents[:1], 4) || !k.require(extents[1:], k.target.L2/k.cellSize()) { // a smaller grid stays in the cache anyway
+		return false
+	}
 	sizes := k.stencilSizes()
 	if !k.tryOn(k.stmts, step.TileSizes(sizes, names(k.axes[:len(sizes)])...)) {
 		return false
@@ -69,9 +73,8 @@ func (k *kernel) separateSweeps() {
 	}
 }
 
-// stencilSizes returns tile sizes for the outer loops of the band, so that one sweep of a tile fills
-// half of a cache.
-func (k *kernel) stencilSizes() []int {
+// cellSize returns the bytes that a stencil keeps for each cell of its grid.
+func (k *kernel) cellSize() int {
 	var arrays []*poly.Array
 	cell := 0 // bytes
 	for access, moves := range k.axes[len(k.axes)-1].walk {
@@ -79,7 +82,13 @@ func (k *kernel) stencilSizes() []int {
 			arrays, cell = append(arrays, access.Array), cell+int(access.Place.Type().Size())
 		}
 	}
-	cell = max(cell, 1)
+	return max(cell, 1)
+}
+
+// stencilSizes returns tile sizes for the outer loops of the band, so that one sweep of a tile fills
+// half of a cache.
+func (k *kernel) stencilSizes() []int {
+	cell := k.cellSize()
 	const row = 512
 	rows := k.target.L2 / (2 * row * cell)
 	switch len(k.axes) {

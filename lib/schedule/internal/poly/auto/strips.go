@@ -10,7 +10,7 @@ import (
 // cellDepth returns how many parallel loops, from depth on, are around all the statements of s and
 // around a private scalar that sums over the loops further in. It is 0 for a nest of another form.
 func cellDepth(s *poly.Schedule, depth int) int {
-	shared, core := s.Common(0, len(s.Nests)-1), deepestOf(statements(s.Nests))
+	shared, core := s.Common(0, len(s.Nests)-1), deepestOf(poly.Stmts(s.Nests))
 	if shared == len(core[0].Counters) || len(sameBody(core, core[0])) < len(core) {
 		return 0
 	}
@@ -31,7 +31,7 @@ func cellDepth(s *poly.Schedule, depth int) int {
 // which not all the statements share.
 func sumsFurtherIn(s *poly.Schedule) bool {
 	shared := s.Common(0, len(s.Nests)-1)
-	return slices.ContainsFunc(deepestOf(statements(s.Nests)), func(stmt *poly.Stmt) bool {
+	return slices.ContainsFunc(deepestOf(poly.Stmts(s.Nests)), func(stmt *poly.Stmt) bool {
 		sum := stmt.Reduction()
 		return sum != nil && sum.Array.Private > shared
 	})
@@ -70,17 +70,18 @@ func reversed[T any](list []T) []T {
 }
 
 // walksColumns reports whether the loop at depth is parallel and walks along memory, while the
-// innermost loops jump.
+// innermost loops jump or wait for a floating-point sum.
 func walksColumns(s *poly.Schedule, depth int) bool {
-	core, jumps := deepestOf(statements(s.Nests)), false
-	for _, nest := range s.Nests {
-		if !slices.Contains(core, nest.Stmt) {
+	core, jumps := deepestOf(poly.Stmts(s.Nests)), false
+	for i, nest := range s.Nests {
+		if !slices.Contains(core, nest.Stmt) || len(nest.Stmt.Accesses) == 0 {
 			continue
 		}
 		if walkOf(s, nest, depth).count(strided) > 0 {
 			return false
 		}
-		jumps = jumps || walkOf(s, nest, len(nest.Loops)-1).count(strided) > 0
+		jumps = jumps || walkOf(s, nest, len(nest.Loops)-1).count(strided) > 0 ||
+			targetOf(nest.Stmt).Place.Type().IsFloat() && s.IsReduction(i, len(nest.Loops)-1)
 	}
 	return jumps && tripCount(s.Scop, s.Nests[0], depth) > 2*shortLoop && s.IsParallel(0, depth)
 }
@@ -93,6 +94,7 @@ func (p *planner) improveColumns(g group) bool {
 	if levels > 2 { // the strip is swept many times, so it should stay in the cache
 		width = 128
 	}
+	p.require(p.extent(core[0], across), leastLoop)
 	if !p.tryOn(g.stmts, step.Split(width, across)) || !p.tryOn(g.stmts, step.Sink(across)) {
 		return false
 	}

@@ -109,13 +109,13 @@ func (b block) staysInIteration(scop *poly.Scop, nest poly.Nest) bool {
 	})
 }
 
-// firsts returns the first instance of each block that lies wholly in the nest's domain.
+// firsts returns the first instance of each block, for a nest that has only whole ones.
 func (b block) firsts(scop *poly.Scop, nest poly.Nest) isl.Set {
 	var aligned []string
 	for _, steps := range b.place(nest) {
 		aligned = append(aligned, steps.String()+" = 0")
 	}
-	return b.roomy(scop, nest).Intersect(scop.Set("%s : %s", nest.Stmt.Tuple(), poly.All(aligned...)))
+	return nest.Domain.Intersect(scop.Set("%s : %s", nest.Stmt.Tuple(), poly.All(aligned...)))
 }
 
 // roomy returns the instances that are followed in the nest's domain by all the other copies.
@@ -145,7 +145,8 @@ func (b block) whole(scop *poly.Scop, nest poly.Nest) isl.Set {
 func (b block) isWhole(s *poly.Schedule) bool {
 	nest := s.Nests[b.Start]
 	iteration := s.Scop.Map("%s -> %s", nest.Stmt.Tuple(), poly.Tuple("", nest.Values(b.inner+1)))
-	return s.Around(b.Start, b.inner+2) == b.Span && nest.Domain.IsSubset(b.whole(s.Scop, nest)) && iteration.From(b.firsts(s.Scop, nest)).IsInjective()
+	return s.Around(b.Start, b.inner+2) == b.Span && (nest.WholeBlocks || nest.Domain.IsSubset(b.whole(s.Scop, nest))) &&
+		iteration.From(b.firsts(s.Scop, nest)).IsInjective()
 }
 
 // separateBlocks gives the whole blocks of unrolled loops a loop of their own, free of guards, and
@@ -196,7 +197,7 @@ func separate(s *poly.Schedule, span poly.Span, inner int, aroundWhole bool) (*p
 			piece := nest.Clone()
 			piece.Domain, nest.Shared = domain, len(nest.Loops)
 			if pieces, wholeBlock = append(pieces, piece), append(wholeBlock, -1); part == 0 {
-				wholeBlock[len(pieces)-1] = b.Start
+				wholeBlock[len(pieces)-1], pieces[len(pieces)-1].WholeBlocks = b.Start, true
 			}
 		}
 	}

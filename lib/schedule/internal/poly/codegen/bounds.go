@@ -35,17 +35,22 @@ func hoistBounds(stmts []ir.Stmt) []ir.Stmt {
 	return hoisted
 }
 
-// ivdep is the pragmas of a generated loop that carries no dependence. Its address tells such a loop
-// from one of the source, whose bound may vary.
-var ivdep = []string{"GCC ivdep"}
+// ivdep tells gcc that a loop carries no dependence.
+const ivdep = "GCC ivdep"
 
 func needsHoisting(n ir.Node) bool {
 	loop, ok := n.(*ir.Loop)
-	if !ok || len(loop.Pragmas) == 0 || &loop.Pragmas[0] != &ivdep[0] {
+	if !ok || !slices.Contains(loop.Pragmas, ivdep) {
 		return false
 	}
 	test, ok := loop.Cond.(*ir.Binary)
-	return ok && test.Op.IsComparison() && ir.Contains(test.Y, branches)
+	if !ok || !test.Op.IsComparison() || !ir.Contains(test.Y, branches) || len(ir.Accesses(test.Y)) > 0 || ir.HasEffects(test.Y) {
+		return false
+	}
+	return !ir.Contains(test.Y, func(n ir.Node) bool { // a loop of the source may change its own bound
+		ref, ok := n.(*ir.Ref)
+		return ok && ir.Modifies(loop, ref.Var)
+	})
 }
 
 func branches(n ir.Node) bool {

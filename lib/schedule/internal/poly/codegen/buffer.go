@@ -1,17 +1,18 @@
 package codegen
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
 
-// maxStack bounds the bytes of a region's largest nest of buffers. They live on the stack, of which
-// some systems give a thread half a megabyte.
-const maxStack = 448 << 10
+// maxBuffer bounds the bytes of one buffer.
+const maxBuffer = 64 << 20
 
 // buffer is a local array with an element for each value that some counters take in one iteration
 // of the outer depth loops.
@@ -20,6 +21,20 @@ type buffer struct {
 	depth    int
 	counters []string
 	corner   []poly.Aff // the least value of each counter, in terms of the loops' coordinates
+	strides  []int64
+	memory   *allocation // nil on the stack
+	pointee  bool        // v points to the buffer's one element
+}
+
+// isScoped reports whether the buffer is declared inside its loops, rather than before them all.
+func (b *buffer) isScoped() bool { return b.memory == nil || b.memory.perThread }
+
+// toHeap gives a buffer, whose variable is a pointer, memory for count of what that points to.
+func (g *generator) toHeap(b *buffer, count ir.Expr, user poly.Nest) {
+	perThread := slices.ContainsFunc(user.Loops[:b.depth], func(l poly.Loop) bool { return l.Parallel })
+	if b.memory = g.onHeap(b.v, count, perThread); !perThread {
+		g.setup = append(g.setup, b.memory.declare(b.v, nil))
+	}
 }
 
 func (b *buffer) follows(coordinate string) bool {
@@ -29,8 +44,15 @@ func (b *buffer) follows(coordinate string) bool {
 // element returns the buffer's element for an instance.
 func (g *generator) element(b *buffer, at instance) ir.Expr {
 	element := ir.NewRef(b.v)
+	if b.pointee {
+		return ir.At(element, number(0))
+	}
 	for i, name := range b.counters {
-		element = ir.At(element, g.aff(poly.Name(name).Sub(b.corner[i]), at))
+		index := g.aff(poly.Name(name).Sub(b.corner[i]), at)
+		if b.strides[i] > 1 {
+			index = ir.NewBinary(ir.Div, index, number(b.strides[i]))
+		}
+		element = ir.At(element, index)
 	}
 	return element
 }
@@ -51,15 +73,20 @@ func (g *generator) newBuffer(v ir.Var, nests []poly.Nest, depth int, counters [
 	var extents []ir.Expr
 	bytes := v.Type.Size()
 	for i, size := range sizes {
-		if size > 1 {
-			b.counters, b.corner = append(b.counters, counters[i]), append(b.corner, poly.FromISL(corner[i], outer))
-			extents, bytes = append(extents, ir.NewInt(size)), bytes*min(size, maxStack)
+		stride := nests[0].Stmt.Counters[slices.Index(nests[0].Stmt.CounterNames(), counters[i])].Stride
+		stride = max(stride, -stride)
+		if size = (size-1)/stride + 1; size == 1 {
+			continue
 		}
-		if bytes > maxStack {
+		b.counters, b.corner, b.strides = append(b.counters, counters[i]), append(b.corner, poly.FromISL(corner[i], outer)), append(b.strides, stride)
+		const conflicting = 1024 // rows this far apart fall in few sets of a cache
+		if row := size * v.Type.Size(); i == len(sizes)-1 && len(extents) > 0 && row%conflicting == 0 && v.Type.Size() <= cacheLine {
+			size += cacheLine / v.Type.Size()
+		}
+		if extents, bytes = append(extents, ir.NewInt(size)), bytes*min(size, maxBuffer); bytes > maxBuffer {
 			return nil, false
 		}
 	}
-	const cacheLine = 64
 	if v.Type = ir.ArrayOf(v.Type, extents...); bytes > 4*cacheLine {
 		v.Align = cacheLine
 	}
@@ -89,18 +116,34 @@ func rounding(value poly.Aff) (cut poly.Aff, size int64, ok bool) {
 	return *value.Terms[0].Of, value.Terms[0].Divisor, true
 }
 
-// checkStack refuses buffers that together are too large.
-func (g *generator) checkStack(nests []placed) error {
-	for _, nest := range nests {
-		var bytes int64
-		for _, b := range buffersOf(nest) {
-			if bytes += b.v.Type.Size(); bytes > maxStack {
-				return g.scop.Errorf(b.v.Pos, "the local buffers here need more than %d KiB of stack", maxStack>>10).WithHint("Use smaller tiles.")
-			}
+// limitStack moves the buffers that would overfill the stack to the heap.
+func (g *generator) limitStack(nests []placed) {
+	buffers, bytes := buffersOf(nests...), int64(0)
+	slices.SortStableFunc(buffers, func(a, b *buffer) int { return cmp.Compare(a.v.Type.Size(), b.v.Type.Size()) })
+	for _, b := range buffers {
+		t := b.v.Type
+		user := nests[slices.IndexFunc(nests, func(n placed) bool { return slices.Contains(buffersOf(n), b) })]
+		if bytes += t.Size(); bytes <= maxStack || t.Kind != ir.ArrayKind || user.Overlap != nil {
+			continue
 		}
+		if b.pointee = len(b.counters) == 0; b.pointee {
+			t = ir.ArrayOf(t, number(1))
+		}
+		b.v.Type, b.v.Align = ir.PointerTo(t.Elem, ir.Private), 0
+		g.toHeap(b, number(t.Len), user.Nest)
 	}
-	return nil
 }
+
+// Crowded is the error of an order that needs too many copies of a private variable.
+type Crowded struct {
+	Err   *diag.Error
+	Loops []string // those of which each iteration has a copy
+	Stmt  *poly.Stmt
+}
+
+func (c Crowded) Error() string { return c.Err.Error() }
+
+func (c Crowded) Unwrap() error { return c.Err }
 
 // placePrivates gives each private scalar as few copies as the schedule allows.
 func (g *generator) placePrivates(nests []placed) error {
@@ -114,10 +157,11 @@ func (g *generator) placePrivates(nests []placed) error {
 				members = append(members, nests[i].Nest)
 			}
 			v := ir.Var{Pos: array.Var.Pos, Name: array.Var.Name, Type: array.Var.Type}
-			b, ok := g.newBuffer(v, members, group.depth, members[0].Stmt.CounterNames()[:array.Private])
+			loops := members[0].Stmt.CounterNames()[:array.Private]
+			b, ok := g.newBuffer(v, members, group.depth, bySpeed(members, loops))
 			if !ok {
-				return g.scop.Errorf(members[0].Stmt.Body.Position(), "this order needs a copy of %s for each of too many iterations at once", v.Name).
-					WithHint("Tile the loops around it first, so that only one tile's copies are needed (at most %d KiB).", maxStack>>10)
+				err := g.scop.Errorf(members[0].Stmt.Body.Position(), "this order needs a copy of %s for each of too many iterations at once", v.Name)
+				return Crowded{err.WithHint("Tile the loops around it first, so that only one tile's copies are needed."), loops, members[0].Stmt}
 			}
 			for _, i := range group.nests {
 				nests[i].private[array] = b
@@ -227,7 +271,7 @@ func (g *generator) packBuffer(pack *poly.Pack, pieces []poly.Nest) (*buffer, *i
 	b, ok := g.newBuffer(v, pieces, depth, counters)
 	if !ok || slices.ContainsFunc(nest.Loops[:depth], func(l poly.Loop) bool { return l.Size != nil }) {
 		return nil, nil, g.scop.Errorf(v.Pos, "one iteration of %s reads too much of %s to pack", pack.Loop, ir.Text(place)).
-			WithHint("Tile the loops that it depends on, with constant sizes, so that it reads at most %d KiB.", maxStack>>10)
+			WithHint("Tile the loops that it depends on, with constant sizes, so that it reads at most %d MiB.", maxBuffer>>20)
 	}
 	fill := &item{coordinates: slices.Concat(poly.Fresh("loop", depth), counters), loops: slices.Clone(nest.Loops[:depth]), buffers: []*buffer{b}}
 	for i := range fill.loops {
@@ -254,21 +298,31 @@ func (g *generator) packBuffer(pack *poly.Pack, pieces []poly.Nest) (*buffer, *i
 
 // packOrder returns the counters that place depends on, the one that moves fastest last.
 func packOrder(pieces []poly.Nest, place ir.Expr) []string {
-	nest := slices.MaxFunc(pieces, func(a, b poly.Nest) int { return unrolledCount(a) - unrolledCount(b) })
 	var counters []string
-	for _, c := range nest.Stmt.Counters {
+	for _, c := range pieces[0].Stmt.Counters {
 		if ir.Uses(place, c.Var) {
 			counters = append(counters, c.Name)
 		}
 	}
+	return bySpeed(pieces, counters)
+}
+
+// bySpeed sorts counters so that the one that moves fastest in the busiest of some nests is last.
+func bySpeed(nests []poly.Nest, counters []string) []string {
+	nest := slices.MaxFunc(nests, func(a, b poly.Nest) int {
+		return cmp.Or(len(a.Stmt.Counters)-len(b.Stmt.Counters), unrolledCount(a)-unrolledCount(b))
+	})
+	loops := nest.Loops
+	if nest.Block != nil {
+		loops = []poly.Loop{loops[nest.Outer()+1], loops[nest.Outer()]}
+	}
 	speed := func(name string) int {
-		for depth, loop := range slices.Backward(nest.Loops) {
+		for depth, loop := range slices.Backward(loops) {
 			if loop.Unrolled == 0 && loop.Value.Uses(name) {
 				return depth
 			}
 		}
 		return -1
 	}
-	slices.SortStableFunc(counters, func(a, b string) int { return speed(a) - speed(b) })
-	return counters
+	return slices.SortedStableFunc(slices.Values(counters), func(a, b string) int { return speed(a) - speed(b) })
 }

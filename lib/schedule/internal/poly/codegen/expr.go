@@ -3,6 +3,7 @@ package codegen
 import (
 	"slices"
 
+	"loopbook/internal/affine"
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
@@ -56,8 +57,16 @@ func fold(op ir.Op, operands []ir.Expr) ir.Expr {
 	return ir.NewBinary(op, fold(op, operands[:half]), fold(op, operands[half:]))
 }
 
-func (g *generator) param(name string) ir.Expr {
-	return ir.Convert(g.scop.Param(name).Value, g.scop.IndexType)
+func (r *region) param(name string) ir.Expr { return ir.Convert(r.scop.Param(name).Value, r.index) }
+
+// bound translates an expression of the parameters and of the coordinates of an instance.
+func (r *region) bound(e isl.Expr, at instance) ir.Expr {
+	return FromISL(e, func(leaf isl.Expr) ir.Expr {
+		if value := at[leaf.Name]; value != nil {
+			return value
+		}
+		return r.param(leaf.Name)
+	})
 }
 
 // aff returns the value of a at an instance.
@@ -92,53 +101,6 @@ func negative(e ir.Expr) ir.Expr {
 	return tidy(ir.NewUnary(ir.Neg, e))
 }
 
-// sum is a signed integer expression as multiples of its other operands, plus a constant.
-type sum struct {
-	atoms        []ir.Expr
-	coefficients []int64
-	constant     int64
-}
-
-// sumOf takes apart the additions and constant multiples in e.
-func sumOf(e ir.Expr) sum {
-	var s sum
-	s.add(e, 1)
-	return s
-}
-
-func (s *sum) add(e ir.Expr, factor int64) {
-	switch e := e.(type) {
-	case *ir.Int:
-		s.constant += factor * e.Value
-		return
-	case *ir.Unary:
-		if e.Op == ir.Neg {
-			s.add(e.X, -factor)
-			return
-		}
-	case *ir.Binary:
-		x, xConstant := ir.ConstInt(e.X)
-		y, yConstant := ir.ConstInt(e.Y)
-		switch {
-		case e.Op == ir.Add, e.Op == ir.Sub:
-			s.add(e.X, factor)
-			s.add(e.Y, map[ir.Op]int64{ir.Add: factor, ir.Sub: -factor}[e.Op])
-			return
-		case e.Op == ir.Mul && xConstant:
-			s.add(e.Y, factor*x)
-			return
-		case e.Op == ir.Mul && yConstant:
-			s.add(e.X, factor*y)
-			return
-		}
-	}
-	if i := slices.IndexFunc(s.atoms, func(atom ir.Expr) bool { return ir.Equal(atom, e) }); i >= 0 {
-		s.coefficients[i] += factor
-	} else {
-		s.atoms, s.coefficients = append(s.atoms, e), append(s.coefficients, factor)
-	}
-}
-
 // Tidy returns an integer expression with its like terms collected.
 func Tidy(e ir.Expr) ir.Expr { return tidy(e) }
 
@@ -148,12 +110,12 @@ func tidy(e ir.Expr) ir.Expr {
 	if t != ir.Int32 && t != ir.Int64 || ir.HasEffects(e) {
 		return e
 	}
-	s := sumOf(e)
+	s := affine.SumOf(e)
 	var total ir.Expr
 	for _, op := range []ir.Op{ir.Add, ir.Sub} {
-		for i, atom := range s.atoms {
-			n := s.coefficients[i]
-			if n == 0 || n > 0 != (op == ir.Add) {
+		for _, term := range s.Terms {
+			atom, n := term.Atom.Expr, term.Factor
+			if n > 0 != (op == ir.Add) {
 				continue
 			}
 			if cast, ok := atom.(*ir.Cast); ok {
@@ -167,23 +129,44 @@ func tidy(e ir.Expr) ir.Expr {
 				total = ir.NewBinary(op, total, atom)
 			case op == ir.Add:
 				total = atom
-			case s.constant > 0:
-				total, s.constant = ir.NewBinary(ir.Sub, ir.NewInt(s.constant), atom), 0
+			case s.Constant > 0:
+				total, s.Constant = ir.NewBinary(ir.Sub, ir.NewInt(s.Constant), atom), 0
 			default:
 				total = ir.NewUnary(ir.Neg, atom)
 			}
 		}
 	}
 	if total == nil {
-		return ir.Coerce(ir.NewInt(s.constant), t)
+		return ir.Coerce(ir.NewInt(s.Constant), t)
 	}
-	return ir.Plus(total, s.constant)
+	return ir.Plus(total, s.Constant)
 }
 
 // tidySubscripts tidies the subscripts that substituting counters has left as i - t + 1 - 1.
 var tidySubscripts = ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
-	if element, ok := e.(*ir.Index); ok && len(ir.Accesses(element.Index)) == 0 {
-		return &ir.Index{Typed: element.Typed, Base: element.Base, Index: tidy(element.Index)}
+	if element, ok := e.(*ir.Index); ok && len(ir.Accesses(element.Index)) == 0 && !mayOverflowIfTidied(element.Index) {
+		return &ir.Index{Typed: element.Typed, Base: element.Base, Index: tidy(tidyFactors.OnExpr(element.Index))}
 	}
 	return e
 }}
+
+// tidyFactors tidies the row in a flattened subscript.
+var tidyFactors = ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
+	if product, ok := e.(*ir.Binary); ok && product.Op == ir.Mul && product.T.IsInteger() && !mayOverflowIfTidied(product.X) {
+		return &ir.Binary{Typed: product.Typed, Op: ir.Mul, X: tidy(product.X), Y: product.Y}
+	}
+	return e
+}}
+
+// mayOverflowIfTidied reports whether adding first what e subtracts could take a product, whose size
+// no test bounds, past the end of its type.
+func mayOverflowIfTidied(e ir.Expr) bool {
+	terms := affine.SumOf(e).Terms
+	subtracted := slices.IndexFunc(terms, func(t affine.Term[affine.Operand]) bool { return t.Factor < 0 })
+	return e.Type() == ir.Int32 && subtracted >= 0 &&
+		slices.ContainsFunc(terms[subtracted:], func(t affine.Term[affine.Operand]) bool { return t.Factor > 0 }) &&
+		slices.ContainsFunc(terms, func(t affine.Term[affine.Operand]) bool {
+			product, ok := t.Atom.Expr.(*ir.Binary)
+			return ok && product.Op == ir.Mul
+		})
+}

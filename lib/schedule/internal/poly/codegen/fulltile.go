@@ -3,6 +3,7 @@ package codegen
 import (
 	"slices"
 
+	"loopbook/internal/affine"
 	"loopbook/internal/ir"
 )
 
@@ -24,7 +25,7 @@ func (g *generator) noteTile(it *item, depth int) {
 func isInnermostTile(items []*item, depth int) bool {
 	return items[0].loops[depth].Tile && len(items) <= maxVersionedStmts && !slices.ContainsFunc(items, func(it *item) bool {
 		for _, loop := range it.loops[depth+1:] {
-			if loop.Tile || loop.Unrolled > 0 {
+			if loop.Tile || loop.Unrolled > 0 || loop.Joined || loop.Partial > 0 {
 				return true
 			}
 		}
@@ -35,22 +36,13 @@ func isInnermostTile(items []*item, depth int) bool {
 // separateFullTile returns the body of a tile in two versions: one with plain bounds for a tile
 // that lies wholly inside the iteration space, and the given one for a tile at its edge.
 func (g *generator) separateFullTile(body []ir.Stmt) []ir.Stmt {
-	f := &fullTile{g: g, ranges: map[*ir.Var][2]ir.Expr{}, inside: map[*ir.Var]bool{}}
 	partial := blockOf(body)
-	ir.Inspect(partial, func(n ir.Node) bool {
-		if decl, ok := n.(*ir.Decl); ok {
-			f.inside[decl.Var] = true
-		}
-		return true
-	})
+	f := &fullTile{g: g, ranges: map[*ir.Var][2]ir.Expr{}, inside: declaredIn(partial)}
 	full := f.block(partial)
 	if len(f.conditions) == 0 {
 		return body
 	}
-	test := f.conditions[0]
-	for _, condition := range f.conditions[1:] {
-		test = ir.NewBinary(ir.And, test, condition)
-	}
+	test := joined(ir.And, f.conditions...)
 	if _, constant := ir.ConstInt(test); constant {
 		return body
 	}
@@ -133,7 +125,7 @@ func wins(x ir.Expr, op ir.Op, y ir.Expr) ir.Expr {
 	switch {
 	case op == ir.Max:
 		return ir.NewBinary(ir.Ge, x, y)
-	case sumOf(y).constant == -1:
+	case affine.SumOf(y).Constant == -1:
 		return ir.NewBinary(ir.Le, ir.Plus(x, 1), ir.Plus(y, 1))
 	default:
 		return ir.NewBinary(ir.Le, x, y)
@@ -147,17 +139,13 @@ func flatten(e ir.Expr, op ir.Op) []ir.Expr {
 	return []ir.Expr{e}
 }
 
-func (f *fullTile) varies(e ir.Expr) bool {
-	return ir.Contains(e, func(n ir.Node) bool {
-		ref, ok := n.(*ir.Ref)
-		return ok && f.inside[ref.Var]
-	})
-}
+func (f *fullTile) varies(e ir.Expr) bool { return usesAny(e, f.inside) }
 
 // extreme returns the greatest or the least value of e in a full tile.
 func (f *fullTile) extreme(e ir.Expr, greatest bool) (ir.Expr, bool) {
-	values, s := map[*ir.Var]ir.Expr{}, sumOf(e)
-	for i, atom := range s.atoms {
+	values := map[*ir.Var]ir.Expr{}
+	for _, term := range affine.SumOf(e).Terms {
+		atom := term.Atom.Expr
 		if !f.varies(atom) {
 			continue
 		}
@@ -169,7 +157,7 @@ func (f *fullTile) extreme(e ir.Expr, greatest bool) (ir.Expr, bool) {
 		if !known {
 			return nil, false
 		}
-		if values[ref.Var] = ends[0]; greatest == (s.coefficients[i] > 0) {
+		if values[ref.Var] = ends[0]; greatest == (term.Factor > 0) {
 			values[ref.Var] = ends[1]
 		}
 	}

@@ -1,8 +1,3 @@
-// Package codegen turns a legal schedule back into statements.
-//
-// isl generates the loops. Around that, this package separates the full blocks of unrolled loops
-// from the partial ones and keeps their operands in scalars, gives private scalars and packed
-// references their buffers, and versions tiles into full and partial.
 package codegen
 
 import (
@@ -38,14 +33,27 @@ type code struct{ before, body, after []ir.Stmt }
 func (it *item) tuple() string { return poly.Tuple(it.name, poly.Names(it.coordinates)) }
 
 type generator struct {
-	scop     *poly.Scop
+	*region
 	schedule *poly.Schedule
+	known    isl.Params // the sizes that the schedule is for
+	setup    []ir.Stmt  // declares what its loops share
 	items    []*item
 	marks    map[string][]*buffer
 	sharing  map[string][]*item  // by mark, where its buffers may pass values from one item to another
 	counters map[int]counter     // the loops that are open, by depth
 	tileOf   map[*ir.Var]*ir.Var // the counter of the tiles that a loop runs within
-	copies   []*tileCopies
+	splits   map[ir.Stmt]split
+	joined   map[*ir.Loop]bool
+	// inParallel says that an open loop is parallel, and slot is its counter if it is over slots.
+	inParallel bool
+	slot       *ir.Var
+}
+
+func newGenerator(r *region, schedule *poly.Schedule) *generator {
+	return &generator{
+		region: r, schedule: schedule, marks: map[string][]*buffer{}, sharing: map[string][]*item{}, counters: map[int]counter{},
+		tileOf: map[*ir.Var]*ir.Var{}, splits: map[ir.Stmt]split{}, joined: map[*ir.Loop]bool{},
+	}
 }
 
 // counter is the variable of a generated loop. If down, it holds the negative of the loop's value.
@@ -54,25 +62,28 @@ type counter struct {
 	down bool
 }
 
-// Generate returns the statements that run a legal schedule, to stand in place of its Scop's source.
-func Generate(schedule *poly.Schedule) ([]ir.Stmt, error) {
-	scop := schedule.Scop
-	g := &generator{
-		scop: scop, marks: map[string][]*buffer{}, sharing: map[string][]*item{},
-		counters: map[int]counter{}, tileOf: map[*ir.Var]*ir.Var{},
+// version generates one schedule.
+func (r *region) version(schedule *poly.Schedule) (version, error) {
+	known, test := r.scop.Where("true"), ir.Expr(nil)
+	for _, c := range schedule.Conditions() {
+		known, test = known.Intersect(r.scop.Where(c.Affine)), joined(ir.And, test, c.Test)
 	}
-	g.schedule, _ = separateBlocks(withOwnPacks(schedule))
-	if err := g.makeItems(); err != nil {
-		return nil, err
-	}
-	known, depth := scop.Where(poly.All(schedule.When...)), 0
-	for _, it := range g.items {
-		depth = max(depth, len(it.loops))
-		for _, loop := range it.loops {
+	for _, nest := range schedule.Nests {
+		for _, loop := range nest.Loops {
 			if loop.Size != nil {
-				known = known.Intersect(scop.Where(loop.Size.Name + " >= 1"))
+				known = known.Intersect(r.scop.Where(loop.Size.Name + " >= 1"))
 			}
 		}
+	}
+	separated, _ := separateBlocks(withOwnPacks(schedule))
+	g := newGenerator(r, separated)
+	g.known = known
+	if err := g.makeItems(); err != nil {
+		return version{}, err
+	}
+	depth := 0
+	for _, it := range g.items {
+		depth = max(depth, len(it.loops))
 	}
 	tree := g.tree(g.items, 0)
 	nodes := tree.Generate(known, depth)
@@ -85,28 +96,13 @@ func Generate(schedule *poly.Schedule) ([]ir.Stmt, error) {
 		nodes = tree.Glued(glued...).Generate(known, depth)
 	}
 	if err := g.checkRunTimeTiles(nodes, nil); err != nil {
-		return nil, err
+		return version{}, err
 	}
-	stmts := g.withCopies(hoistBounds(g.stmts(nodes)))
-	if needed := scop.Assumed.Intersect(known).Subtract(schedule.Overflows()); !scop.Possible.IsSubset(needed) {
-		test := g.expr(needed.Gist(scop.Possible).Condition())
-		stmts = []ir.Stmt{&ir.If{Cond: test, Then: ir.NewBlock(stmts...), Else: ir.NewBlock(scop.Source...)}}
+	stmts := hoistBounds(g.stmts(nodes))
+	if g.setup != nil {
+		stmts = list(ir.NewBlock(append(g.setup, stmts...)...))
 	}
-	return stmts, nil
-}
-
-// CheckBuffers reports, more cheaply than [Generate], whether the schedule's buffers are too large.
-func CheckBuffers(schedule *poly.Schedule) error {
-	g := &generator{scop: schedule.Scop, schedule: withOwnPacks(schedule)}
-	_, _, err := g.placeBuffers()
-	return err
-}
-
-// CheckPacks is [CheckBuffers] for the packs alone, so that it may be given part of a nest.
-func CheckPacks(schedule *poly.Schedule) error {
-	g := &generator{scop: schedule.Scop, schedule: withOwnPacks(schedule)}
-	_, err := g.placePacks(g.unplaced())
-	return err
+	return version{known, test, stmts}, nil
 }
 
 // tree returns isl's schedule for items that share depth loops.
@@ -127,7 +123,7 @@ func (g *generator) tree(items []*item, depth int) isl.Schedule {
 	label := "buffers" + strconv.Itoa(len(g.marks))
 	for _, it := range items {
 		for _, b := range it.buffers {
-			if b.depth == depth && !slices.Contains(g.marks[label], b) {
+			if b.depth == depth && b.isScoped() && !slices.Contains(g.marks[label], b) {
 				g.marks[label] = append(g.marks[label], b)
 			}
 		}
@@ -160,7 +156,7 @@ func (g *generator) subtree(items []*item, depth int) isl.Schedule {
 // where the tiles' sides are no multiple of their slopes.
 func inOneBand(items []*item, depth int) bool {
 	for i, it := range items {
-		if len(it.loops) == depth || !it.loops[depth-1].Tile || i > 0 && it.shared <= depth || slices.ContainsFunc(it.buffers, func(b *buffer) bool { return b.depth == depth }) {
+		if len(it.loops) == depth || !it.loops[depth-1].Tile || i > 0 && it.shared <= depth || slices.ContainsFunc(it.buffers, func(b *buffer) bool { return b.depth == depth && b.isScoped() }) {
 			return false
 		}
 	}
@@ -170,10 +166,12 @@ func inOneBand(items []*item, depth int) bool {
 // styleOf keeps outer loops whole, so that the code stays small, and inner ones free of guards.
 func styleOf(items []*item, depth int) isl.LoopStyle {
 	switch loop := items[0].loops[depth]; {
-	case loop.Unrolled > 0:
+	case loop.Unrolled > 0, loop.Flat:
 		return isl.Unrolled
 	case loop.Tile:
-	case !slices.ContainsFunc(items, func(it *item) bool { return len(it.loops) > depth+1 }):
+	case !slices.ContainsFunc(items, func(it *item) bool {
+		return slices.ContainsFunc(it.loops[depth+1:], func(l poly.Loop) bool { return !l.Flat })
+	}):
 		return isl.Separated
 	case len(items) == 1:
 		return isl.AnyStyle
@@ -258,7 +256,7 @@ func (g *generator) stmts(nodes []isl.Node) []ir.Stmt {
 			}
 			stmts = append(stmts, guard)
 		case isl.Mark:
-			stmts = append(stmts, declaring(g.marks[node.Label], g.stmts(node.Body)))
+			stmts = append(stmts, g.declaring(g.marks[node.Label], g.stmts(node.Body)))
 		case isl.Call:
 			if body := g.call(node, nil).body; len(body) == 1 {
 				stmts = append(stmts, body[0])
@@ -271,9 +269,13 @@ func (g *generator) stmts(nodes []isl.Node) []ir.Stmt {
 }
 
 // declaring returns a block of stmts with buffers. A scalar is declared where it is first set, if it can be.
-func declaring(buffers []*buffer, stmts []ir.Stmt) *ir.Block {
+func (g *generator) declaring(buffers []*buffer, stmts []ir.Stmt) *ir.Block {
 	var first []ir.Stmt
 	for _, b := range buffers {
+		if b.memory != nil {
+			first = append(first, b.memory.declare(b.v, g.slot))
+			continue
+		}
 		at := slices.IndexFunc(stmts, func(s ir.Stmt) bool { return ir.Uses(s, b.v) })
 		if do, ok := stmts[max(at, 0)].(*ir.Do); ok {
 			if set, ok := do.X.(*ir.Assign); ok && set.Op == ir.NoOp && ir.IsRefTo(set.Target, b.v) && !ir.Uses(set.Value, b.v) {
@@ -300,6 +302,7 @@ func (g *generator) call(call isl.Call, hoistOver *ir.Var) code {
 	it, at := g.item(call), instance{}
 	for i, name := range it.coordinates {
 		at[name] = g.expr(call.Args[i])
+		g.instances = append(g.instances, at[name])
 	}
 	return it.emit(at, hoistOver)
 }
@@ -307,10 +310,16 @@ func (g *generator) call(call isl.Call, hoistOver *ir.Var) code {
 func (g *generator) loop(node isl.For) ir.Stmt {
 	items := g.itemsIn(node)
 	about := items[0].loops[node.Depth]
-	c := counter{&ir.Var{Pos: about.Pos, Name: about.Name, Type: g.scop.IndexType}, about.Down && about.Size == nil}
+	c := counter{&ir.Var{Pos: about.Pos, Name: about.Name, Type: g.index}, about.Down && about.Size == nil}
 	g.counters[node.Depth] = c
 	defer delete(g.counters, node.Depth)
 	g.noteTile(items[0], node.Depth)
+
+	threads, outerSlot := (about.Parallel || about.Joined) && !g.inParallel, g.slot
+	if threads && needsSlots(items, node.Depth) {
+		g.slot = &ir.Var{Name: "slot", Type: ir.Int32}
+	}
+	g.inParallel = g.inParallel || threads
 
 	var inner code
 	if call, alone := node.Body[0].(isl.Call); alone && len(node.Body) == 1 {
@@ -323,20 +332,50 @@ func (g *generator) loop(node isl.For) ir.Stmt {
 	}
 	loop := g.header(node, c, about)
 	loop.Body = blockOf(inner.body)
-	loop.Parallel, loop.Vectorize = about.Parallel, about.Vector
-	if about.Independent && !about.Parallel && !about.Vector {
-		loop.Pragmas = ivdep
-	}
+	marked := g.mark(loop, about, node.Depth, threads)
+	g.inParallel, g.slot = g.inParallel && !threads, outerSlot
 	if len(inner.before)+len(inner.after) == 0 {
-		return loop
+		return marked
 	}
 	// What was moved out of the loop may be out of bounds if the loop does not run.
-	whole := ir.NewBlock(slices.Concat(inner.before, []ir.Stmt{loop}, inner.after)...)
+	whole := ir.NewBlock(slices.Concat(inner.before, list(marked), inner.after)...)
 	runs := withoutTruisms(ir.Substitute(map[*ir.Var]ir.Expr{c.v: loop.Init[0].(*ir.Decl).Init}).OnExpr(loop.Cond))
 	if truth, constant := ir.ConstInt(runs); constant && truth != 0 {
 		return whole
 	}
 	return &ir.If{Cond: runs, Then: whole}
+}
+
+// mark returns a loop with its pragmas, and with the partial results of its sums.
+func (g *generator) mark(loop *ir.Loop, about poly.Loop, depth int, threads bool) ir.Stmt {
+	sums, fixed := g.sumsIn(loop, depth)
+	plain := *loop
+	if threads && g.slot != nil { // on one thread, it takes the first slot
+		plain = *ir.Count(g.slot, number(0), number(0), 1, new(plain))
+	}
+	switch {
+	case !fixed:
+		return &plain
+	case threads && g.slot != nil:
+		loop = g.inSlots(loop, about, g.slot)
+	case threads:
+		loop.Vectorize = about.Vector || about.Partial > 0
+		g.parallel(loop, about)
+	case about.Partial > 0 && sums != nil:
+		return g.inLanes(loop, sums, about.Partial)
+	case about.Vector:
+		loop.Vectorize = true
+	case about.Independent:
+		loop.Pragmas = []string{ivdep}
+		return loop
+	default:
+		g.joined[loop] = about.Joined
+		return loop
+	}
+	if sums == nil {
+		return loop
+	}
+	return g.reducing(loop, &plain, sums)
 }
 
 // header returns a loop without its body.

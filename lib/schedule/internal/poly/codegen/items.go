@@ -15,12 +15,13 @@ type placed struct {
 	poly.Nest
 	private map[*poly.Array]*buffer
 	packed  map[*poly.Pack]*buffer
+	split   split
 }
 
 func (g *generator) unplaced() []placed {
 	nests := make([]placed, len(g.schedule.Nests))
 	for i, nest := range g.schedule.Nests {
-		nests[i] = placed{nest, map[*poly.Array]*buffer{}, map[*poly.Pack]*buffer{}}
+		nests[i] = placed{Nest: nest, private: map[*poly.Array]*buffer{}, packed: map[*poly.Pack]*buffer{}}
 	}
 	return nests
 }
@@ -36,7 +37,7 @@ func (g *generator) placeBuffers() ([]placed, map[int][]*item, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return nests, copies, g.checkStack(nests)
+	return nests, copies, nil
 }
 
 // makeItems turns the nests into items, and adds the copies that fill the packs.
@@ -45,6 +46,10 @@ func (g *generator) makeItems() error {
 	nests, copies, err := g.placeBuffers()
 	if err != nil {
 		return err
+	}
+	g.limitStack(nests)
+	for i := range nests {
+		nests[i].split = splitOf(s, i)
 	}
 	for start := 0; start < len(nests); {
 		if o := nests[start].Overlap; o != nil {
@@ -64,7 +69,12 @@ func (g *generator) makeItems() error {
 			it.shared, shared = shared, it.buffers[0].depth
 			g.addItem(it)
 		}
-		if unrolled {
+		if nests[start].Block != nil {
+			nests[start].Shared = shared
+			if err := g.addProduct(nests[start], start); err != nil {
+				return err
+			}
+		} else if unrolled {
 			it := g.blockItem(nests[start:end], block, shared)
 			// A compiler gives up on a long body if it must test every pair of references for overlap.
 			if s.Around(start, block.inner+1) == block.Span && it.loops[block.inner].Value.IsLinear() && s.IsParallel(start, block.inner) {
@@ -173,11 +183,15 @@ func (g *generator) instantiate(nest placed, s ir.Stmt, at instance) ir.Stmt {
 			values[c.Var] = at[c.Name]
 		}
 	}
-	return tidySubscripts.OnStmt(ir.Substitute(values).OnStmt(s))
+	if s = tidySubscripts.OnStmt(ir.Substitute(values).OnStmt(s)); nest.split.depths != nil {
+		g.splits[s] = nest.split
+	}
+	return s
 }
 
 // place is instantiate for one reference.
 func (g *generator) place(nest placed, place ir.Expr, at instance) ir.Expr {
+	nest.split = split{}
 	return g.instantiate(nest, &ir.Do{X: place}, at).(*ir.Do).X
 }
 

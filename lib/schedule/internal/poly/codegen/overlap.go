@@ -20,9 +20,9 @@ type tileCopies struct {
 	depth  int      // of the loop over bands
 	loops  []poly.Loop
 	arrays []*arrayCopy
-	// first and count give the range of the tiles along each loop over space, which setup computes.
+	// first and count give the range of the tiles along each loop over space.
 	first, count []ir.Expr
-	setup        []ir.Stmt
+	total        ir.Expr // their number in a band, which needs no variables
 }
 
 // arrayCopy is a box of an array for each tile of a band.
@@ -48,7 +48,6 @@ func (g *generator) addOverlapped(nests []placed, span poly.Span) error {
 			return err
 		}
 	}
-	g.copies = append(g.copies, c)
 
 	shared := first.Shared
 	for _, a := range c.arrays {
@@ -88,32 +87,20 @@ func newTileCopies(nest poly.Nest) *tileCopies {
 	return c
 }
 
-// findTileRanges writes the code that finds the first tile, and their number, along each loop over space.
+// findTileRanges declares the first tile, and their number, along each loop over space.
 func (g *generator) findTileRanges(c *tileCopies, tiles isl.Set) {
+	c.total = ir.IntOf(ir.Uint64, 1)
 	for depth := c.depth + 1; depth < len(c.tile); depth++ {
-		extreme := func(sign int64, suffix string) ir.Expr {
-			along := g.scop.Map("%s -> [%s]", poly.Tuple("", poly.Names(c.tile)), poly.Name(c.tile[depth]).Times(sign))
-			return g.valueOf(c, c.loops[depth].Name+suffix, tiles.Apply(along).LexMin().Apply(g.scop.Map("[_x] -> value[%d * _x]", sign)))
+		first, count := number(0), number(1)
+		if !tiles.Given(g.known).IsEmpty() {
+			least, greatest := tiles.Extremes(depth, g.known)
+			first = g.bound(least, nil)
+			count = ir.NewBinary(ir.Max, count, minus(successor(g.bound(greatest, nil)), first))
 		}
-		first, last := extreme(1, "_first"), extreme(-1, "_last")
-		c.first, c.count = append(c.first, first), append(c.count, tidy(ir.Plus(ir.NewBinary(ir.Sub, last, first), 1)))
+		name := c.loops[depth].Name
+		c.first, c.count = append(c.first, g.named(&g.setup, name+"_first", first)), append(c.count, g.named(&g.setup, name+"_count", count))
+		c.total = times(ir.Convert(count, ir.Uint64), c.total)
 	}
-}
-
-// valueOf returns the one element of a set, which depends on the parameters, or 0 where it is empty.
-func (g *generator) valueOf(c *tileCopies, name string, set isl.Set) ir.Expr {
-	if set.IsEmpty() {
-		return ir.NewInt(0)
-	}
-	if least, greatest := set.Bounds(0); least.Finite && least == greatest {
-		return ir.NewInt(least.Value)
-	}
-	v := &ir.Var{Name: name, Type: g.scop.IndexType}
-	own := &generator{scop: g.scop, items: []*item{{name: "value", coordinates: []string{name}, emit: func(at instance, _ *ir.Var) code {
-		return code{body: []ir.Stmt{ir.Set(ir.NewRef(v), at[name])}}
-	}}}}
-	c.setup = append(append(c.setup, ir.Declare(v, ir.NewInt(0))), own.stmts(isl.Leaf(set).Generate(g.scop.Where("true"), 1))...)
-	return ir.NewRef(v)
 }
 
 // addArrayCopy gives the tiles a copy of an array if the stencil writes it. A tile loads what it
@@ -151,6 +138,7 @@ func (g *generator) addArrayCopy(c *tileCopies, array *poly.Array, span poly.Spa
 	_, element := array.Var.Type.Dims()
 	a.corner, a.v = corner, &ir.Var{Pos: array.Var.Pos, Name: array.Var.Name + "_tile", Type: ir.PointerTo(ir.ArrayOf(element, extents...), ir.Private)}
 	c.arrays = append(c.arrays, a)
+	g.toHeap(&buffer{v: a.v}, c.total, s.Nests[span.Start])
 	return nil
 }
 
@@ -253,33 +241,4 @@ func (g *generator) overlappedItem(c *tileCopies, nest placed, computers isl.Map
 		return code{body: []ir.Stmt{g.instantiate(nest, body, at)}}
 	}
 	return it
-}
-
-// withCopies puts the allocation of the tiles' copies around stmts. Without the memory, the source runs.
-func (g *generator) withCopies(stmts []ir.Stmt) []ir.Stmt {
-	var before, after []ir.Stmt
-	var allocated ir.Expr
-	untyped := ir.PointerTo(ir.Void, ir.Private)
-	for _, c := range g.copies {
-		before = append(before, c.setup...)
-		for _, a := range c.arrays {
-			bytes := ir.Expr(ir.IntOf(ir.Uint64, a.v.Type.Elem.Size()))
-			for _, count := range c.count {
-				bytes = ir.NewBinary(ir.Mul, bytes, count)
-			}
-			memory := &ir.Call{Typed: ir.Typed{T: untyped}, Name: "malloc", Args: []ir.Expr{bytes}}
-			before = append(before, ir.Declare(a.v, ir.Coerce(memory, a.v.Type)))
-			after = append(after, &ir.Do{X: &ir.Call{Typed: ir.Typed{T: ir.Void}, Name: "free", Args: []ir.Expr{ir.Coerce(ir.NewRef(a.v), untyped)}}})
-			if allocated == nil {
-				allocated = ir.NewRef(a.v)
-			} else {
-				allocated = ir.NewBinary(ir.And, allocated, ir.NewRef(a.v))
-			}
-		}
-	}
-	if allocated == nil {
-		return stmts
-	}
-	run := &ir.If{Cond: allocated, Then: ir.NewBlock(stmts...), Else: ir.NewBlock(g.scop.Source...)}
-	return []ir.Stmt{ir.NewBlock(slices.Concat(before, []ir.Stmt{run}, after)...)}
 }

@@ -2,13 +2,16 @@ package step
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/codegen"
 )
 
 // noMatch explains a step that applies to nothing.
@@ -107,25 +110,32 @@ func (s *State) advise(r *refusal) string {
 	if r.step.name == "UnrollJam" || r.step.name == "Sink" {
 		loops = loopsFrom(before, target.Stmt, loops[0])
 	}
+	if fixes, ok := s.delay(r); ok {
+		return "It is legal after " + list(fixes) + "."
+	}
 	if fixes, ok := s.legalize(r.region, loops, r.step); ok {
 		return "It is legal after " + list(fixes) + "."
 	}
 	if r.step.name == "Distribute" {
 		return "The statements depend on one another in a cycle, so they must stay in one loop."
 	}
-	return "No small skew or shift makes it legal. Pluto() searches all affine orders."
+	return "No small skew or shift makes it legal. schedule.Pluto(schedule.ReuseFusion) searches all affine orders."
 }
 
 func (s *State) adviseParallel(r *refusal, nest poly.Nest) string {
 	v := r.violation
 	var advice []string
 	if v.Schedule.IsReduction(v.Target, v.Depth) {
-		advice = append(advice, "The loop is a reduction, and reordering a floating-point sum changes its rounding.")
+		advice = append(advice, s.adviseReduction(r, nest))
 	}
 	for _, loop := range nest.Loops {
-		other := marking(r.step.name, loop.Name, func(l *poly.Loop) { l.Parallel = true }).In(nest.Stmt.Name)
+		other := r.step.In(nest.Stmt.Name)
+		if len(other.loops) != 1 || other.loops[0] == loop.Name || other.name == "PartialSums" || other.name == "Threads" {
+			continue
+		}
+		other.loops, other.args = []string{loop.Name}, []any{loop.Name}
 		if _, ok := s.Try(other); ok {
-			return strings.Join(append(advice, other.String()+" is legal."), " ")
+			return strings.Join(append(advice, other.Source()+" is legal."), " ")
 		}
 	}
 	if loops := loopNames(nest.Loops[max(0, min(v.Depth, len(nest.Loops)-2)):]); len(loops) > 1 {
@@ -135,6 +145,40 @@ func (s *State) adviseParallel(r *refusal, nest poly.Nest) string {
 		}
 	}
 	return strings.Join(advice, " ")
+}
+
+// adviseReduction says why a loop that only sums cannot have a mark, and how it could.
+func (s *State) adviseReduction(r *refusal, nest poly.Nest) string {
+	const lanes = 32
+	advice := "The loop is a reduction, and only one into a scalar can have this mark."
+	if sum, ok := poly.AccumulationOf(nest.Stmt.Body); ok && sum.Target.Type().IsFloat() {
+		advice = "The loop is a reduction, and reordering a floating-point sum changes its rounding."
+	}
+	partial := PartialSums(lanes, nest.Loops[len(nest.Loops)-1].Name)
+	partial.on = r.step.on
+	fixes := []Step{partial}
+	if r.step.name == "Parallel" || r.step.name == "Threads" {
+		fixes = append(fixes, r.step)
+	}
+	if _, ok := s.Try(fixes...); ok {
+		advice += " To split it all the same, use " + list(fixes) + "."
+	}
+	return advice
+}
+
+// Explain adds to an error of generating the state's code the steps that would avoid it, if it finds some.
+func (s *State) Explain(err error) error {
+	const side = 32
+	crowded, ok := errors.AsType[codegen.Crowded](err)
+	if !ok {
+		return err
+	}
+	tile, rest := Tile(side, crowded.Loops...), slices.DeleteFunc(slices.Clone(s.Steps), func(s Step) bool { return s.name == "Inline" })
+	if tiled, ok := Start(s.Model).Try(append([]Step{tile}, rest...)...); ok &&
+		!slices.ContainsFunc(tiled.Schedules, func(s *poly.Schedule) bool { return codegen.CheckBuffers(s) != nil }) {
+		return crowded.Err.WithHint("Tile the loops around it first, so that only one tile's copies are needed: start with %s.", tile.Source())
+	}
+	return crowded.Err.WithHint("Keep the statements that use it within the loops over %s, or within tiles of those.", strings.Join(crowded.Loops, " and "))
 }
 
 // loopsFrom returns the names of a statement's loops from one inwards.
@@ -150,9 +194,38 @@ func loopsFrom(s *poly.Schedule, stmt *poly.Stmt, outermost string) []string {
 func list(steps []Step) string {
 	texts := make([]string, len(steps))
 	for i, step := range steps {
-		texts[i] = step.String()
+		texts[i] = step.Source()
 	}
 	return strings.Join(texts, ", ")
+}
+
+// delay returns the shifts after which a Fuse is legal. Each delays the statements in the later of two
+// loops by as far as the dependence that fusing would break reaches back.
+func (s *State) delay(r *refusal) (fixes []Step, ok bool) {
+	const mostShifts = 16
+	for r.step.name == "Fuse" && len(fixes) < mostShifts {
+		v, before := r.violation, s.Schedules[r.region]
+		source, target := v.Schedule.Nests[v.Source], v.Schedule.Nests[v.Target]
+		if v.Fault != poly.Reversed || v.Source > v.Target || v.Depth >= min(len(source.Loops), len(target.Loops)) {
+			break
+		}
+		value := func(n poly.Nest) isl.Map { return before.Scop.Value(n.Stmt, n.Loops[v.Depth].Value) }
+		lead, _ := value(source).Reverse().Then(v.Pairs).Then(value(target)).Deltas().Bounds(0)
+		loop, span := before.Nests[v.Target].Loops[v.Depth], before.Around(v.Target, v.Depth+1)
+		shift := Shift(loop.Name, int((loop.Step-1-lead.Value)/loop.Step))
+		for _, stmt := range poly.Stmts(before.Nests[span.Start:span.End]) {
+			shift.on = append(shift.on, stmt.Name)
+		}
+		if s, ok = s.Try(shift); !ok || !lead.Finite {
+			break
+		}
+		fixes = append(fixes, shift)
+		_, err := s.apply(r.step)
+		if r, ok = errors.AsType[*refusal](err); !ok {
+			return fixes, err == nil
+		}
+	}
+	return nil, false
 }
 
 // legalize returns skews and shifts of some loops after which goal is legal. It makes every

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"loopbook/lib/schedule/internal/poly"
 )
@@ -60,7 +59,7 @@ func Sink(loop string) Step {
 			nest, depth := &c.Nests[i], depths[0]
 			sunk := nest.Loops[depth]
 			nest.Loops = append(slices.Delete(nest.Loops, depth, depth+1), sunk)
-			if nest.Shared > depth && (nest.Shared < len(nest.Loops) || nest.Shared < len(c.Nests[i-1].Loops)) {
+			if i > 0 && nest.Shared > depth && (nest.Shared < len(nest.Loops) || nest.Shared < len(c.Nests[i-1].Loops)) {
 				nest.Shared--
 			}
 		}
@@ -139,7 +138,6 @@ func Wavefront(loops ...string) Step {
 					wave.Value = wave.Value.Add(loop.Value)
 				}
 			}
-			nest.Drift = waveDrift(*nest, depths)
 			nest.Loops[depths[0]], nest.Loops[depths[1]].Parallel = wave, true
 		})
 	})
@@ -159,7 +157,19 @@ func divided(loop poly.Loop) poly.Aff {
 
 // Parallel marks a loop to run on several threads.
 func Parallel(loop string) Step {
-	return marking("Parallel", loop, func(l *poly.Loop) { l.Parallel = true })
+	s := marking("Parallel", loop, func(l *poly.Loop) { l.Parallel = true })
+	s.onlyThreads = true
+	return s
+}
+
+// PartialSums splits each sum along an innermost loop into count partial ones.
+func PartialSums(count int, loop string) Step {
+	s := marking("PartialSums", loop, func(l *poly.Loop) { l.Partial = int64(count) }).within("count", count, 2, maxCopies)
+	s.args = []any{count, loop}
+	if count&(count-1) != 0 {
+		return s.failing("the count must be a power of two")
+	}
+	return s
 }
 
 // Vectorize marks a loop to run in the lanes of a vector.
@@ -214,7 +224,7 @@ func (c *change) canFuse(nest int) bool {
 		}
 	}
 	x, y := c.Nests[nest-1].Loops[depth], c.Nests[nest].Loops[depth]
-	return x.Size == y.Size && x.Unrolled == y.Unrolled
+	return x.Size == y.Size && x.Unrolled == y.Unrolled && x.Flat == y.Flat
 }
 
 // Distribute cuts a loop into as many as its dependences allow. Confined to some statements, it
@@ -343,19 +353,4 @@ func (c *change) half(span poly.Span, depth int, point poly.Aff, before bool) []
 		nests, last = append(nests, nest), i
 	}
 	return nests
-}
-
-// When keeps the new order for the sizes that satisfy a condition, and the source's for the others.
-func When(condition string) Step {
-	return Step{name: "When", args: []any{condition}, propose: func(c *change) ([]*poly.Schedule, error) {
-		if !slices.ContainsFunc(c.Nests, func(n poly.Nest) bool { return c.step.on == nil || slices.Contains(c.step.on, n.Stmt.Name) }) {
-			return nil, nil
-		}
-		constraint := strings.NewReplacer("&&", " and ", "||", " or ", "==", "=").Replace(condition)
-		if _, err := c.Scop.ISL.ParseMap(c.Scop.Braced("[] -> [] : %s", poly.All(constraint))); err != nil || strings.ContainsAny(condition, "{};[]:#") {
-			return nil, fmt.Errorf("this is not an affine condition on the sizes %v", c.Scop.ParamNames())
-		}
-		c.When = append(c.When, poly.All(constraint))
-		return []*poly.Schedule{c.Schedule}, nil
-	}}
 }

@@ -39,6 +39,7 @@ func Map(text string) Step {
 			}
 		}
 		arrange(nests, times, 0, 0)
+		nests[0].Shared = 0
 		for i := range nests {
 			complete(c.Scop, &nests[i])
 		}

@@ -25,12 +25,11 @@ func (p point) halfPeriod(height, width int) int64 {
 	return p.slope*(p.sweeps*int64(height)-1) + int64(width)
 }
 
-// shape is the tile that holds a point. Its fields go to those of [poly.Nest], [poly.Outline] and [poly.Drift].
+// shape is the tile that holds a point. Its fields go to those of [poly.Nest] and [poly.Outline].
 type shape struct {
 	loops    []poly.Loop
 	contains func(at []poly.Aff) string
 	phase    int
-	drift    int64
 }
 
 // wave returns a loop over waves, around a parallel one over their tiles.
@@ -65,7 +64,7 @@ func Parallelogram(height, width int, time string, space ...string) Step {
 	// Statements that lack one of the loops cannot be skewed, and need the stencil's geometry instead.
 	sloped := shaping("Parallelogram", []any{height, width}, width, time, space, func(p point) shape {
 		band, column := p.step.Floor(int64(height)), p.place[0].Add(p.time.Times(p.slope)).Floor(int64(width))
-		return shape{loops: wave(band.Add(column), column), drift: int64(width / height)}
+		return shape{loops: wave(band.Add(column), column)}
 	}).within("height", height, 1, maxHeight)
 	s := sloped
 	s.expand = func(s *State) ([]Step, error) {
@@ -112,23 +111,6 @@ func Diamond(width int, time string, space ...string) Step {
 	})
 }
 
-// waveDrift returns how the bounds of a wavefront over the loops at depths grow, if those are over
-// rectangular tiles.
-func waveDrift(nest poly.Nest, depths []int) poly.Drift {
-	var drift poly.Drift
-	var height int64
-	for i, depth := range depths {
-		terms := nest.Loops[depth].Value.Terms
-		if len(terms) != 1 || terms[0].Of == nil {
-			return nest.Drift
-		} else if i == 0 {
-			drift.Time, height = *terms[0].Of, terms[0].Divisor
-		}
-		drift.Rate = max(drift.Rate, terms[0].Divisor/height)
-	}
-	return drift
-}
-
 func between(least int64, value poly.Aff, end int64) string {
 	return fmt.Sprintf("%d <= %s < %d", least, value, end)
 }
@@ -156,7 +138,7 @@ func Hexagonal(height, width int, time string, space ...string) Step {
 	return shaping("Hexagonal", []any{height, width}, width, time, space, func(p point) shape {
 		band, phase, tile := trapezoid(p, height, width, true)
 		rows, half := p.sweeps*int64(height), p.halfPeriod(height, width)
-		return shape{loops: wave(band.Add(phase), tile), drift: half / int64(height), contains: func(at []poly.Aff) string {
+		return shape{loops: wave(band.Add(phase), tile), contains: func(at []poly.Aff) string {
 			row, x := p.time.Sub(at[0].Times(rows)), p.place[0].Add(at[0].Times(half)).Sub(at[1].Times(2*half))
 			reach := row.Times(p.slope) // negative in the lower half
 			return poly.All(between(-rows, row, rows),
@@ -222,7 +204,7 @@ func (c *change) tileStencil(proposal *poly.Schedule, s stencil, slope, width in
 		p.slope = slope
 		shape := shapeAt(p)
 		tiles := shape.loops
-		if nest.Drift = (poly.Drift{Time: p.step, Rate: shape.drift}); shape.contains != nil {
+		if shape.contains != nil {
 			nest.Outline = &poly.Outline{Values: poly.Nest{Loops: tiles}.Values(len(tiles)), Contains: shape.contains, Phase: shape.phase}
 		}
 		for j, name := range c.step.loops[2:] {

@@ -21,15 +21,19 @@ type Step struct {
 	loops []string // the loops that it names
 	on    []string // the statements that it is confined to; nil is all
 	fault error    // in its arguments
+	// onlyThreads says that the step starts threads or tests sizes, and moves nothing.
+	onlyThreads bool
 
 	// propose returns schedules to try in turn, or none if the step has nothing to do with this one.
 	// It may change the clone that it is given.
 	propose func(c *change) ([]*poly.Schedule, error)
 	// expand is set instead for a step that stands for others.
 	expand func(*State) ([]Step, error)
+	// whole is set instead for a step that changes more than the order of each region.
+	whole func(*State) (*State, error)
 }
 
-// Identifier is an argument that prints as it is, without quotes.
+// Identifier is an argument that names a constant of the package.
 type Identifier string
 
 // Macro returns a step that stands for the steps that choose picks when it is applied.
@@ -40,7 +44,7 @@ func Macro(name string, args []any, choose func(*State) ([]Step, error)) Step {
 // In confines a step to some statements.
 func (s Step) In(statements ...string) Step {
 	s.on = statements
-	if s.expand != nil {
+	if s.expand != nil || s.whole != nil {
 		return s.failing("it cannot be confined to some statements")
 	}
 	return s
@@ -53,16 +57,24 @@ func (s Step) failing(format string, args ...any) Step {
 	return s
 }
 
+// Name returns the name of the function that made the step.
+func (s Step) Name() string { return s.name }
+
 // String returns the call that makes the step, without the package's name.
-func (s Step) String() string {
-	text := s.name + "(" + arguments(s.args) + ")"
+func (s Step) String() string { return s.call("") }
+
+// Source returns the call as a cell would write it.
+func (s Step) Source() string { return s.call("schedule.") }
+
+func (s Step) call(qualifier string) string {
+	text := qualifier + s.name + "(" + arguments(s.args, qualifier) + ")"
 	if s.on != nil {
-		text += ".In(" + arguments(anys(s.on)) + ")"
+		text += ".In(" + arguments(anys(s.on), qualifier) + ")"
 	}
 	return text
 }
 
-func arguments(args []any) string {
+func arguments(args []any, qualifier string) string {
 	texts := make([]string, len(args))
 	for i, arg := range args {
 		switch arg := arg.(type) {
@@ -73,11 +85,15 @@ func arguments(args []any) string {
 			}
 		case []int:
 			texts[i] = fmt.Sprintf("%#v", arg)
+		case Step:
+			texts[i] = "\n\t\t" + arg.call(qualifier)
+		case Identifier:
+			texts[i] = qualifier + string(arg)
 		default:
 			texts[i] = fmt.Sprint(arg)
 		}
 	}
-	return strings.Join(texts, ", ")
+	return strings.ReplaceAll(strings.Join(texts, ", "), ", \n", ",\n")
 }
 
 func anys(names []string) []any {
@@ -122,14 +138,34 @@ func (s *State) Generate() (*ir.Func, error) {
 	code := map[*poly.Scop][]ir.Stmt{}
 	for i, schedule := range s.Schedules {
 		if s.changed[i] {
-			stmts, err := codegen.Generate(schedule)
+			made, err := codegen.Generate(schedule)
 			if err != nil {
-				return nil, err
+				return nil, s.Explain(err)
 			}
-			code[schedule.Scop] = stmts
+			var test ir.Expr
+			for _, part := range []ir.Expr{made.Fits, made.Sizes, made.Ready} {
+				if test == nil {
+					test = part
+				} else if part != nil {
+					test = ir.NewBinary(ir.And, test, part)
+				}
+			}
+			if code[schedule.Scop] = made.Stmts; test != nil {
+				choice := &ir.If{Cond: test, Then: ir.NewBlock(made.Stmts...), Else: ir.NewBlock(schedule.Scop.Source...)}
+				code[schedule.Scop] = []ir.Stmt{ir.NewBlock(append(made.Setup, choice)...)}
+			}
 		}
 	}
 	return s.Model.Replace(code), nil
+}
+
+func (s *State) clone() *State {
+	return &State{s.Model, slices.Clone(s.Schedules), slices.Clip(s.Steps), slices.Clone(s.changed)}
+}
+
+// Reordered reports whether any step does more than start threads.
+func (s *State) Reordered() bool {
+	return slices.ContainsFunc(s.Steps, func(step Step) bool { return !step.onlyThreads })
 }
 
 // Apply returns the state after steps. A refusal says why, and what would work.
@@ -177,6 +213,13 @@ func (s *State) apply(step Step) (*State, error) {
 			return nil, err
 		}
 		return s.Apply(steps...)
+	case step.whole != nil:
+		next, err := step.whole(s)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", step, err)
+		}
+		next.Steps = append(next.Steps, step)
+		return next, nil
 	case step.propose == nil:
 		return nil, errors.New("a step is empty; make steps with functions such as Interchange and Tile")
 	}
@@ -185,7 +228,8 @@ func (s *State) apply(step Step) (*State, error) {
 			return nil, s.noMatch(step, "there is no statement "+name)
 		}
 	}
-	next := &State{s.Model, slices.Clone(s.Schedules), append(slices.Clip(s.Steps), step), slices.Clone(s.changed)}
+	next := s.clone()
+	next.Steps = append(next.Steps, step)
 	matched := false
 	for i, schedule := range s.Schedules {
 		proposals, err := step.propose(&change{schedule.Clone(), s.Model, step})
@@ -232,7 +276,12 @@ const (
 
 // checkShape refuses a schedule that is legal but cannot be generated.
 func checkShape(s *poly.Schedule) error {
-	for _, nest := range s.Nests {
+	for i, nest := range s.Nests {
+		if nest.Block != nil {
+			if err := checkBlock(s, i); err != nil {
+				return err
+			}
+		}
 		if len(nest.Loops) > maxLoops {
 			return fmt.Errorf("%s would be in more than %d loops", nest.Stmt.Name, maxLoops)
 		}
@@ -241,8 +290,23 @@ func checkShape(s *poly.Schedule) error {
 			if loop.Parallel && vector != "" {
 				return fmt.Errorf("OpenMP allows no parallel loop (%s) inside a vector loop (%s)", loop.Name, vector)
 			}
+			if loop.Joined && (depth == 0 || !nest.Loops[depth-1].Parallel && !nest.Loops[depth-1].Joined) {
+				return fmt.Errorf("%s shares the threads of the loop outside it; put this step before Threads", loop.Name)
+			}
+			if loop.Partial > 0 && (loop.Down || poly.Rolled(nest.Loops[depth+1:]) > 0) {
+				return fmt.Errorf("partial sums need an innermost loop that counts up, which %s is not", loop.Name)
+			}
 			if loop.Vector {
 				vector = loop.Name
+			}
+			if loop.Flat {
+				least, greatest := s.Locate(nest, depth).Range().Bounds(0)
+				if !least.Finite || !greatest.Finite || loop.Concurrent() || loop.Size != nil || loop.Unrolled > 0 {
+					return fmt.Errorf("only a plain loop with constant bounds can be written out whole, which %s is not", loop.Name)
+				}
+				if copies *= min((greatest.Value-least.Value)/loop.Step+1, maxCopies+1); copies > maxCopies {
+					return fmt.Errorf("%s would be written out more than %d times", nest.Stmt.Name, maxCopies)
+				}
 			}
 			if loop.Unrolled == 0 {
 				continue

@@ -88,37 +88,82 @@ func (c *change) tile(cut func(tile *poly.Loop, i int)) []*poly.Schedule {
 	}
 	apart := &change{c.Clone(), c.model, c.step}
 	apart.isolate(matches)
+	apart.insertTiles(matches, cut)
+	matches = c.withCompanions(matches)
 	for i := 1; i < len(matches); i++ {
 		if matches[i-1] == nil || matches[i] == nil || slices.Min(matches[i-1]) != slices.Min(matches[i]) {
 			c.cut(matches, i)
 		}
 	}
-	for _, s := range []*poly.Schedule{c.Schedule, apart.Schedule} {
-		for i, depths := range matches {
-			if depths == nil {
-				continue
+	c.insertTiles(matches, cut)
+	return []*poly.Schedule{c.Schedule, apart.Schedule}
+}
+
+func (c *change) insertTiles(matches [][]int, cut func(tile *poly.Loop, i int)) {
+	for i, depths := range matches {
+		if depths == nil {
+			continue
+		}
+		nest, outermost := &c.Nests[i], slices.Min(depths)
+		points := slices.Clone(nest.Loops)
+		for j, depth := range depths {
+			point := points[depth]
+			tile := poly.Loop{
+				Name: unusedName(*nest, point.Name+"t"), Value: point.Value, Step: point.Step,
+				Down: point.Down, Pos: point.Pos, Tile: true, Cuts: point.Name,
 			}
-			nest, outermost := &s.Nests[i], slices.Min(depths)
-			points := slices.Clone(nest.Loops)
-			for j, depth := range depths {
-				point := points[depth]
-				tile := poly.Loop{
-					Name: unusedName(*nest, point.Name+"t"), Value: point.Value, Step: point.Step,
-					Down: point.Down, Pos: point.Pos, Tile: true, Cuts: point.Name,
-				}
-				cut(&tile, j)
-				nest.Loops = slices.Insert(nest.Loops, outermost+j, tile)
+			cut(&tile, j)
+			nest.Loops = slices.Insert(nest.Loops, outermost+j, tile)
+		}
+		switch {
+		case nest.Shared <= outermost:
+		case len(depths) == len(matches[i-1]):
+			nest.Shared += len(depths)
+		default:
+			nest.Shared = outermost + min(len(depths), len(matches[i-1]))
+		}
+	}
+}
+
+// withCompanions adds the statements around a private variable that a tiled one uses, such as the
+// `sum = 0` of a product. They get the first of the tiles, as far as they share those loops, so that
+// only one tile's copies of the variable are needed.
+func (c *change) withCompanions(matches [][]int) [][]int {
+	all := slices.Clone(matches)
+	for i, depths := range matches {
+		if depths == nil {
+			continue
+		}
+		span, outermost := c.Around(i, slices.Min(depths)+1), slices.Min(depths)
+		linked := false
+		for other := span.Start; other < span.End; other++ {
+			linked = linked || matches[other] == nil && slices.ContainsFunc(c.Nests[i].Stmt.Accesses, func(a *poly.Access) bool {
+				return a.Array.Private > 0 && c.Nests[other].Stmt.Uses(a.Array)
+			})
+		}
+		for other := span.Start; linked && other < span.End; other++ {
+			shared := slices.IndexFunc(depths, func(depth int) bool { return depth >= c.Common(i, other) })
+			if shared < 0 {
+				shared = len(depths)
 			}
-			if nest.Shared > outermost {
-				nest.Shared += len(depths)
+			if matches[other] == nil && shared > len(all[other]) && slices.Contains(depths[:shared], outermost) {
+				all[other] = depths[:shared]
 			}
 		}
 	}
-	return []*poly.Schedule{c.Schedule, apart.Schedule}
+	return all
 }
 
 // Unroll writes out a loop's body several times.
 func Unroll(factor int, loop string) Step { return unrolling("Unroll", factor, loop, false) }
+
+// UnrollAll writes out a loop with constant bounds.
+func UnrollAll(loop string) Step {
+	return newStep("UnrollAll", nil, []string{loop}, func(c *change) ([]*poly.Schedule, error) {
+		c.isolate(c.matches())
+		return c.each(func(nest *poly.Nest, depths []int) { nest.Loops[depths[0]].Flat = true })
+	})
+}
 
 // UnrollJam unrolls an outer loop and merges the copies of the loops inside it.
 func UnrollJam(factor int, loop string) Step { return unrolling("UnrollJam", factor, loop, true) }
@@ -177,7 +222,7 @@ func Pack(reference, loop string) Step {
 			for _, access := range nest.Stmt.Accesses {
 				named := access.Array.Var.Name == reference || compact(ir.Text(access.Place)) == compact(reference)
 				already := slices.ContainsFunc(nest.Packs, func(p *poly.Pack) bool { return ir.Equal(p.Access.Place, access.Place) })
-				if depths == nil || !named || already {
+				if depths == nil || !named || already || nest.Block != nil {
 					continue
 				}
 				if err := c.checkPackable(nest.Stmt, access); err != nil {

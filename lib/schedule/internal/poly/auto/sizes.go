@@ -1,0 +1,136 @@
+package auto
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/step"
+)
+
+// The least sizes at which a rewrite repays its tests, its edges and its buffers.
+const (
+	leastWork        = 2048 // instances of a statement
+	leastProductWork = 16384
+	leastLoop        = 8 // iterations of a vector loop, or uses of a copy
+)
+
+// ends returns the least and the greatest value that an expression takes in a statement, for those
+// of the two that are one formula of the sizes.
+func ends(scop *poly.Scop, stmt *poly.Stmt, value poly.Aff) (found []poly.Aff) {
+	for _, sign := range []int64{1, -1} {
+		values := stmt.Domain.Apply(scop.Map("%s -> [%s]", stmt.Tuple(), value.Times(sign)))
+		if least, ok := scop.Map("[] -> [_v]").To(values.Hull()).LexMin().Formula(); ok {
+			found = append(found, poly.FromISL(least[0], nil).Times(sign))
+		}
+	}
+	return found
+}
+
+// extentsOf returns about how many values each counter of a statement takes.
+func extentsOf(scop *poly.Scop, stmt *poly.Stmt) []poly.Aff {
+	const unknown, negligible = 64, 4
+	var extents []poly.Aff
+	for _, c := range stmt.Counters {
+		extent := poly.Number(unknown)
+		if both := ends(scop, stmt, poly.Name(c.Name)); len(both) == 2 && both[1].Sub(both[0]).IsLinear() {
+			extent = both[1].Sub(both[0]).Plus(1)
+		} else if loose := looseExtent(scop, stmt, c, extents); loose != nil {
+			extent = *loose
+		}
+		if !extent.IsConstant() && max(extent.Constant, -extent.Constant) <= negligible {
+			extent.Constant = 0
+		}
+		extents = append(extents, extent)
+	}
+	return extents
+}
+
+// looseExtent returns a size that a counter stays below, for a loop that a guard also bounds. It
+// prefers one that is not the extent of an outer loop.
+func looseExtent(scop *poly.Scop, stmt *poly.Stmt, c *poly.Counter, outer []poly.Aff) (extent *poly.Aff) {
+	for _, name := range scop.ParamNames() {
+		if (extent == nil || slices.ContainsFunc(outer, extent.Equal)) && stmt.Domain.IsSubset(scop.Set("%s : 0 <= %s <= %s", stmt.Tuple(), c.Name, name)) {
+			extent = new(poly.Name(name))
+		}
+	}
+	return extent
+}
+
+// amount is a product of extents.
+type amount []poly.Aff
+
+// extent returns the extent of the counter after which a statement's loop is named, if there is one.
+func (p *planner) extent(stmt *poly.Stmt, loop string) amount {
+	if i := slices.Index(stmt.CounterNames(), loop); i >= 0 {
+		return extentsOf(p.schedule().Scop, stmt)[i : i+1]
+	}
+	return amount{poly.Number(unbounded)}
+}
+
+// work returns how often the busiest of some statements runs.
+func (p *planner) work(stmts []*poly.Stmt) amount {
+	return extentsOf(p.schedule().Scop, deepestOf(stmts)[0])
+}
+
+// need is the condition that a product of sizes is large enough.
+type need struct {
+	sizes string // empty if they are all constant
+	least float64
+}
+
+// atLeast returns the condition that the amount is no less than least.
+func (a amount) atLeast(least int) need {
+	var factors []string
+	left := float64(least)
+	for _, extent := range a {
+		switch text := extent.String(); {
+		case extent.IsConstant():
+			left /= float64(max(extent.Constant, 1))
+		case strings.ContainsAny(text, " -"):
+			factors = append(factors, "("+text+")")
+		default:
+			factors = append(factors, text)
+		}
+	}
+	return need{strings.Join(factors, " * "), math.Ceil(left)}
+}
+
+func (n need) isSure() bool { return n.least <= 1 }
+
+func (n need) isPossible() bool { return n.isSure() || n.sizes != "" }
+
+func (n need) String() string {
+	if n.isSure() {
+		return "true"
+	}
+	return fmt.Sprintf("%s >= %.0f", n.sizes, n.least)
+}
+
+// require notes that the steps pay only if an amount is at least so large, and reports whether it may be.
+func (p *planner) require(a amount, least int) bool {
+	n := a.atLeast(least)
+	if n.isSure() || !n.isPossible() {
+		return n.isSure()
+	}
+	p.needs = slices.Clone(p.needs)
+	if i := slices.IndexFunc(p.needs, func(known need) bool { return known.sizes == n.sizes }); i >= 0 {
+		p.needs[i].least = max(p.needs[i].least, n.least)
+	} else {
+		p.needs = append(p.needs, n)
+	}
+	return true
+}
+
+// guard keeps the source's order for the sizes that fall short of what the nest's steps need.
+func (p *planner) guard(stmts []*poly.Stmt) {
+	var texts []string
+	for _, n := range slices.SortedStableFunc(slices.Values(p.needs), func(a, b need) int { return strings.Count(a.sizes, "*") - strings.Count(b.sizes, "*") }) {
+		texts = append(texts, n.String())
+	}
+	if p.needs = nil; texts != nil {
+		p.tryOn(stmts, step.When(strings.Join(texts, " && ")))
+	}
+}

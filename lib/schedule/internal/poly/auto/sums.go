@@ -1,0 +1,72 @@
+package auto
+
+import (
+	"slices"
+
+	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/step"
+)
+
+// onlySums reports whether all that the innermost loops of a group wait for is their sums.
+func (p *planner) onlySums(g group) bool {
+	s := p.alone(g.stmts)
+	for i, nest := range s.Nests {
+		if depth := len(nest.Loops) - 1; depth > g.depth && !s.IsParallel(i, depth) && !s.IsReduction(i, depth) {
+			return false
+		}
+	}
+	return true
+}
+
+// splitSums gives partial sums to the innermost loops that wait for floating-point ones, where it may.
+// Compilers do that by themselves for integers. It reports whether it split any.
+func (p *planner) splitSums(stmts []*poly.Stmt) (split bool) {
+	const threadsShare = 1 << 15 // iterations
+	s := p.alone(stmts)
+	for i := 0; i < len(s.Nests); i++ {
+		nest := s.Nests[i]
+		depth := poly.Rolled(nest.Loops) - 1
+		sum, sums := poly.AccumulationOf(nest.Stmt.Body)
+		if !sums || !sum.Target.Type().IsFloat() || nest.Block != nil || depth < 0 || !s.IsReduction(i, depth) || !s.SumsInto(i, depth) ||
+			tripCount(s.Scop, nest, depth) < 2*leastLoop || hasCalls(nest.Stmt) && !sum.IsExtreme() && !p.target.Reassociate {
+			continue
+		}
+		span := s.Around(i, depth+1)
+		body := poly.Stmts(s.Nests[span.Start:span.End])
+		exact, allowed, count := true, true, 0
+		for j := span.Start; j < span.End; j++ {
+			if _, carried := s.Carried(j, j, depth); carried {
+				own := s.SumIsExact(j, depth)
+				exact, allowed, count = exact && own, allowed && (own || s.Nests[j].Stmt.XMayReassociate()), count+1
+			}
+		}
+		for _, loop := range nest.Loops[depth+1:] {
+			count *= int(loop.Unrolled)
+		}
+		if i = span.End - 1; !allowed && !p.target.Reassociate {
+			if count < blockSide {
+				p.unsplit = append(p.unsplit, nest.Stmt)
+			}
+			continue
+		}
+		name := nest.Loops[depth].Name
+		partial := step.PartialSums(p.target.CPU.Lanes(int(sum.Target.Type().Size()))*powerOfTwo(blockSide/max(count, 1), 1, blockSide), name)
+		split = p.attempt(func() bool {
+			if depth == 0 && len(nest.Loops) == 1 && p.repaysThreads(nest, 0).isPossible() && !p.tryOn(body, step.Split(threadsShare, name)) {
+				return false
+			}
+			return p.tryOn(body, partial)
+		}) || split
+	}
+	return split
+}
+
+// keepsAuthorsSums reports whether each sum that the author has vectorised still is.
+func (p *planner) keepsAuthorsSums(stmts []*poly.Stmt) bool {
+	return !slices.ContainsFunc(p.nests(stmts), func(n poly.Nest) bool {
+		if !n.Stmt.XMayReassociate() || !slices.ContainsFunc(n.Stmt.Counters, func(c *poly.Counter) bool { return c.XMarks().Vectorize }) {
+			return false
+		}
+		return !slices.ContainsFunc(n.Loops, func(l poly.Loop) bool { return l.Partial > 0 || l.Independent })
+	})
+}

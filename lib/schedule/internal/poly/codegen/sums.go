@@ -1,0 +1,202 @@
+package codegen
+
+import (
+	"math"
+	"slices"
+
+	"loopbook/internal/ir"
+	"loopbook/lib/schedule/internal/poly"
+)
+
+// split says how a statement's accumulation is divided.
+type split struct {
+	depths []int // of the loops that divide it
+	// exact says that it is a floating-point extreme whose bits must be the source's. They are, unless the
+	// result is zero or the start is not a number, and in those cases the loop runs again as written.
+	exact bool
+}
+
+// splitOf returns how the marks around a nest divide its accumulation.
+func splitOf(s *poly.Schedule, index int) (divided split) {
+	nest := s.Nests[index]
+	a, ok := poly.AccumulationOf(nest.Stmt.Body)
+	for depth, loop := range nest.Loops {
+		if ok && loop.Concurrent() && nest.Block == nil {
+			if _, carried := s.Carried(index, index, depth); carried {
+				divided.exact = a.Target.Type().IsFloat() && s.SumIsExact(index, depth) && (divided.depths == nil || divided.exact)
+				divided.depths = append(divided.depths, depth)
+			}
+		}
+	}
+	return divided
+}
+
+// sum is one target that a loop accumulates into, with the variable for its partial results.
+type sum struct {
+	poly.Accumulation
+	split
+	partial *ir.Var
+}
+
+// sumsIn returns what a loop at depth accumulates into. It fails if one of those moves with the loop.
+func (g *generator) sumsIn(loop *ir.Loop, depth int) (sums []*sum, ok bool) {
+	inside, ok := declaredIn(loop), true
+	ir.Inspect(loop.Body, func(n ir.Node) bool {
+		if s, _ := n.(ir.Stmt); s != nil && slices.Contains(g.splits[s].depths, depth) {
+			a, recognised := poly.AccumulationOf(s)
+			if ok = ok && recognised && !usesAny(a.Target, inside); ok && sumInto(sums, a.Target) == nil {
+				sums = append(sums, &sum{Accumulation: a, split: g.splits[s]})
+			}
+		}
+		return true
+	})
+	return sums, ok
+}
+
+func sumInto(sums []*sum, target ir.Expr) *sum {
+	if i := slices.IndexFunc(sums, func(s *sum) bool { return ir.Equal(s.Target, target) }); i >= 0 {
+		return sums[i]
+	}
+	return nil
+}
+
+// partialType has no sign where that would let a partial result overflow although the whole does not.
+func (s *sum) partialType() *ir.Type {
+	if t := s.Target.Type(); t.IsInteger() && !s.IsExtreme() {
+		return ir.IntType(max(t.Bits, 32), true)
+	}
+	return s.Target.Type()
+}
+
+// combiner is the operation that merges two partial results.
+func (s *sum) combiner() ir.Op {
+	if s.Op == ir.Sub {
+		return ir.Add
+	}
+	return s.Op
+}
+
+// start returns a partial result that changes nothing.
+func (s *sum) start() ir.Expr {
+	switch op := s.combiner(); {
+	case op == ir.Add && s.Target.Type().IsFloat():
+		return ir.FloatOf(s.Target.Type(), math.Copysign(0, -1))
+	case op == ir.Add, op == ir.BitXor:
+		return number(0)
+	case op == ir.Mul:
+		return number(1)
+	}
+	return s.Target
+}
+
+func folding(op ir.Op, into, term ir.Expr) ir.Stmt {
+	if op == ir.Min || op == ir.Max {
+		return ir.Set(into, ir.NewBinary(op, term, into))
+	}
+	if into.Type().IsInteger() && into.Type().Unsigned {
+		term = ir.Convert(term, into.Type())
+	}
+	return &ir.Do{Pos: into.Position(), X: ir.NewAssign(op, into, term)}
+}
+
+// redirected returns a copy of a loop's body that accumulates into partial results.
+func redirected(body *ir.Block, sums []*sum, partial func(*sum) ir.Expr) *ir.Block {
+	return ir.Rewriter{Stmt: func(s ir.Stmt) ir.Stmt {
+		if a, ok := poly.AccumulationOf(s); ok && sumInto(sums, a.Target) != nil {
+			return folding(a.Op, partial(sumInto(sums, a.Target)), a.Term)
+		}
+		return s
+	}}.OnBlock(body)
+}
+
+// merge returns the statements that fold the results into their targets, and the test that they
+// have the source's bits, which is nil if that is sure or not wanted.
+func (g *generator) merge(sums []*sum, result func(*sum) ir.Expr) (stmts []ir.Stmt, trusted ir.Expr) {
+	for _, s := range sums {
+		merged := folding(s.combiner(), s.Target, result(s))
+		g.splits[merged], stmts = s.split, append(stmts, merged)
+		if s.exact {
+			signed := ir.NewBinary(ir.Or, ir.NewBinary(ir.Lt, result(s), number(0)), ir.NewBinary(ir.Gt, result(s), number(0)))
+			trusted = joined(ir.And, trusted, signed, ir.NewBinary(ir.Eq, s.Target, s.Target))
+		}
+	}
+	return stmts, trusted
+}
+
+// reducing gives a parallel or vector loop OpenMP's clauses for its sums. Plain is the loop without its marks.
+func (g *generator) reducing(loop, plain *ir.Loop, sums []*sum) ir.Stmt {
+	var stmts []ir.Stmt
+	for _, s := range sums {
+		s.partial = g.clauseVar(ir.Root(s.Target).Name+"_part", s.partialType())
+		stmts = append(stmts, ir.Declare(s.partial, s.start()))
+		addClause(loop, "reduction("+s.combiner().String()+" : "+s.partial.Name+")")
+	}
+	result := func(s *sum) ir.Expr { return ir.NewRef(s.partial) }
+	loop.Body = redirected(loop.Body, sums, result)
+	merged, trusted := g.merge(sums, result)
+	if trusted != nil {
+		merged = list(either(trusted, merged, list(plain)))
+	}
+	return ir.NewBlock(slices.Concat(stmts, list(loop), merged)...)
+}
+
+// inLanes returns an innermost loop with its sums spread over the lanes of some vectors:
+//
+//	for (kb = first; kb + lanes <= end; kb += lanes) for (v = 0; v < lanes; v++) part[v] += x[kb + v];
+//
+// The last iterations go to the first lanes, and then the lanes are folded in halves. A loop
+// that is too short runs as it is.
+func (g *generator) inLanes(loop *ir.Loop, sums []*sum, lanes int64) ir.Stmt {
+	c, counted := loop.Counter()
+	guarded := ir.Contains(loop.Body, func(n ir.Node) bool {
+		_, branches := n.(*ir.If)
+		_, loops := n.(*ir.Loop)
+		return branches || loops
+	})
+	if !counted || c.Last == nil || c.Stride != 1 || guarded {
+		return loop
+	}
+	var stmts, long []ir.Stmt
+	first, end := g.named(&stmts, c.Var.Name+"_first", c.First), g.named(&stmts, c.Var.Name+"_end", tidy(ir.Plus(c.Last, 1)))
+	for _, s := range sums {
+		s.partial = &ir.Var{Name: ir.Root(s.Target).Name + "_lanes", Type: ir.ArrayOf(s.partialType(), number(lanes))}
+		long = append(long, ir.Declare(s.partial, nil))
+	}
+	across := func(count ir.Expr, body func(lane ir.Expr) []ir.Stmt) ir.Stmt {
+		inner := g.upTo("lane", number(0), count, 1, body)
+		inner.Pragmas = []string{ivdep}
+		return inner
+	}
+	each := func(stmt func(s *sum, at func(ir.Expr) ir.Expr) ir.Stmt) (stmts []ir.Stmt) {
+		for _, s := range sums {
+			stmts = append(stmts, stmt(s, func(lane ir.Expr) ir.Expr { return ir.At(ir.NewRef(s.partial), lane) }))
+		}
+		return stmts
+	}
+	from := func(start ir.Expr) func(ir.Expr) []ir.Stmt {
+		return func(lane ir.Expr) []ir.Stmt {
+			body := redirected(loop.Body, sums, func(s *sum) ir.Expr { return ir.At(ir.NewRef(s.partial), lane) })
+			return ir.Substitute(map[*ir.Var]ir.Expr{c.Var: plus(start, lane)}).OnBlock(body).Stmts
+		}
+	}
+	rest := g.named(&long, "rest", ir.NewBinary(ir.Rem, minus(end, first), number(lanes)))
+	long = append(long,
+		across(number(lanes), func(lane ir.Expr) []ir.Stmt {
+			return each(func(s *sum, at func(ir.Expr) ir.Expr) ir.Stmt { return ir.Set(at(lane), s.start()) })
+		}),
+		g.upTo(c.Var.Name+"b", first, minus(end, rest), lanes, func(start ir.Expr) []ir.Stmt { return list(across(number(lanes), from(start))) }),
+		across(rest, from(minus(end, rest))))
+	for half := lanes / 2; half > 0; half /= 2 {
+		long = append(long, across(number(half), func(lane ir.Expr) []ir.Stmt {
+			return each(func(s *sum, at func(ir.Expr) ir.Expr) ir.Stmt {
+				return folding(s.combiner(), at(lane), at(ir.Plus(lane, half)))
+			})
+		}))
+	}
+	merged, trusted := g.merge(sums, func(s *sum) ir.Expr { return ir.At(ir.NewRef(s.partial), number(0)) })
+	if trusted != nil {
+		merged = list(either(trusted, merged, list(loop)))
+	}
+	const shortest = 16
+	return ir.NewBlock(append(stmts, either(ir.NewBinary(ir.Ge, minus(end, first), number(shortest)), append(long, merged...), list(loop)))...)
+}

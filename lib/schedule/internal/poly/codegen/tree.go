@@ -1,0 +1,106 @@
+package codegen
+
+import (
+	"slices"
+	"strconv"
+
+	"loopbook/internal/ir"
+)
+
+// Shorthands for the code that is written here rather than by isl.
+
+func number[T int | int64](n T) ir.Expr { return ir.NewInt(int64(n)) }
+
+func plus(x, y ir.Expr) ir.Expr { return tidy(ir.NewBinary(ir.Add, x, y)) }
+
+func minus(x, y ir.Expr) ir.Expr { return tidy(ir.NewBinary(ir.Sub, x, y)) }
+
+func times(x, y ir.Expr) ir.Expr {
+	if n, constant := ir.ConstInt(y); constant && n == 1 {
+		return x
+	}
+	return ir.NewBinary(ir.Mul, x, y)
+}
+
+// joined returns the operands that are not nil with op between them, or nil if there are none.
+func joined(op ir.Op, operands ...ir.Expr) ir.Expr {
+	var all ir.Expr
+	for _, operand := range operands {
+		if all == nil {
+			all = operand
+		} else if operand != nil {
+			all = ir.NewBinary(op, all, operand)
+		}
+	}
+	return all
+}
+
+func either(cond ir.Expr, then, otherwise []ir.Stmt) ir.Stmt {
+	choice := &ir.If{Cond: cond, Then: blockOf(then)}
+	if otherwise != nil {
+		choice.Else = blockOf(otherwise)
+	}
+	return choice
+}
+
+func list(stmts ...ir.Stmt) []ir.Stmt { return stmts }
+
+// upTo returns a loop from first up to but not including end.
+func (g *generator) upTo(name string, first, end ir.Expr, stride int64, body func(counter ir.Expr) []ir.Stmt) *ir.Loop {
+	v := &ir.Var{Name: name, Type: g.index}
+	loop := ir.Count(v, first, end, stride, body(ir.NewRef(v))...)
+	loop.Cond = ir.NewBinary(ir.Lt, ir.NewRef(v), end)
+	return loop
+}
+
+// named returns a value as a new variable, which it declares at the end of stmts, unless the value is plain already.
+func (g *generator) named(stmts *[]ir.Stmt, name string, value ir.Expr) ir.Expr {
+	switch value.(type) {
+	case *ir.Int, *ir.Ref:
+		return value
+	}
+	v := &ir.Var{Name: name, Type: value.Type()}
+	*stmts = append(*stmts, ir.Declare(v, value))
+	return ir.NewRef(v)
+}
+
+// clauseVar returns a variable for an OpenMP clause to name. Clauses are text, so its name must be one
+// that the printer has no reason to change.
+func (r *region) clauseVar(base string, t *ir.Type) *ir.Var {
+	unit, f := r.scop.Unit, r.scop.Func
+	taken := func(name string) bool {
+		_, macro := unit.Macros[name]
+		return macro || unit.Func(name) != nil || slices.Contains(r.clauseNames, name) ||
+			slices.ContainsFunc(unit.Globals, func(d *ir.Decl) bool { return d.Var.Name == name }) ||
+			slices.ContainsFunc(f.Params, func(v *ir.Var) bool { return v.Name == name }) ||
+			ir.Contains(f.Body, func(n ir.Node) bool {
+				decl, ok := n.(*ir.Decl)
+				return ok && decl.Var.Name == name
+			})
+	}
+	name := base
+	for n := 2; taken(name); n++ {
+		name = base + strconv.Itoa(n)
+	}
+	r.clauseNames = append(r.clauseNames, name)
+	return &ir.Var{Name: name, Type: t}
+}
+
+// declaredIn returns the variables that n declares.
+func declaredIn(n ir.Node) map[*ir.Var]bool {
+	declared := map[*ir.Var]bool{}
+	ir.Inspect(n, func(n ir.Node) bool {
+		if decl, ok := n.(*ir.Decl); ok {
+			declared[decl.Var] = true
+		}
+		return true
+	})
+	return declared
+}
+
+func usesAny(n ir.Node, vars map[*ir.Var]bool) bool {
+	return ir.Contains(n, func(n ir.Node) bool {
+		ref, ok := n.(*ir.Ref)
+		return ok && vars[ref.Var]
+	})
+}
