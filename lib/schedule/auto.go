@@ -25,6 +25,7 @@ type options struct {
 	budget      isl.Budget
 	timed       bool
 	reassociate bool
+	extra       []any // those that only Rewrite knows
 }
 
 // For sets the machine whose caches decide the tile sizes. The default is the host.
@@ -129,13 +130,14 @@ func search(ctx context.Context, p *loop.Program, target auto.Target, budget isl
 	return tree.Program(source.Transformed(source.Entry(), origin{source: source, result: source.Entry(), notes: notes})), nil
 }
 
+const reassociateNote = "schedule.Reassociate(), or --reassociate, would let some floating-point sums be vectorised, with other rounding"
+
 func optimize(ctx context.Context, source *loop.Program, target auto.Target, notes []string) (result *loop.Program, err error) {
 	err = withState(ctx, source, func(state *step.State) error {
-		state, sums := auto.Optimize(state, target)
+		state, waits := auto.Optimize(state, target)
 		notes = append(notes, state.Model.Notes()...)
-		if len(sums) > 0 {
-			notes = append(notes, fmt.Sprintf("%s waits for the sum at line %d, which schedule.Reassociate() or --reassociate would vectorise, with other rounding",
-				source.Name(), sums[0].Body.Position().Line))
+		if waits {
+			notes = append(notes, reassociateNote)
 		}
 		if !state.Reordered() {
 			notes = append(notes, source.Name()+" keeps its order: no other was found to gain anything on one core")

@@ -54,7 +54,7 @@ func ExampleApply() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Print(tiled)
+	fmt.Println(shown(tiled))
 	// Output:
 	// #define min(x, y) ((x) < (y) ? (x) : (y))
 	//

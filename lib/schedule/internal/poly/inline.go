@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/lib/schedule/internal/poly/plain"
 )
 
 // Definition returns the statement `x = value` that gives a private scalar its only value, if the
@@ -66,7 +67,7 @@ func (s *Scop) Inlined(scalar *Array) *Scop {
 
 func (s *Scop) withDefinition(stmt, def *Stmt, scalar *Array) *Stmt {
 	reader := *stmt
-	reader.Body = ir.Substitute(map[*ir.Var]ir.Expr{scalar.Var: spelledOut(def.Body.(*ir.Do).X.(*ir.Assign).Value)}).OnStmt(stmt.Body)
+	reader.Body = ir.Substitute(map[*ir.Var]ir.Expr{scalar.Var: plain.SpelledOut(def.Body.(*ir.Do).X.(*ir.Assign).Value)}).OnStmt(stmt.Body)
 	reader.Accesses = nil
 	toDefinition := s.Map("%s -> %s", stmt.Tuple(), def.Tuple()).From(stmt.Domain)
 	for _, read := range def.Accesses[:len(def.Accesses)-1] {

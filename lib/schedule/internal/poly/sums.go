@@ -171,5 +171,5 @@ func (s *Schedule) splitsSum(index, depth int) bool {
 	if (loop.Parallel || loop.Vector) && len(nest.Stmt.sum().Subscripts) > 0 { // OpenMP would touch it even if the loop does not
 		return false
 	}
-	return slices.ContainsFunc(nest.Loops, func(l Loop) bool { return l.Partial > 0 }) || nest.Stmt.XMayReassociate() || s.SumIsExact(index, depth)
+	return slices.ContainsFunc(nest.Loops, func(l Loop) bool { return l.Partial > 0 }) || nest.Stmt.MayReassociate || s.SumIsExact(index, depth)
 }

@@ -14,6 +14,7 @@ import (
 	"loopbook/internal/cost"
 	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/codegen"
+	"loopbook/lib/schedule/internal/poly/guard"
 	"loopbook/lib/schedule/internal/poly/step"
 )
 
@@ -30,9 +31,9 @@ type Target struct {
 }
 
 // Optimize returns the state after the steps that should make each nest faster. A nest with nothing
-// to gain keeps its order, and at most gets threads. It also returns the statements whose
-// floating-point sums it would have split if it had been allowed to.
-func Optimize(state *step.State, target Target) (_ *step.State, sums []*poly.Stmt) {
+// to gain keeps its order, and at most gets threads. It also reports whether leave to split
+// floating-point sums would have helped.
+func Optimize(state *step.State, target Target) (_ *step.State, waitsForSums bool) {
 	p := &planner{plan: plan{state: state}, target: target}
 	if !target.Modest && !target.NoBlocks {
 		p.inlineOperands()
@@ -69,7 +70,7 @@ type planner struct {
 	region  int
 	target  Target
 	thin    *poly.Counter // a loop to leave outermost, since it is taken to be very short
-	unsplit []*poly.Stmt
+	unsplit bool
 }
 
 func (p *planner) schedule() *poly.Schedule { return p.state.Schedules[p.region] }
@@ -119,11 +120,12 @@ func (p *planner) optimizeNest(stmts []*poly.Stmt) bool {
 	gained := blocks && p.reorder(source, outline{products: true}) ||
 		p.reorder(source, outline{modest: !bold}) ||
 		bold && p.reorder(source, outline{modest: true}) // the loops inside a band that gained nothing may still gain
-	if split := p.splitSums(stmts); !gained && !split || !p.require(p.work(stmts), leastWork) || !p.keepsAuthorsSums(stmts) {
+	if split := p.splitSums(stmts); !gained && !split || !p.require(p.work(stmts), leastWork) {
 		return false
 	}
-	p.guard(stmts)
-	return p.spread(stmts) || !isThreaded(stmts)
+	p.keepSmallSizes(stmts)
+	p.spread(stmts)
+	return guard.Accepts(p.alone(stmts))
 }
 
 // reorder gives a nest an outline and improves the groups in it.

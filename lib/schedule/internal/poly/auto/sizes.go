@@ -124,8 +124,8 @@ func (p *planner) require(a amount, least int) bool {
 	return true
 }
 
-// guard keeps the source's order for the sizes that fall short of what the nest's steps need.
-func (p *planner) guard(stmts []*poly.Stmt) {
+// keepSmallSizes keeps the source's order for the sizes that fall short of what the nest's steps need.
+func (p *planner) keepSmallSizes(stmts []*poly.Stmt) {
 	var texts []string
 	for _, n := range slices.SortedStableFunc(slices.Values(p.needs), func(a, b need) int { return strings.Count(a.sizes, "*") - strings.Count(b.sizes, "*") }) {
 		texts = append(texts, n.String())

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/guard"
 	"loopbook/lib/schedule/internal/poly/step"
 )
 
@@ -36,13 +37,18 @@ func (p *planner) fuse(nests [][]*poly.Stmt) {
 			}
 			run = slices.Concat(run, nests[count])
 		}
-		if p.needs, nests = nil, nests[count:]; count > 1 {
+		p.needs, nests = nil, nests[count:]
+		if count > 1 {
 			p.markInnermost(run)
-			p.require(p.work(run), leastWork)
-			p.guard(run)
-		}
-		if count > 1 || !isThreaded(run) {
 			p.spread(run)
+			p.require(p.work(run), leastWork)
+			p.keepSmallSizes(run)
+		} else if !isThreaded(run) {
+			p.attempt(func() bool {
+				spread := p.spread(run) && p.require(p.work(run), leastWork)
+				p.keepSmallSizes(run)
+				return spread && guard.Accepts(p.alone(run))
+			})
 		}
 	}
 }
@@ -62,7 +68,7 @@ func arraysOf(stmts []*poly.Stmt) (arrays []*poly.Array) {
 func (p *planner) fusePair(first, second []*poly.Stmt) bool {
 	scop, both := p.schedule().Scop, slices.Concat(first, second)
 	a, b := deepestOf(first)[0], deepestOf(second)[0]
-	if slices.ContainsFunc(both, func(s *poly.Stmt) bool { return len(s.Counters) == 0 || s.Opaque != nil || s.XMayReassociate() }) ||
+	if slices.ContainsFunc(both, func(s *poly.Stmt) bool { return len(s.Counters) == 0 || s.Opaque != nil || s.MayReassociate }) ||
 		len(a.Counters) != len(b.Counters) || !extentsOf(scop, a)[0].Equal(extentsOf(scop, b)[0]) ||
 		!p.work(both).atLeast(p.target.L1/leastLoop).isPossible() || !shareStream(first, second) {
 		return false
@@ -74,7 +80,7 @@ func (p *planner) fusePair(first, second []*poly.Stmt) bool {
 	if !p.tryOn(both, step.Fuse(slices.Compact([]string{outer(a), outer(b)})...)) {
 		return false
 	}
-	return p.alone(both).IsParallel(0, 0)
+	return p.alone(both).IsParallel(0, 0) && guard.Accepts(p.alone(both))
 }
 
 // shareStream reports whether two nests walk an array in the same way with their outermost loops.

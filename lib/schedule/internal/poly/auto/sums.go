@@ -1,8 +1,6 @@
 package auto
 
 import (
-	"slices"
-
 	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/step"
 )
@@ -28,25 +26,22 @@ func (p *planner) splitSums(stmts []*poly.Stmt) (split bool) {
 		depth := poly.Rolled(nest.Loops) - 1
 		sum, sums := poly.AccumulationOf(nest.Stmt.Body)
 		if !sums || !sum.Target.Type().IsFloat() || nest.Block != nil || depth < 0 || !s.IsReduction(i, depth) || !s.SumsInto(i, depth) ||
-			tripCount(s.Scop, nest, depth) < 2*leastLoop || hasCalls(nest.Stmt) && !sum.IsExtreme() && !p.target.Reassociate {
+			tripCount(s.Scop, nest, depth) < 2*leastLoop {
 			continue
 		}
 		span := s.Around(i, depth+1)
 		body := poly.Stmts(s.Nests[span.Start:span.End])
-		exact, allowed, count := true, true, 0
+		allowed, count := true, 0
 		for j := span.Start; j < span.End; j++ {
 			if _, carried := s.Carried(j, j, depth); carried {
-				own := s.SumIsExact(j, depth)
-				exact, allowed, count = exact && own, allowed && (own || s.Nests[j].Stmt.XMayReassociate()), count+1
+				allowed, count = allowed && (s.SumIsExact(j, depth) || s.Nests[j].Stmt.MayReassociate), count+1
 			}
 		}
 		for _, loop := range nest.Loops[depth+1:] {
-			count *= int(loop.Unrolled)
+			count *= int(max(loop.Unrolled, 1))
 		}
 		if i = span.End - 1; !allowed && !p.target.Reassociate {
-			if count < blockSide {
-				p.unsplit = append(p.unsplit, nest.Stmt)
-			}
+			p.unsplit = p.unsplit || len(nest.Stmt.Counters) <= 2 && p.thin == nil && !hasCalls(nest.Stmt)
 			continue
 		}
 		name := nest.Loops[depth].Name
@@ -59,14 +54,4 @@ func (p *planner) splitSums(stmts []*poly.Stmt) (split bool) {
 		}) || split
 	}
 	return split
-}
-
-// keepsAuthorsSums reports whether each sum that the author has vectorised still is.
-func (p *planner) keepsAuthorsSums(stmts []*poly.Stmt) bool {
-	return !slices.ContainsFunc(p.nests(stmts), func(n poly.Nest) bool {
-		if !n.Stmt.XMayReassociate() || !slices.ContainsFunc(n.Stmt.Counters, func(c *poly.Counter) bool { return c.XMarks().Vectorize }) {
-			return false
-		}
-		return !slices.ContainsFunc(n.Loops, func(l poly.Loop) bool { return l.Partial > 0 || l.Independent })
-	})
 }

@@ -11,22 +11,19 @@ import (
 // isThreaded reports whether the author has made a loop around some statements parallel.
 func isThreaded(stmts []*poly.Stmt) bool {
 	return slices.ContainsFunc(stmts, func(stmt *poly.Stmt) bool {
-		return slices.ContainsFunc(stmt.Counters, func(c *poly.Counter) bool { return c.XMarks().Parallel })
+		return slices.ContainsFunc(stmt.Counters, func(c *poly.Counter) bool { return c.Marks.Parallel })
 	})
 }
 
 // spread puts the outermost parallel loops around some statements on threads, for the sizes at
-// which one run of them repays the fork. It reports whether any has threads then.
-func (p *planner) spread(stmts []*poly.Stmt) bool {
-	s := p.alone(stmts)
-	if !s.Scop.XEnclosed() {
+// which one run of them repays the fork. It reports whether it found any.
+func (p *planner) spread(stmts []*poly.Stmt) (found bool) {
+	if s := p.alone(stmts); !s.Scop.Enclosed {
 		for _, threads := range p.threadSteps(s, s.All(), 0) {
-			p.try(threads)
+			found = p.try(threads) || found
 		}
 	}
-	return slices.ContainsFunc(p.alone(stmts).Nests, func(n poly.Nest) bool {
-		return slices.ContainsFunc(n.Loops, func(l poly.Loop) bool { return l.Parallel })
-	})
+	return found
 }
 
 func (p *planner) threadSteps(s *poly.Schedule, span poly.Span, depth int) (steps []step.Step) {

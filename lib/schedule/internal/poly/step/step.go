@@ -11,7 +11,6 @@ import (
 
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/poly"
-	"loopbook/lib/schedule/internal/poly/codegen"
 )
 
 // Step is one transformation.
@@ -131,32 +130,6 @@ func Start(model *poly.Model) *State {
 		state.Schedules = append(state.Schedules, scop.Original())
 	}
 	return state
-}
-
-// Generate returns the function in its new order. Regions that no step touched stay as written.
-func (s *State) Generate() (*ir.Func, error) {
-	code := map[*poly.Scop][]ir.Stmt{}
-	for i, schedule := range s.Schedules {
-		if s.changed[i] {
-			made, err := codegen.Generate(schedule)
-			if err != nil {
-				return nil, s.Explain(err)
-			}
-			var test ir.Expr
-			for _, part := range []ir.Expr{made.Fits, made.Sizes, made.Ready} {
-				if test == nil {
-					test = part
-				} else if part != nil {
-					test = ir.NewBinary(ir.And, test, part)
-				}
-			}
-			if code[schedule.Scop] = made.Stmts; test != nil {
-				choice := &ir.If{Cond: test, Then: ir.NewBlock(made.Stmts...), Else: ir.NewBlock(schedule.Scop.Source...)}
-				code[schedule.Scop] = []ir.Stmt{ir.NewBlock(append(made.Setup, choice)...)}
-			}
-		}
-	}
-	return s.Model.Replace(code), nil
 }
 
 func (s *State) clone() *State {
