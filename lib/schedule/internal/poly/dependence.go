@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/isl"
 )
 
@@ -173,44 +172,5 @@ func (s *Scop) Value(stmt *Stmt, value Aff) isl.Map {
 	return m
 }
 
-// Reduction returns the element that the statement accumulates into with +, *, min or max, or nil.
-func (s *Stmt) Reduction() *Access {
-	do, ok := s.Body.(*ir.Do)
-	if !ok {
-		return nil
-	}
-	assign, ok := do.X.(*ir.Assign)
-	if !ok || !accumulates(assign) {
-		return nil
-	}
-	target := s.Accesses[len(s.Accesses)-1]
-	uses := 0
-	for _, access := range s.Accesses {
-		if access.Write && access != target {
-			return nil
-		}
-		if ir.Equal(access.Place, target.Place) {
-			uses++
-		}
-	}
-	if uses != 2 {
-		return nil
-	}
-	return target
-}
-
-func accumulates(assign *ir.Assign) bool {
-	isTarget := func(e ir.Expr) bool { return ir.Equal(e, assign.Target) }
-	switch value := assign.Value.(type) {
-	case *ir.Binary:
-		if assign.Op == ir.NoOp {
-			commutes := value.Op == ir.Add || value.Op == ir.Mul
-			return isTarget(value.X) && (commutes || value.Op == ir.Sub) || isTarget(value.Y) && commutes
-		}
-	case *ir.Call:
-		if assign.Op == ir.NoOp {
-			return (value.Name == "fmin" || value.Name == "fmax") && slices.ContainsFunc(value.Args, isTarget)
-		}
-	}
-	return assign.Op == ir.Add || assign.Op == ir.Sub || assign.Op == ir.Mul
-}
+// Reduction returns the element that the statement accumulates into, or nil.
+func (s *Stmt) Reduction() *Access { return s.sum() }
