@@ -1,49 +1,62 @@
 package ir
 
 import (
-	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 )
 
 // Printer writes trees as source text. It remembers the names that it gave, and the macros and
 // structs that the text needs, so one Printer serves one output file.
 type Printer struct {
-	language Language
-	out      strings.Builder
-	depth    int
+	*dialect
+	out   strings.Builder
+	depth int
+	lines []Pos
 
-	names   map[*Var]string
-	visible map[string]int // how many declarations in scope have each name
-	scopes  [][]string
+	// wholeFile says that the printer also writes the structs, globals and functions, and so may rename them.
+	wholeFile bool
+	names     map[*Var]string
+	funcs     map[*Func]string
+	fields    map[*Type][]string
+	visible   map[string]int // how many declarations in scope have each name
+	scopes    [][]string
 
-	macros   map[Op]string
-	taken    func(name string) bool
-	structs  map[*Type]string
-	types    strings.Builder
-	calls    map[string]bool // the builtins called
-	usesHalf bool
-	lines    []Pos
+	macros map[Op]string
+	taken  func(name string) bool
+	calls  map[string][]*Call // of functions without a body
+	needed map[string]bool    // the keys of dialect.needs
+	typeDefinitions
 }
 
 // NewPrinter returns a Printer for language. It chooses names for its macros for which taken, if
 // not nil, is false.
 func NewPrinter(language Language, taken func(name string) bool) *Printer {
+	return newPrinter(dialects[language], taken)
+}
+
+// NewPrinterFor is [NewPrinter] for text that goes into a unit's own file, which may be C++.
+func NewPrinterFor(unit *Unit, taken func(name string) bool) *Printer {
+	if unit.Language == C && unit.CPlusPlus {
+		return newPrinter(dialectOfCPlusPlus, taken)
+	}
+	return NewPrinter(unit.Language, taken)
+}
+
+func newPrinter(d *dialect, taken func(name string) bool) *Printer {
 	if taken == nil {
 		taken = func(string) bool { return false }
 	}
 	return &Printer{
-		language: language, taken: taken, scopes: [][]string{nil},
-		names: map[*Var]string{}, visible: map[string]int{}, macros: map[Op]string{},
-		structs: map[*Type]string{}, calls: map[string]bool{},
+		dialect: d, taken: taken, scopes: [][]string{nil},
+		names: map[*Var]string{}, funcs: map[*Func]string{}, fields: map[*Type][]string{}, visible: map[string]int{},
+		macros: map[Op]string{}, calls: map[string][]*Call{}, needed: map[string]bool{},
+		typeDefinitions: typeDefinitions{tags: map[*Type]string{}, given: map[string]bool{}, defined: map[*Type]bool{}},
 	}
 }
 
 // Text returns the node n as C, for messages and tables.
 func Text(n Node) string {
-	p := NewPrinter(C, nil)
+	p := newPrinter(dialectOfMessages, nil)
 	switch n := n.(type) {
 	case Expr:
 		return p.Expr(n)
@@ -69,8 +82,16 @@ func Print(unit *Unit, language Language, roots ...*Func) Listing {
 	}
 	slices.SortStableFunc(funcs, func(f, g *Func) int { return place[f] - place[g] })
 	p := NewPrinter(language, func(name string) bool { return unit.Func(name) != nil })
+	p.wholeFile = true
+	p.nameFunctions(roots, funcs)
+	for _, f := range funcs {
+		p.occupy(p.funcs[f])
+	}
 	for _, global := range usedGlobals(unit, funcs) {
 		p.line(global.Pos, p.declaration(global, true)+";")
+	}
+	for _, f := range funcs { // a variable may have the name of a function that is not called beside it
+		p.visible[p.funcs[f]]--
 	}
 	for _, f := range calledBeforeDefined(funcs) {
 		p.openScope()
@@ -81,13 +102,15 @@ func Print(unit *Unit, language Language, roots ...*Func) Listing {
 		if len(p.lines) > 0 {
 			p.line(Pos{}, "")
 		}
-		p.function(f)
+		p.definition(f)
 	}
-	head := p.includes() + p.Macros()
-	if head != "" {
+	p.defineStructs()
+	head, prototypes := p.head()
+	if head += p.Macros(); head != "" {
 		head += "\n"
 	}
-	head += p.types.String()
+	p.defineStructs()
+	head += p.types.String() + prototypes
 	return Listing{head + p.out.String(), append(make([]Pos, strings.Count(head, "\n")), p.lines...)}
 }
 
@@ -136,7 +159,7 @@ func calledBeforeDefined(funcs []*Func) []*Func {
 // Func returns the definition of f alone.
 func (p *Printer) Func(f *Func) string {
 	start := p.out.Len()
-	p.function(f)
+	p.definition(f)
 	return p.out.String()[start:]
 }
 
@@ -149,22 +172,6 @@ func (p *Printer) Stmts(depth int, stmts ...Stmt) string {
 		p.stmt(s)
 	}
 	return p.out.String()[start:]
-}
-
-// reserveFreeNames keeps the variables that block declares from hiding those that it only uses.
-func (p *Printer) reserveFreeNames(block *Block) {
-	declared := map[*Var]bool{}
-	Inspect(block, func(n Node) bool {
-		switch n := n.(type) {
-		case *Decl:
-			declared[n.Var] = true
-		case *Ref:
-			if !declared[n.Var] {
-				p.visible[p.Name(n.Var)]++
-			}
-		}
-		return true
-	})
 }
 
 var macroBodies = []struct {
@@ -203,102 +210,12 @@ func Undefines(text string) string {
 func (p *Printer) macro(op Op) string {
 	if p.macros[op] == "" {
 		name := op.String()
-		if p.language != C {
+		if p.overloads {
 			name = strings.ToUpper(name) // min and max are builtins there
 		}
 		p.macros[op] = unusedName(name, p.taken)
 	}
 	return p.macros[op]
-}
-
-func (p *Printer) extensions() string {
-	text := ""
-	if p.usesHalf {
-		text = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
-	}
-	for name := range p.calls {
-		if strings.Contains(name, "_channel_") && !strings.HasPrefix(name, "get_image") {
-			return text + "#pragma OPENCL EXTENSION cl_intel_channels : enable\n"
-		}
-	}
-	return text
-}
-
-func (p *Printer) includes() string {
-	if p.language == OpenCL {
-		return p.extensions()
-	}
-	headers := map[string]bool{
-		"hip/hip_runtime.h": p.language == HIP,
-		"hip/hip_fp16.h":    p.language == HIP && p.usesHalf, "cuda_fp16.h": p.language == CUDA && p.usesHalf,
-	}
-	for name := range p.calls {
-		switch name {
-		case "printf", "fprintf", "fflush", "puts", "putchar":
-			headers["stdio.h"] = true
-		case "abs", "malloc", "calloc", "aligned_alloc", "free", "rand", "srand", "atoi", "abort", "exit":
-			headers["stdlib.h"] = true
-		case "memcpy", "memmove", "memset", "strcmp", "strlen":
-			headers["string.h"] = true
-		default:
-			headers["math.h"] = headers["math.h"] || p.language == C
-		}
-	}
-	var text strings.Builder
-	for _, header := range slices.Sorted(maps.Keys(headers)) {
-		if headers[header] {
-			fmt.Fprintf(&text, "#include <%s>\n", header)
-		}
-	}
-	return text.String()
-}
-
-// Name returns what v is called in the printed text.
-func (p *Printer) Name(v *Var) string {
-	if name, ok := p.names[v]; ok {
-		return name
-	}
-	return v.Name
-}
-
-func (p *Printer) declare(v *Var) string {
-	name := unusedName(v.Name, func(name string) bool { return p.visible[name] > 0 || isReserved(name, p.language) })
-	p.names[v] = name
-	p.visible[name]++
-	last := len(p.scopes) - 1
-	p.scopes[last] = append(p.scopes[last], name)
-	return name
-}
-
-func (p *Printer) openScope() { p.scopes = append(p.scopes, nil) }
-
-func (p *Printer) closeScope() {
-	last := len(p.scopes) - 1
-	for _, name := range p.scopes[last] {
-		p.visible[name]--
-	}
-	p.scopes = p.scopes[:last]
-}
-
-func unusedName(base string, taken func(string) bool) string {
-	name := base
-	for n := 2; taken(name); n++ {
-		name = base + "_" + strconv.Itoa(n)
-	}
-	return name
-}
-
-var (
-	reservedInC      = strings.Fields("auto break case char const continue default do double else enum extern float for goto if inline int long register restrict return short signed sizeof static struct switch typedef union unsigned void volatile while")
-	reservedInOpenCL = strings.Fields("kernel global local constant private half uchar ushort uint ulong bool true false barrier pipe generic read_only write_only min max")
-	reservedInCUDA   = strings.Fields("class new delete this template typename namespace operator private public protected using bool true false try catch throw and or not xor threadIdx blockIdx blockDim gridDim min max")
-)
-
-// isReserved reports whether a variable that came from another language needs a new name.
-func isReserved(name string, language Language) bool {
-	return slices.Contains(reservedInC, name) ||
-		language == OpenCL && slices.Contains(reservedInOpenCL, name) ||
-		language >= CUDA && slices.Contains(reservedInCUDA, name)
 }
 
 func (p *Printer) line(origin Pos, text string) {

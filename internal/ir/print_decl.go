@@ -3,165 +3,40 @@ package ir
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 )
-
-func (t *Type) String() string { return NewPrinter(C, nil).Declarator(t, "") }
-
-// Declarator returns the declaration of name with type t, or the type alone if name is empty.
-func (p *Printer) Declarator(t *Type, name string) string { return p.qualified(t, name, "") }
-
-// qualified is Declarator with qualifiers, each followed by a space, on the object or its elements.
-func (p *Printer) qualified(t *Type, name, qualifiers string) string {
-	switch t.Kind {
-	case ArrayKind:
-		extent := ""
-		if t.Len >= 0 {
-			extent = strconv.FormatInt(t.Len, 10)
-		} else if t.Extent != nil {
-			extent = p.Expr(t.Extent)
-		}
-		return p.qualified(t.Elem, name+"["+extent+"]", qualifiers)
-	case PointerKind:
-		name = "*" + qualifiers + name
-		if t.Elem.Kind == ArrayKind {
-			name = "(" + name + ")"
-		}
-		return p.qualified(t.Elem, name, p.qualifiers(t.Space, t.ReadOnly, t.Volatile))
-	default:
-		return strings.TrimSpace(qualifiers + p.typeName(t) + " " + name)
-	}
-}
-
-func (p *Printer) qualifiers(space Space, readOnly, volatile bool) string {
-	text := ""
-	if p.language == OpenCL {
-		text = [...]string{Global: "__global ", Local: "__local ", Constant: "__constant "}[space]
-	}
-	if readOnly {
-		text += "const "
-	}
-	if volatile {
-		text += "volatile "
-	}
-	return text
-}
-
-var laneNames = map[*Type]string{
-	Void: "void", Bool: "bool", Int8: "char", Int16: "short", Int32: "int", Int64: "long",
-	Uint8: "uchar", Uint16: "ushort", Uint32: "uint", Uint64: "ulong", Float16: "half", Float32: "float", Float64: "double",
-}
-
-// ScalarNamed returns the scalar type that OpenCL calls name, or nil.
-func ScalarNamed(name string) *Type {
-	for t, known := range laneNames {
-		if known == name {
-			return t
-		}
-	}
-	return nil
-}
-
-func (p *Printer) typeName(t *Type) string {
-	p.usesHalf = p.usesHalf || t.Lane() == Float16
-	switch {
-	case t.Kind == VectorKind:
-		return laneNames[t.Elem] + strconv.Itoa(t.Lanes())
-	case t.Kind == StructKind:
-		return p.structName(t)
-	case t.Kind == OpaqueKind:
-		return t.Name
-	case p.language == OpenCL:
-		return laneNames[t]
-	case t == Bool && p.language == C:
-		return "_Bool"
-	case t == Float16 && p.language == C:
-		return "_Float16"
-	case t == Int8:
-		return "signed char"
-	case t == Uint32:
-		return "unsigned"
-	case t.Kind == IntKind && t.Unsigned:
-		return "unsigned " + laneNames[t][1:]
-	default:
-		return laneNames[t]
-	}
-}
-
-// structName returns "struct tag", and on first use adds the definition to p.types.
-func (p *Printer) structName(t *Type) string {
-	if name, ok := p.structs[t]; ok {
-		return name
-	}
-	keyword := "struct "
-	if t.Union {
-		keyword = "union "
-	}
-	used := slices.Collect(maps.Values(p.structs))
-	name := keyword + unusedName(cmp.Or(t.Name, "unnamed"), func(tag string) bool {
-		return slices.Contains(used, "struct "+tag) || slices.Contains(used, "union "+tag)
-	})
-	p.structs[t] = name
-	definition, natural := name+" {\n", int64(1)
-	for _, field := range t.Fields {
-		definition += "  " + p.Declarator(field.Type, field.Name) + alignment(field.Align) + ";\n"
-		natural = max(natural, cmp.Or(field.Align, field.Type.Align()))
-	}
-	definition += "}"
-	if t.Align() > natural {
-		definition += alignment(t.Align())
-	}
-	p.types.WriteString(definition + ";\n\n")
-	return name
-}
-
-func alignment(bytes int64) string {
-	switch bytes {
-	case 0:
-		return ""
-	case 1:
-		return " __attribute__((packed))"
-	default:
-		return fmt.Sprintf(" __attribute__((aligned(%d)))", bytes)
-	}
-}
 
 // variable declares v and returns its declarator.
 func (p *Printer) variable(v *Var) string {
 	name, t := p.declare(v), v.Type
-	if v.Channel {
-		return "channel " + p.Declarator(t, name)
+	restrict, attributes := "", ""
+	if v.Restrict {
+		restrict = p.restrict
 	}
-	if v.Param && t.Kind == ArrayKind && p.language != C && t.Len < 0 {
-		t = pointerInto(NewRef(v), t.Elem) // only C has variable-length parameters
-		return p.qualified(t, name, p.restrict(v))
+	if p.variableAttributes && len(v.Attributes) > 0 {
+		attributes = "__attribute__((" + strings.Join(v.Attributes, ", ") + "))"
 	}
-	qualifiers := p.qualifiers(v.Space, v.Const, v.Volatile)
-	if t.Kind == PointerKind {
-		qualifiers += p.restrict(v)
-	}
-	text := p.qualified(t, name, qualifiers)
-	if v.Restrict && t.Kind == ArrayKind && p.language <= OpenCL {
-		text = strings.Replace(text, name+"[", name+"[restrict ", 1)
+	var text string
+	switch qualifiers := p.qualifiersOf(v.Space, v.Const, v.Volatile); {
+	case v.Channel:
+		p.needed["channel"] = true
+		text = "channel " + p.Declarator(t, name)
+	case v.Param && t.Kind == ArrayKind && !p.arrayParameters && t.Len < 0:
+		text = p.qualified(pointerInto(NewRef(v), t.Elem), name, restrict)
+	case t.Kind == PointerKind:
+		text = p.qualified(t, name, qualifiers+restrict)
+	case t.Kind == ArrayKind && p.restrictArrays:
+		text = strings.Replace(p.qualified(t, name, qualifiers), name+"[", name+"["+restrict, 1)
+	default:
+		text = p.qualified(t, name, qualifiers)
 	}
 	if v.Align > 1 {
 		text += alignment(v.Align)
 	}
-	return text
-}
-
-func (p *Printer) restrict(v *Var) string {
-	switch {
-	case !v.Restrict:
-		return ""
-	case p.language >= CUDA:
-		return "__restrict__ "
-	default:
-		return "restrict "
+	if v.Param {
+		return strings.TrimSpace(attributes + " " + text)
 	}
+	return strings.TrimSpace(text + " " + attributes)
 }
 
 func (p *Printer) declaration(d *Decl, fileScope bool) string {
@@ -173,23 +48,19 @@ func (p *Printer) declaration(d *Decl, fileScope bool) string {
 }
 
 func (p *Printer) storage(v *Var, fileScope bool) string {
-	gpu := p.language >= CUDA
+	class := p.inside[v.Space]
 	switch {
-	case v.Space == Private || p.language == OpenCL:
-		return ""
-	case gpu && v.Space == Local && v.Type.Kind == ArrayKind && v.Type.Len < 0:
-		return "extern __shared__ "
-	case gpu && v.Space == Local:
-		return "__shared__ "
-	case gpu && fileScope && v.Space == Constant:
-		return "__constant__ "
-	case gpu && fileScope:
-		return "__device__ "
+	case v.Space == Local && v.Type.Kind == ArrayKind && v.Type.Len < 0:
+		return p.dynamicShared
+	case isLibraryVariable(v):
+		return "extern "
 	case fileScope:
-		return ""
-	default:
-		return "static "
+		class = p.outside[v.Space]
 	}
+	if v.ThreadLocal {
+		class += p.threadLocal
+	}
+	return class
 }
 
 func (p *Printer) initializer(e Expr) string {
@@ -199,17 +70,23 @@ func (p *Printer) initializer(e Expr) string {
 	}
 	var parts []string
 	for i, part := range compose.Parts {
+		if p.strict && part != nil {
+			part = explicit(part)
+		}
 		switch {
 		case compose.T.Union && part != nil:
-			parts = append(parts, "."+compose.T.Fields[i].Name+" = "+p.initializer(part))
+			parts = append(parts, "."+p.fieldName(compose.T, i)+" = "+p.initializer(part))
 		case compose.T.Union:
 		case part != nil:
 			parts = append(parts, p.initializer(part))
 		case isAggregate(PartType(compose.T, i)):
-			parts = append(parts, "{0}")
+			parts = append(parts, p.initializer(&Compose{Typed: Typed{T: PartType(compose.T, i)}}))
 		default:
 			parts = append(parts, "0")
 		}
+	}
+	if compose.T.Kind == StructKind && len(compose.T.Fields) == 0 {
+		return "{}"
 	}
 	return "{" + cmp.Or(strings.Join(parts, ", "), "0") + "}"
 }
@@ -225,16 +102,12 @@ func PartType(t *Type, i int) *Type {
 }
 
 func (p *Printer) signature(f *Func) string {
-	prefix := ""
+	prefix := p.function
 	switch {
-	case f.Kernel && p.language == OpenCL:
-		prefix = "__kernel "
-	case f.Kernel && p.language >= CUDA:
-		prefix = `extern "C" __global__ `
-	case p.language >= CUDA:
-		prefix = "__device__ "
+	case f.Kernel:
+		prefix = p.kernel
 	case f.Static:
-		prefix = "static "
+		prefix = p.staticFunction
 	}
 	for _, attribute := range f.Attributes {
 		prefix += p.attribute(attribute)
@@ -243,7 +116,7 @@ func (p *Printer) signature(f *Func) string {
 	for i, param := range f.Params {
 		params[i] = p.variable(param)
 	}
-	head, tail, _ := strings.Cut(prefix+p.Declarator(f.Result, f.Name+"(\x00)"), "\x00")
+	head, tail, _ := strings.Cut(prefix+p.Declarator(f.Result, p.funcName(f)+"(\x00)"), "\x00")
 	return filled(head, params) + tail
 }
 
@@ -271,26 +144,21 @@ func (p *Printer) attribute(a Attribute) string {
 	if len(a.Args) == 0 {
 		return "__attribute__((" + a.Name + ")) "
 	}
-	args := strings.ReplaceAll(strings.Trim(fmt.Sprint(a.Args), "[]"), " ", ", ")
-	switch {
-	case a.Name == "launch_bounds" && p.language >= CUDA:
-		return "__launch_bounds__(" + args + ") "
-	case a.Name == "reqd_work_group_size" && p.language >= CUDA && len(a.Args) == 3:
-		return fmt.Sprintf("__launch_bounds__(%d) ", a.Args[0]*a.Args[1]*a.Args[2])
-	case a.Name == "maxnreg" && p.language == CUDA:
-		return "__maxnreg__(" + args + ") "
-	case a.Name == "launch_bounds" || a.Name == "maxnreg":
-		return ""
-	default:
-		return "__attribute__((" + a.Name + "(" + args + "))) "
+	if a.Name == "reqd_work_group_size" && p.attributes["launch_bounds"] != "" && len(a.Args) == 3 {
+		a = Attribute{"launch_bounds", []int64{a.Args[0] * a.Args[1] * a.Args[2]}}
 	}
+	format, respelled := p.attributes[a.Name]
+	if !respelled {
+		format = "__attribute__((" + a.Name + "(%s))) "
+	}
+	return strings.Replace(format, "%s", strings.ReplaceAll(strings.Trim(fmt.Sprint(a.Args), "[]"), " ", ", "), 1)
 }
 
-func (p *Printer) function(f *Func) {
+func (p *Printer) definition(f *Func) {
 	p.openScope()
 	Inspect(f.Body, func(n Node) bool {
-		if call, ok := n.(*Call); ok && p.visible[p.callee(call)] == 0 { // no variable may hide a function that is called
-			p.declare(&Var{Name: p.callee(call)})
+		if call, ok := n.(*Call); ok { // no variable may hide a function that is called
+			p.occupy(p.callee(call))
 		}
 		return true
 	})

@@ -91,7 +91,7 @@ func (p *Printer) expr(e Expr) (string, level) {
 	case *Member:
 		return p.member(e), postfixLevel
 	case *Swizzle:
-		return p.operand(e.X, postfixLevel) + "." + swizzleText(e), postfixLevel
+		return p.swizzle(e)
 	case *Address:
 		return "&" + p.operand(e.X, postfixLevel), prefixLevel
 	case *Unary:
@@ -106,7 +106,7 @@ func (p *Printer) expr(e Expr) (string, level) {
 	case *Assign:
 		return p.assignment(e)
 	case *Call:
-		return p.call(e), postfixLevel
+		return p.call(e)
 	case *Compose:
 		return p.compose(e)
 	case *Launch:
@@ -154,7 +154,7 @@ func floatText(x float64, bits int) string {
 func (p *Printer) float(e *Float) (string, level) {
 	text := floatText(e.Value, max(e.T.Bits, 32))
 	if name, ok := map[string]string{"+Inf": "INFINITY", "-Inf": "-INFINITY", "NaN": "NAN"}[text]; ok {
-		p.calls[name], text = true, name
+		p.needed["math.h"], text = true, name
 	} else if e.T == Float64 {
 		return signed(text)
 	} else {
@@ -185,13 +185,37 @@ func Quote(text string) string {
 }
 
 func (p *Printer) member(e *Member) string {
-	name := e.X.Type().Fields[e.Field].Name
+	name := p.fieldName(e.X.Type(), e.Field)
 	if index, ok := e.X.(*Index); ok && index.Base.Type().Kind == PointerKind {
 		if n, ok := ConstInt(index.Index); ok && n == 0 {
 			return p.operand(index.Base, postfixLevel) + "->" + name
 		}
 	}
 	return p.operand(e.X, postfixLevel) + "." + name
+}
+
+func (p *Printer) swizzle(e *Swizzle) (string, level) {
+	x := p.operand(e.X, postfixLevel)
+	if !p.subscriptedLanes {
+		return x + "." + swizzleText(e), postfixLevel
+	}
+	var lanes []string
+	for _, lane := range e.Lanes {
+		lanes = append(lanes, fmt.Sprintf("%s[%d]", x, lane))
+	}
+	if len(lanes) == 1 {
+		return lanes[0], postfixLevel
+	}
+	return p.vectorOf(e.T, lanes)
+}
+
+// vectorOf returns the literal of a vector with the given parts.
+func (p *Printer) vectorOf(t *Type, parts []string) (string, level) {
+	name, list := p.typeName(t), strings.Join(parts, ", ")
+	if pair, ok := p.pairs[t.Elem]; ok {
+		return pair[1] + "(" + list + ")", postfixLevel
+	}
+	return signed(fmt.Sprintf(p.vector, name, list))
 }
 
 func swizzleText(e *Swizzle) string {
@@ -212,8 +236,8 @@ func swizzleText(e *Swizzle) string {
 
 func (p *Printer) binary(e *Binary) (string, level) {
 	own, ok := binaryLevels[e.Op]
-	if !ok && e.Op <= Max && p.language != C && e.T.Lane().IsInteger() {
-		return p.call(&Call{Typed: e.Typed, Name: e.Op.String(), Args: []Expr{e.X, e.Y}}), postfixLevel
+	if !ok && e.Op <= Max && p.overloads && e.T.Lane().IsInteger() {
+		return p.call(&Call{Typed: e.Typed, Name: e.Op.String(), Args: []Expr{e.X, e.Y}})
 	}
 	if !ok {
 		x, y := p.balanced(e.X, e.Y, assignLevel, assignLevel)
@@ -269,13 +293,32 @@ func (p *Printer) balanced(x, y Expr, left, right level) (string, string) {
 func (p *Printer) cast(e *Cast) (string, level) {
 	switch {
 	case e.T.Kind == VectorKind && e.X.Type().Kind == VectorKind:
-		return "convert_" + p.typeName(e.T) + "(" + p.operand(e.X, assignLevel) + ")", postfixLevel
-	case e.Implicit:
+		return fmt.Sprintf(p.conversion, p.typeName(e.T), p.operand(e.X, assignLevel)), postfixLevel
+	case e.T.Kind == VectorKind && p.broadcast == "":
+		return p.vectorOf(e.T, slices.Repeat([]string{p.converted(e.X, assignLevel)}, e.T.Lanes()))
+	case e.Implicit && p.convertsByItself(e.X.Type(), e.T):
 		return p.expr(e.X)
 	case e.T.Kind == VectorKind:
-		return "(" + p.typeName(e.T) + ")(" + p.converted(e.X, assignLevel) + ")", prefixLevel
+		return fmt.Sprintf(p.broadcast, p.typeName(e.T), p.converted(e.X, assignLevel)), prefixLevel
 	default:
 		return "(" + p.Declarator(e.T, "") + ")" + p.operand(e.X, prefixLevel), prefixLevel
+	}
+}
+
+// convertsByItself reports whether a conversion that the source implied may be left unsaid.
+func (p *Printer) convertsByItself(from, to *Type) bool {
+	isNarrow := func(t *Type) bool { return t.IsFloat() && t.Bits == 16 }
+	switch {
+	case p.verbatim:
+		return true
+	case p.narrowSpellings != nil && (isNarrow(from) || isNarrow(to)): // these are classes, which mix with no other type
+		return false
+	case from.Kind != PointerKind || to.Kind != PointerKind:
+		return true
+	case p.strict:
+		return (to.Elem == Void || to.Elem.Equal(from.Elem)) && (to.ReadOnly || !from.ReadOnly)
+	default:
+		return to.Elem.Kind != StructKind || from.Elem.Kind != StructKind || to.Elem == from.Elem // not a class and its base
 	}
 }
 
@@ -290,40 +333,6 @@ func (p *Printer) assignment(e *Assign) (string, level) {
 	default:
 		return p.operand(e.Target, prefixLevel) + " " + e.Op.String() + "= " + p.operand(e.Value, assignLevel), assignLevel
 	}
-}
-
-// callee returns the name under which the printer's language knows the function that e calls.
-func (p *Printer) callee(e *Call) string {
-	switch {
-	case e.Func != nil || p.language == OpenCL:
-		return e.Name
-	case e.Builtin() != nil && e.Builtin().Suffixed && e.Args[0].Type() == Float32:
-		return e.Name + "f"
-	case p.language >= CUDA && IsTextureFetch(e.Name):
-		return e.Name + "<" + p.Declarator(e.T, "") + ">"
-	case e.Name == "abs" && e.T.Bits == 64:
-		return "labs"
-	default:
-		return e.Name
-	}
-}
-
-func (p *Printer) call(e *Call) string {
-	if e.Func == nil {
-		p.calls[e.Name] = true
-	}
-	args := make([]string, len(e.Args))
-	for i, arg := range e.Args {
-		switch {
-		case e.Func != nil:
-			args[i] = p.converted(arg, assignLevel)
-		case p.language == C:
-			args[i] = p.operand(arg, assignLevel)
-		default: // builtins are overloaded, so the types must show
-			args[i] = p.operand(explicit(arg), assignLevel)
-		}
-	}
-	return p.callee(e) + "(" + strings.Join(args, ", ") + ")"
 }
 
 func (p *Printer) compose(e *Compose) (string, level) {
@@ -341,17 +350,14 @@ func (p *Printer) compose(e *Compose) (string, level) {
 	for ; lanes < e.T.Lanes(); lanes++ {
 		parts = append(parts, "0")
 	}
-	if p.language >= CUDA {
-		return "make_" + p.typeName(e.T) + "(" + strings.Join(parts, ", ") + ")", postfixLevel
-	}
-	return "(" + p.typeName(e.T) + ")(" + strings.Join(parts, ", ") + ")", prefixLevel
+	return p.vectorOf(e.T, parts)
 }
 
 func (p *Printer) launch(e *Launch) (string, level) {
 	axis := "." + "xyz"[e.Dim:e.Dim+1]
 	text, own, native := "", postfixLevel, Uint32
 	switch {
-	case p.language == OpenCL || p.language == C && e.T == Uint64:
+	case p.queryCalls || p.verbatim && e.T == Uint64:
 		text, native = fmt.Sprintf("%s(%d)", OpenCLQueries[e.Query], e.Dim), Uint64
 	case e.Query == GlobalID:
 		text = "(blockIdx" + axis + " * blockDim" + axis + " + threadIdx" + axis + ")"

@@ -33,22 +33,11 @@ func (p *Printer) stmt(s Stmt) {
 			p.line(at, "return "+p.converted(s.Value, commaLevel)+";")
 		}
 	case *Label:
-		p.line(at, s.Name+":;")
+		p.line(at, p.label(s.Name)+":;")
 	case *Goto:
-		p.line(at, "goto "+s.Label+";")
+		p.line(at, "goto "+p.label(s.Label)+";")
 	case *Barrier:
-		p.line(at, p.barrier(s))
-	}
-}
-
-func (p *Printer) barrier(b *Barrier) string {
-	switch {
-	case p.language != OpenCL:
-		return "__syncthreads();"
-	case b.Global:
-		return "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
-	default:
-		return "barrier(CLK_LOCAL_MEM_FENCE);"
+		p.line(at, p.barriers[truth(s.Global)]+";")
 	}
 }
 
@@ -170,7 +159,7 @@ func (p *Printer) loop(l *Loop) {
 		return
 	}
 	for _, pragma := range l.pragmas() {
-		if strings.HasPrefix(pragma, "unroll") && p.language == C {
+		if strings.HasPrefix(pragma, "unroll") && p.gccPragmas {
 			if l.Unroll == FullUnroll || l.Parallel || l.Vectorize {
 				continue // gcc wants a count, and no second pragma after OpenMP's
 			}

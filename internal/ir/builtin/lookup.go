@@ -124,16 +124,6 @@ func (f Func) on(letter string) *Func {
 	return &f
 }
 
-// Spelling returns the first builtin of a language that is the operation op and rounds as usual, or nil.
-func Spelling(language Languages, op string) *Func {
-	for f := range All() {
-		if f.Op == op && f.Languages&language != 0 && f.Cost != Special && f.Rounding <= Nearest {
-			return f
-		}
-	}
-	return nil
-}
-
 const numberType = `((?:u?char|u?short|u?int|u?long|half|float|double)(?:2|3|4|8|16)?)`
 
 var (

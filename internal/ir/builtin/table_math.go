@@ -4,7 +4,7 @@ const everywhere = C | OpenCL | CUDA
 
 var mathTable = []section{
 	{Func{Languages: everywhere, Header: "math.h", Suffixed: true, Cost: Simple}, `
-		f:f    fabs floor ceil trunc rint nearbyint=rint
+		f:f    fabs floor ceil trunc rint
 		f:ff   fmin=min fmax=max copysign
 		f:fff  fma`},
 	{Func{Languages: everywhere, Header: "math.h", Suffixed: true, Cost: Short}, `
@@ -24,6 +24,7 @@ var mathTable = []section{
 	{Func{Languages: C | CUDA, Header: "math.h", Suffixed: true, Effect: Memory, Cost: Routine}, `
 		v:fww  sincos sincospi`},
 	{Func{Languages: C | CUDA, Header: "math.h", Suffixed: true, Cost: Short}, `
+		f:f    nearbyint=rint
 		l:f    lround lrint llround>lround llrint>lrint`},
 	{Func{Languages: C | CUDA, Header: "math.h", Suffixed: true, Cost: Routine, Opaque: true}, `
 		f:f    j0 j1 y0 y1`},
