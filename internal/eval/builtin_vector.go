@@ -52,7 +52,14 @@ func (c *compiler) foldDoubles(x value, fn func(total, lane float64) float64) re
 }
 
 // length neither overflows nor underflows on the way to its result.
-func (c *compiler) length(x value) value { return value{c.foldDoubles(x, math.Hypot)} }
+func (c *compiler) length(x value) value {
+	return value{c.foldDoubles(x, func(length, lane float64) float64 {
+		if math.IsNaN(length) || math.IsNaN(lane) {
+			return math.NaN() // which Hypot lets an infinity hide
+		}
+		return math.Hypot(length, lane)
+	})}
+}
 
 // normalize leaves zeros as they are, and takes infinite lanes as equally long.
 func normalize(c *compiler, call builtinCall) value {

@@ -127,16 +127,18 @@ func logGamma(x float64) wide {
 // LogGamma returns the logarithm of the gamma function's magnitude, and that function's sign.
 func LogGamma(x float64) (float64, int) {
 	y, sign := math.Lgamma(x)
-	if x != 0 && math.Abs(x) < 0x1p-70 {
-		y = -Log(math.Abs(x))
+	switch {
+	case x == 0:
+		return y, int(math.Copysign(1, x))
+	case !isFinite(x):
+		return math.Abs(x), 1
+	case math.Abs(x) < 0x1p-70:
+		return -Log(math.Abs(x)), sign
+	case x > 0 && x < 3 && math.Abs(y) > 0.01: // Go's loses digits here, though not close to the zeros
+		return logGamma(x).hi, sign
+	default:
+		return y, sign
 	}
-	if x == 0 && math.Signbit(x) {
-		sign = -1
-	}
-	if math.IsInf(x, -1) {
-		y = -x
-	}
-	return y, sign
 }
 
 // Erfcx returns exp(x²) erfc(x).
