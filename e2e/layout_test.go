@@ -24,6 +24,7 @@ var layers = [][]string{
 	{"lib/internal"},
 	{"internal/cost"}, // it reads machines
 	{"lib/loop"},
+	{"internal/occupancy"},
 	{"lib/machine"},
 	{"lib/display"},
 	{"lib"},

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
+	"loopbook/lib/lint/internal/rules"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
 )
@@ -19,37 +19,18 @@ type Budget struct {
 	MaxLocalBytes   int
 	// MinWaves is the least occupancy, in waves on a SIMD.
 	MinWaves int
+	// NoSpills forbids spilled registers. Unlike NoScratch it allows indexed arrays, and the buffers of
+	// printf and sin.
+	NoSpills bool
+	// MinOccupancy is the least occupancy in percent, as NVIDIA's tools give it.
+	MinOccupancy int
 }
 
 func (b Budget) validate() error {
-	if min(b.MaxScratchBytes, b.MaxRegisters, b.MaxLocalBytes, b.MinWaves) < 0 {
+	if min(b.MaxScratchBytes, b.MaxRegisters, b.MaxLocalBytes, b.MinWaves, b.MinOccupancy) < 0 {
 		return fmt.Errorf("the budget %+v has a negative limit; leave a limit at zero to do without it", b)
 	}
 	return nil
-}
-
-// breaches says how a kernel breaks the budget. The compiler's figures count where there are any.
-func (b Budget) breaches(k *Kernel) []string {
-	figures, basis := k.Figures, "an estimated"
-	if k.Compiler != nil {
-		figures, basis = k.Compiler.Figures, "by "+k.Compiler.Name+","
-	}
-	var breaches []string
-	note := func(broken bool, used int, what, allowed string, limit int) {
-		if broken {
-			breaches = append(breaches, fmt.Sprintf("%s has %s %d %s, and the budget %s %d", k.Name, basis, used, what, allowed, limit))
-		}
-	}
-	atMost := func(used int, what string, limit int) { note(limit > 0 && used > limit, used, what, "allows", limit) }
-	if b.NoScratch {
-		note(figures.ScratchBytes > 0, figures.ScratchBytes, "bytes of scratch", "allows", 0)
-	} else {
-		atMost(figures.ScratchBytes, "bytes of scratch", b.MaxScratchBytes)
-	}
-	atMost(figures.Registers, "registers", b.MaxRegisters)
-	atMost(figures.LocalBytes, "bytes of local memory", b.MaxLocalBytes)
-	note(figures.Occupancy < b.MinWaves, figures.Occupancy, "waves a SIMD", "asks for", b.MinWaves)
-	return breaches
 }
 
 // Require is [Spills], except that it fails if the kernel breaks the budget, with the findings that
@@ -62,16 +43,26 @@ func Require(ctx context.Context, p *loop.Program, m machine.Machine, budget Bud
 	if err := budget.validate(); err != nil {
 		return nil, err
 	}
-	kernel, err := Spills(ctx, p, m, options...)
+	u, err := gpuChecker(ctx, p, m, options)
 	if err != nil {
 		return nil, err
 	}
-	lines := budget.breaches(kernel)
+	kernel, err := u.worstKernel(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	var lines []string
+	for _, k := range u.report.Kernels {
+		breaches := rules.Budget(budget).Breaches(k.Name, k.use, m.GPU)
+		lines = append(lines, breaches...)
+		for _, finding := range k.Findings {
+			if finding.Severity >= Warning && len(breaches) > 0 {
+				lines = append(lines, explained(finding, k.unit))
+			}
+		}
+	}
 	if len(lines) == 0 {
 		return kernel, nil
-	}
-	for _, finding := range slices.DeleteFunc(slices.Clone(kernel.Findings), func(f Finding) bool { return f.Severity < Warning }) {
-		lines = append(lines, explained(finding, kernel.unit))
 	}
 	return kernel, errors.New(strings.Join(lines, "\n"))
 }

@@ -16,8 +16,8 @@
 //
 // # Adding a rule
 //
-// A rule is a value in a file of its own, rule_ID.go, and an entry in the list in rule.go. Its run
-// function gets a pass for each kernel and reports on it. It is tested by the sources in
-// testdata/rules/ID, in which each expected finding is a comment on its line: // want "regexp". It
-// has a section in docs/lint-rules.md.
+// A rule is a value in a file of its own under internal/rules, which declares the inputs that it
+// needs, and an entry in the list there. It is tested by the sources in testdata/rules/ID, in which
+// each expected finding is a comment on its line: // want "regexp". It has a section in
+// docs/lint-rules.md.
 package lint

@@ -37,7 +37,7 @@ func ExampleCheck() {
 		log.Fatal(err)
 	}
 	fmt.Println(report.Findings[0])
-	// Output: histogram.cl:2:7: warning: bins (128 bytes) is in scratch: it is indexed at run time on line 3, and this GPU cannot index its registers [scratch-variable]
+	// Output: histogram.cl:2:7: warning: bins (128 bytes) is in local memory: it is indexed at run time on line 3, and this GPU cannot index its registers [scratch-variable]
 }
 
 func ExampleRequire() {

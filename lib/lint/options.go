@@ -3,6 +3,8 @@ package lint
 import (
 	"errors"
 	"fmt"
+
+	"loopbook/lib/lint/internal/rules"
 )
 
 // An Option changes what is assumed or reported.
@@ -28,8 +30,9 @@ func newSettings(options []Option) (settings, error) {
 	return s, nil
 }
 
-// GroupSize takes kernels to be compiled for, and launched in, groups of n work-items, whatever
-// their attributes say. With neither, groups are taken to have 256.
+// GroupSize takes kernels to be launched in groups of n work-items, whatever their file says. OpenCL C
+// for an AMD GPU is also taken to be compiled for that size. nvcc and HIP's compiler are not told of a
+// launch, so in CUDA and HIP only __launch_bounds__ changes the registers.
 func GroupSize(n int) Option {
 	return func(s *settings) error {
 		if s.groupSize = n; n < 1 {
@@ -39,13 +42,14 @@ func GroupSize(n int) Option {
 	}
 }
 
+const maxDynamicLocal = 1 << 30
+
 // DynamicLocal gives the bytes of local memory that the launch adds for each group: OpenCL's __local
 // parameters, or CUDA's extern __shared__ array.
 func DynamicLocal(bytes int) Option {
-	const most = 1 << 30
 	return func(s *settings) error {
-		if s.dynamicLocal = bytes; bytes < 0 || bytes > most {
-			return fmt.Errorf("the dynamic local memory is %d bytes; it must be from 0 to %d", bytes, most)
+		if s.dynamicLocal = bytes; bytes < 0 || bytes > maxDynamicLocal {
+			return fmt.Errorf("the dynamic local memory is %d bytes; it must be from 0 to %d", bytes, maxDynamicLocal)
 		}
 		return nil
 	}
@@ -54,13 +58,8 @@ func DynamicLocal(bytes int) Option {
 // Disable turns rules off by their ids.
 func Disable(ids ...string) Option {
 	return func(s *settings) error {
-		for _, id := range ids {
-			if err := checkRuleID(id); err != nil {
-				return err
-			}
-		}
 		s.disabled = append(s.disabled, ids...)
-		return nil
+		return rules.CheckIDs(ids...)
 	}
 }
 
@@ -73,7 +72,8 @@ func Within(budget Budget) Option {
 }
 
 // WithCompiler also runs the vendor's compiler, and puts its figures beside the estimate. That is
-// clang with the ROCm device library for an AMD GPU, and nvcc for an NVIDIA one.
+// clang with the ROCm device library for an AMD GPU, and nvcc for an NVIDIA one. Rules and budgets then
+// go by those figures, also for kernels that could not be read.
 func WithCompiler() Option {
 	return func(s *settings) error {
 		s.withCompiler = true

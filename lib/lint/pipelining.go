@@ -2,6 +2,7 @@ package lint
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/lint/internal/fpga"
+	"loopbook/lib/lint/internal/rules"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
 )
@@ -24,6 +26,8 @@ type Pipeline struct {
 	Findings []Finding `json:"-"`
 	// Remedy is the kernel rewritten, or nil if no remedy is mechanical. Only [Pipelining] sets it.
 	Remedy *Remedy `json:"-"`
+	// Unmended says, for each loop that a remedy might have helped, why it has none.
+	Unmended []string `json:"-"`
 
 	machine string
 	unit    *ir.Unit
@@ -47,58 +51,55 @@ type Loop struct {
 	head string
 }
 
-func isFPGA(m machine.Machine) bool { return m.FPGA != nil }
-
 // Pipelining says which loops of p's entry Intel's compiler would pipeline, at what initiation
 // interval, and why. The entry is a single-work-item OpenCL kernel, or a C function taken as one.
 // Where a remedy is mechanical, the result holds the rewritten kernel.
 func Pipelining(ctx context.Context, p *loop.Program, m machine.Machine, options ...Option) (*Pipeline, error) {
-	if !isFPGA(m) {
+	if m.FPGA == nil {
 		return nil, fmt.Errorf("the machine %s is not an FPGA; use machine.IntelFPGA or machine.Arria10", m.Name)
 	}
 	pipeline, err := pipelineOf(ctx, p, m, options)
 	if err != nil {
 		return nil, err
 	}
-	if pipeline.Remedy, err = remedyOf(ctx, p, m, options); err != nil {
+	if err := pipeline.mend(ctx, p, m, options); err != nil {
 		return nil, err
 	}
 	return pipeline, nil
 }
 
 func pipelineOf(ctx context.Context, p *loop.Program, m machine.Machine, options []Option) (*Pipeline, error) {
-	c, err := programChecker(p, m, options)
+	u, err := programChecker(ctx, p, m, options)
 	if err != nil {
 		return nil, err
 	}
 	kernel := tree.Of(p).Entry()
-	if use := fpga.NDRangeUse(kernel); use != nil {
-		return nil, c.unit.Errorf(use.Position(), "%s", ndRangeMessage(kernel)).WithHint(ndRangeAdvice)
+	if isMapped(p) {
+		return nil, errors.New("this program was mapped to a GPU; give lint.Pipelining the one that it was mapped from")
 	}
-	if err := c.checkKernel(ctx, kernel); err != nil {
+	if fault := rules.NDRangeFault(u.unit, kernel); fault != nil {
+		return nil, fault
+	}
+	if err := u.checkOnFPGA(ctx, kernel); err != nil {
 		return nil, err
 	}
-	return c.report.Pipelines[0], nil
+	return u.report.Pipelines[0], nil
 }
 
-// analyseLoops gives the pass its loops and adds them to the report, unless its kernel is an NDRange.
-func (p *pass) analyseLoops() (err error) {
-	if fpga.NDRangeUse(p.kernel) != nil {
-		return nil
-	}
-	if p.loops, err = fpga.Analyse(p.ctx, p.unit, p.kernel, p.machine.FPGA); err != nil {
+func (u *unitChecker) checkOnFPGA(ctx context.Context, kernel *ir.Func) error {
+	if fpga.NDRangeUse(kernel) != nil {
+		u.run(rules.Facts{Kernel: kernel})
+	} else if loops, err := fpga.Analyse(ctx, u.unit, kernel, u.machine.FPGA); err != nil {
 		return err
+	} else {
+		u.report.Pipelines = append(u.report.Pipelines, &Pipeline{
+			Name: kernel.Name, File: kernel.File, Line: kernel.Line, Loops: describeLoops(loops), machine: u.machine.Name, unit: u.unit,
+			Findings: u.run(rules.Facts{Kernel: kernel, Loops: loops}),
+		})
 	}
-	p.pipeline = &Pipeline{Name: p.kernel.Name, File: p.kernel.File, Line: p.kernel.Line, Loops: describeLoops(p.loops), machine: p.machine.Name, unit: p.unit}
+	u.checked[lineOf(kernel.Pos)] = true
+	u.report.checked++
 	return nil
-}
-
-// loopRule returns the run function of a rule that looks at one loop at a time.
-func loopRule(check func(*pass, *fpga.Loop)) func(*pass) error {
-	return func(p *pass) error {
-		fpga.Walk(p.loops, func(l *fpga.Loop) { check(p, l) })
-		return nil
-	}
 }
 
 func describeLoops(loops []*fpga.Loop) []Loop {
@@ -106,10 +107,10 @@ func describeLoops(loops []*fpga.Loop) []Loop {
 	for _, l := range loops {
 		entry := Loop{
 			File: l.Stmt.File, Line: l.Stmt.Line, Pipelined: l.Status == fpga.Pipelined, Unrolled: l.Status == fpga.Unrolled,
-			II: l.II, Reason: reasonOf(l), Loops: describeLoops(l.Loops), head: headOf(l.Stmt),
+			II: l.II, Reason: rules.Reason(l), Loops: describeLoops(l.Loops), head: headOf(l.Stmt),
 		}
 		if l.Serial != nil {
-			entry.Serial = serialReason(l)
+			entry.Serial = rules.SerialReason(l)
 		}
 		described = append(described, entry)
 	}
@@ -124,65 +125,6 @@ func headOf(s *ir.Loop) string {
 		return "do … " + head
 	}
 	return head
-}
-
-func reasonOf(l *fpga.Loop) string {
-	switch {
-	case l.Status == fpga.ExitCondition:
-		return exitReason(l)
-	case l.Status == fpga.Divergent:
-		return divergenceReason(l)
-	case l.Status == fpga.OutOfOrder:
-		return disorderReason(l)
-	case l.II <= 1:
-		return ""
-	case l.II == l.RequestedII:
-		return "#pragma ii asks for it"
-	case isLimitedByDependence(l):
-		return dependenceReason(l.Critical)
-	default:
-		return "it holds another loop"
-	}
-}
-
-func isLimitedByDependence(l *fpga.Loop) bool {
-	return l.Critical != nil && l.Critical.Cycles > (l.II-1)*l.Critical.Distance
-}
-
-// dependenceReason names a recurrence and the operations on its critical path.
-func dependenceReason(r *fpga.Recurrence) string {
-	cycles := map[string]int{}
-	var steps []string
-	for _, step := range r.Path {
-		name := fmt.Sprintf("%s on line %d", step.What, step.Line)
-		if cycles[name] += step.Cycles; !slices.Contains(steps, name) {
-			steps = append(steps, name)
-		}
-	}
-	slices.SortStableFunc(steps, func(x, y string) int { return cycles[y] - cycles[x] })
-	const mostSteps = 3
-	steps = steps[:min(len(steps), mostSteps)]
-	for i, name := range steps {
-		steps[i] = fmt.Sprintf("%s (%s)", name, counted(cycles[name], "cycle"))
-	}
-	text := dependenceName(r)
-	if r.Distance > 1 {
-		text += fmt.Sprintf(" over %d iterations", r.Distance)
-	}
-	return text + ": " + strings.Join(steps, ", ")
-}
-
-func dependenceName(r *fpga.Recurrence) string {
-	switch {
-	case r.Loaded == nil:
-		return "a data dependence on " + r.Variable.Name
-	case r.Loaded != r.Variable:
-		return fmt.Sprintf("a memory dependence that is assumed because %s and %s may overlap", r.Variable.Name, r.Loaded.Name)
-	case r.Assumed:
-		return "a memory dependence through " + r.Variable.Name + " that cannot be ruled out"
-	default:
-		return "a memory dependence through " + r.Variable.Name
-	}
 }
 
 // verdict says in a few words what becomes of the loop.
@@ -232,6 +174,9 @@ func (p *Pipeline) Display() display.View {
 	parts := []any{p.loopTable(), findingViews(p.Findings, func(string) *ir.Unit { return p.unit })}
 	if p.Remedy != nil {
 		parts = append(parts, display.Details("Remedy: "+strings.Join(p.Remedy.Changes, "; "), p.Remedy))
+	}
+	for _, reason := range p.Unmended {
+		parts = append(parts, display.Note("No remedy for "+reason+"."))
 	}
 	return display.Stack(parts...)
 }

@@ -3,10 +3,9 @@ package lint
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/ir/builtin"
 	"loopbook/lib/display"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
@@ -60,12 +59,6 @@ func Quota(p *loop.Program, rule QuotaRule) (*QuotaVerdict, error) {
 	return v, nil
 }
 
-// The builtins that the rule takes to be one instruction, and those beyond math.h that it does not.
-var (
-	oneInstruction = strings.Fields("sqrt rsqrt clamp abs fabs min max fmin fmax floor ceil trunc rint copysign fma mad mix")
-	inSoftware     = strings.Fields("pown powr rootn sincos tanpi")
-)
-
 func (v *QuotaVerdict) count(n ir.Node) bool {
 	switch n := n.(type) {
 	case *ir.Decl:
@@ -75,12 +68,12 @@ func (v *QuotaVerdict) count(n ir.Node) bool {
 			v.LocalBytes += size
 		}
 	case *ir.Call:
-		switch {
-		case n.Func != nil:
-		case slices.Contains(oneInstruction, n.Name) || strings.HasPrefix(n.Name, "native_"):
-			v.LeastReserved, v.MostReserved = v.LeastReserved+4, v.MostReserved+8
-		case ir.IsMath(n.Name) || slices.Contains(inSoftware, n.Name):
+		switch b := n.Builtin(); {
+		case !b.Is(builtin.Pure, builtin.Memory) || b.Cost == builtin.Free || b.Does("convert"):
+		case b.Cost == builtin.Routine:
 			v.LeastReserved, v.MostReserved = v.LeastReserved+16, v.MostReserved+32
+		default:
+			v.LeastReserved, v.MostReserved = v.LeastReserved+4, v.MostReserved+8
 		}
 	}
 	return true

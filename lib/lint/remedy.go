@@ -13,6 +13,7 @@ import (
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/lint/internal/fpga"
+	"loopbook/lib/lint/internal/terms"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
 )
@@ -25,72 +26,118 @@ type Remedy struct {
 	// Reorders says that a floating-point sum or product is taken in another order, and so may round
 	// differently.
 	Reorders bool
-	// Checked is the number of inputs on which both kernels were evaluated and agreed. It is 0 where
-	// the original cannot be evaluated, as when it uses channels.
+	// Checked is the number of inputs on which both kernels were evaluated and agreed, and on which a
+	// rewritten loop went round. It is 0 if one of those loops never did, and where the original cannot
+	// be evaluated, as when it uses channels.
 	Checked int
 	// After is the rewritten kernel's report.
 	After *Pipeline
 }
 
-func remedyOf(ctx context.Context, p *loop.Program, m machine.Machine, options []Option) (*Remedy, error) {
+// mend gives the report its remedy, and the reasons for which loops have none.
+func (report *Pipeline) mend(ctx context.Context, p *loop.Program, m machine.Machine, options []Option) error {
 	original := tree.Of(p)
-	entry, changes, err := fpga.Mend(ctx, original.Unit(), original.Entry(), m.FPGA)
-	if err != nil || len(changes) == 0 {
-		return nil, err
+	mended, err := fpga.Mend(ctx, original.Unit(), original.Entry(), m.FPGA)
+	if err != nil {
+		return err
 	}
-	remedy := &Remedy{}
-	for _, change := range changes {
+	if report.Unmended = mended.Obstacles; len(mended.Changes) == 0 {
+		return nil
+	}
+	remedy, loops := &Remedy{}, []ir.Pos(nil)
+	for _, change := range mended.Changes {
 		remedy.Changes = append(remedy.Changes, fmt.Sprintf("line %d: %s", change.Line, change.What))
-		remedy.Reorders = remedy.Reorders || change.Reorders
+		remedy.Reorders, loops = remedy.Reorders || change.Reorders, append(loops, change.Loops...)
 	}
 	// Reading the printed text back gives the new report the lines that the user sees.
-	unit := original.Transformed(entry, nil).Unit()
-	text := ir.Print(unit, unit.Language, entry).Text
-	if remedy.Program, err = loop.Parse(ctx, p.Language(), text, loop.Entry(entry.Name), loop.FileName("remedy")); err != nil {
-		return nil, err
+	unit := original.Transformed(mended.Kernel, nil).Unit()
+	text := ir.Print(unit, unit.Language, mended.Kernel).Text
+	if remedy.Program, err = loop.Parse(ctx, p.Language(), text, loop.Entry(mended.Kernel.Identifier()), loop.FileName("remedy")); err != nil {
+		return err
 	}
 	var agrees bool
-	if remedy.Checked, agrees = agreement(ctx, original, tree.Of(remedy.Program), remedy.Reorders); !agrees {
-		return nil, ctx.Err() // a rewrite that changes results is not offered
+	if remedy.Checked, agrees = agreement(ctx, counting(original, loops), tree.Of(remedy.Program), remedy.Reorders); !agrees {
+		report.Unmended = append(report.Unmended, fmt.Sprintf("line %d: the usual rewrite would change the results", mended.Changes[0].Line))
+		return ctx.Err()
 	}
-	remedy.After, err = pipelineOf(ctx, remedy.Program, m, options)
-	return remedy, err
+	if remedy.After, err = pipelineOf(ctx, remedy.Program, m, options); err == nil {
+		report.Remedy = remedy
+	}
+	return err
 }
 
-// agreement evaluates both kernels on small random inputs, with every integer parameter set to one
-// of a few sizes. It returns how many inputs the original could run on.
-func agreement(ctx context.Context, original, rewritten *ir.Program, reorders bool) (checked int, agrees bool) {
-	const elements, longestRun = 1 << 15, 1 << 22
-	options := eval.Options{MaxIterations: longestRun}
-	if original.Entry().Kernel {
-		options.Launch = eval.Launch{Grid: [3]int{1, 1, 1}, Block: [3]int{1, 1, 1}}
-	}
-	for _, size := range []int{0, 1, 2, 7, 23} {
-		arguments := map[string]any{}
-		for _, param := range original.Entry().Params {
-			if param.Type.Kind == ir.IntKind {
-				arguments[param.Name] = size
-			} else if param.Type.Kind == ir.PointerKind && param.Type.Elem.Size() > 0 {
-				arguments[param.Name] = args.Random{Len: elements}
-			}
+// iterationCounts names the parameter that [counting] adds.
+const iterationCounts = "iteration counts"
+
+// counting returns p with a last parameter in which it counts the iterations of the loops at the places.
+func counting(p *ir.Program, places []ir.Pos) *ir.Program {
+	entry, counted := *p.Entry(), int64(0)
+	counts := &ir.Var{Name: iterationCounts, Type: ir.ArrayOf(ir.Int32, ir.NewInt(int64(len(places)))), Space: ir.Global, Param: true}
+	entry.Body = ir.Rewriter{Stmt: func(s ir.Stmt) ir.Stmt {
+		if l, ok := s.(*ir.Loop); ok && slices.Contains(places, l.Pos) && counted < counts.Type.Len {
+			count := ir.NewAssign(ir.Add, ir.At(ir.NewRef(counts), ir.NewInt(counted)), ir.NewInt(1))
+			l.Body, counted = ir.NewBlock(&ir.Do{X: count}, l.Body), counted+1
 		}
-		run := func(p *ir.Program) (*eval.Result, error) {
-			values, err := args.Bind(p, arguments, args.Options{AnyFloat: true, Random: true, Seed: uint64(size)})
-			if err != nil {
-				return nil, err
-			}
-			return eval.Run(ctx, p, values, options)
+		return s
+	}}.OnBlock(entry.Body)
+	counts.Type.Len, entry.Params = counted, append(slices.Clip(entry.Params), counts)
+	return p.Transformed(&entry, nil)
+}
+
+// agreement evaluates both kernels on small random inputs, with the integer parameters set to one size
+// after another. It returns on how many a counted loop went round, or 0 if one of them never did.
+func agreement(ctx context.Context, counting, rewritten *ir.Program, reorders bool) (checked int, agrees bool) {
+	const largest = 130 // only for a loop that the others do not reach
+	params := counting.Entry().Params
+	last := len(params) - 1
+	ran := make([]bool, params[last].Type.Len)
+	for _, size := range []int{0, 1, 2, 5, 7, 11, 16, 23, 40, largest} {
+		if size == largest && !slices.Contains(ran, false) {
+			break
 		}
-		want, err := run(original)
+		want, err := runOn(ctx, counting, size)
 		if err != nil {
 			continue
 		}
-		if got, err := run(rewritten); err != nil || !sameResults(want, got, reorders) {
-			return checked, false
+		counts := want.Args[last].Floats()
+		want.Args = slices.Delete(want.Args, last, last+1)
+		if got, err := runOn(ctx, rewritten, size); err != nil || !sameResults(want, got, reorders) {
+			return 0, false
 		}
-		checked++
+		for i, count := range counts {
+			ran[i] = ran[i] || count > 1
+		}
+		if slices.ContainsFunc(counts, func(count float64) bool { return count > 1 }) {
+			checked++
+		}
+	}
+	if slices.Contains(ran, false) {
+		return 0, true
 	}
 	return checked, true
+}
+
+func runOn(ctx context.Context, p *ir.Program, size int) (*eval.Result, error) {
+	const elements, longestRun = 1 << 15, 1 << 22
+	options, arguments := eval.Options{MaxIterations: longestRun}, map[string]any{}
+	if p.Entry().Kernel {
+		options.Launch = eval.Launch{Grid: [3]int{1, 1, 1}, Block: [3]int{1, 1, 1}}
+	}
+	for _, param := range p.Entry().Params {
+		switch {
+		case param.Name == iterationCounts:
+			arguments[param.Name] = make([]int32, param.Type.Len)
+		case param.Type.Kind == ir.IntKind:
+			arguments[param.Name] = param.Type.Wrap(int64(size))
+		case param.Type.Kind == ir.PointerKind && param.Type.Elem.Size() > 0:
+			arguments[param.Name] = args.Random{Len: elements}
+		}
+	}
+	values, err := args.Bind(p, arguments, args.Options{AnyFloat: true, Random: true, Seed: uint64(size)})
+	if err != nil {
+		return nil, err
+	}
+	return eval.Run(ctx, p, values, options)
 }
 
 func sameResults(want, got *eval.Result, reorders bool) bool {
@@ -105,12 +152,12 @@ func sameResults(want, got *eval.Result, reorders bool) bool {
 
 // Display shows the rewritten kernel, how it was checked, and its loop tree.
 func (r *Remedy) Display() display.View {
-	check := display.Status(display.Good, "the same results on "+counted(r.Checked, "random input"))
+	check := display.Status(display.Good, "the same results on "+terms.Counted(r.Checked, "random input"))
 	switch {
 	case r.Checked == 0:
-		check = display.Status(display.Warning, "not checked: the kernel cannot be evaluated on random input")
+		check = display.Status(display.Warning, "not checked: random input does not take the kernel round the rewritten loops")
 	case r.Reorders:
-		check = display.Status(display.Warning, "the same results, up to rounding, on "+counted(r.Checked, "random input"))
+		check = display.Status(display.Warning, "the same results, up to rounding, on "+terms.Counted(r.Checked, "random input"))
 	}
 	var reordering any
 	if r.Reorders {

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/display"
+	"loopbook/lib/lint/internal/terms"
 )
 
 // A Report is what the rules found in some kernels.
@@ -22,9 +24,18 @@ type Report struct {
 	Findings  []Finding   `json:"findings"`
 	// Suppressed has the findings that comments in the source turn off.
 	Suppressed []Finding `json:"suppressed,omitempty"`
+	// Unchecked has the kernels and the files of which nothing is known, whatever rules are turned off.
+	Unchecked []Unchecked `json:"unchecked,omitempty"`
 
 	checked int                 // kernels
 	units   map[string]*ir.Unit // by the file of a finding
+}
+
+// Unchecked is a kernel that was not checked, or a whole file if it has no Name.
+type Unchecked struct {
+	Name string `json:"name,omitempty" display:",code"`
+	File string `json:"file"`
+	Line int    `json:"line,omitempty" display:",plain"`
 }
 
 // requireKernel fails a check that had nothing to check, so that it cannot pass for a clean one.
@@ -32,7 +43,7 @@ func (r *Report) requireKernel() error {
 	if r.checked > 0 {
 		return nil
 	}
-	lines := []string{"no kernel could be checked"}
+	lines := []string{"no kernel could be checked" + r.omissions()}
 	for _, finding := range r.Findings {
 		lines = append(lines, explained(finding, r.units[finding.File]))
 	}
@@ -93,6 +104,9 @@ func (r *Report) Display() display.View {
 	for _, finding := range r.Findings {
 		tone = max(tone, finding.Severity.tone())
 	}
+	if len(r.Unchecked) > 0 {
+		tone = max(tone, display.Warning)
+	}
 	var tables []any
 	if len(r.Kernels) > 0 {
 		tables = append(tables, r.kernelTable())
@@ -108,23 +122,56 @@ func (r *Report) summary() string {
 	for _, finding := range r.Findings {
 		counts[finding.Severity]++
 	}
-	text := fmt.Sprintf("%s on %s: %s, %s, %s", counted(max(r.checked, len(r.Kernels)), "kernel"), r.Machine,
-		counted(counts[Error], "error"), counted(counts[Warning], "warning"), counted(counts[Note], "note"))
+	text := fmt.Sprintf("%s on %s: %s, %s, %s", terms.Counted(max(r.checked, len(r.Kernels)), "kernel"), r.Machine,
+		terms.Counted(counts[Error], "error"), terms.Counted(counts[Warning], "warning"), terms.Counted(counts[Note], "note"))
 	if len(r.Suppressed) > 0 {
 		text += fmt.Sprintf(", %d suppressed", len(r.Suppressed))
 	}
-	return text
+	return text + r.omissions()
+}
+
+// omissions counts what was not checked.
+func (r *Report) omissions() string {
+	kernels := 0
+	for _, unchecked := range r.Unchecked {
+		kernels += min(len(unchecked.Name), 1)
+	}
+	var parts []string
+	if kernels > 0 {
+		parts = append(parts, terms.Counted(kernels, "kernel"))
+	}
+	if files := len(r.Unchecked) - kernels; files > 0 {
+		parts = append(parts, terms.Counted(files, "file"))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "; " + strings.Join(parts, " and ") + " not checked"
 }
 
 func (r *Report) kernelTable() *display.Table {
-	table := display.NewTable("Kernel,code", "Figures", "Group", "Registers", "Scalar", "Scratch bytes", "Local bytes", "Waves", "Limited by")
+	words := r.Kernels[0].terms
+	columns := []string{"Kernel,code", "Figures", "Group", "Registers", "Scalar", "Scratch bytes", "Local bytes", "Waves", "Limited by"}
+	if words.CUDA {
+		columns = []string{"Kernel,code", "Figures", "Block", "Registers", "Local bytes", "Shared bytes", "Warps an SM", "Occupancy", "Limited by"}
+	}
+	table := display.NewTable(columns...)
 	table.MaxRows = -1
 	for _, k := range r.Kernels {
-		add := func(name, basis string, f Figures) {
-			table.Add(name, basis, k.GroupSize, f.Registers, f.ScalarRegisters, f.ScratchBytes, f.LocalBytes, f.Occupancy, string(f.Limit))
+		name := k.Name
+		add := func(basis string, f Figures) {
+			row := []any{f.ScalarRegisters, f.ScratchBytes, f.LocalBytes + k.LaunchLocalBytes, f.Occupancy}
+			if words.CUDA {
+				row = []any{f.ScratchBytes, f.LocalBytes + k.LaunchLocalBytes, f.ResidentWaves, fmt.Sprintf("%d%%", f.OccupancyPercent)}
+			}
+			table.Add(slices.Concat([]any{name, basis, k.GroupSize, f.Registers}, row, []any{words.Limit(f.Limit)})...)
+			name = ""
 		}
-		if add(k.Name, "estimated", k.Figures); k.Compiler != nil {
-			add("", k.Compiler.Name, k.Compiler.Figures)
+		if !k.Unread {
+			add("estimated", k.Figures)
+		}
+		if k.Compiler != nil {
+			add(k.Compiler.Name, k.Compiler.Figures)
 		}
 	}
 	return table

@@ -48,12 +48,16 @@ func TestSARIF(t *testing.T) {
 		Version string
 		Runs    []struct {
 			Tool struct {
-				Driver struct{ Rules []struct{ ID string } }
+				Driver struct {
+					Rules []struct {
+						ID              string
+						FullDescription struct{ Text string }
+					}
+				}
 			}
 			Results []struct {
 				RuleID, Level string
 				RuleIndex     int
-				Suppressions  []struct{ Kind string }
 				Locations     []struct {
 					PhysicalLocation struct {
 						ArtifactLocation struct{ URI string }
@@ -63,16 +67,16 @@ func TestSARIF(t *testing.T) {
 			}
 		}
 	}
-	if err := json.Unmarshal(text.Bytes(), &log); err != nil || log.Version != "2.1.0" || len(log.Runs[0].Results) != 2 {
+	if err := json.Unmarshal(text.Bytes(), &log); err != nil || log.Version != "2.1.0" || len(log.Runs[0].Results) != 1 {
 		t.Fatalf("%v\n%s", err, &text)
 	}
-	shown, suppressed := log.Runs[0].Results[0], log.Runs[0].Results[1]
+	shown := log.Runs[0].Results[0] // the other is suppressed
 	place := shown.Locations[0].PhysicalLocation
 	got := []any{
 		log.Runs[0].Tool.Driver.Rules[shown.RuleIndex].ID, shown.RuleID, shown.Level, place.ArtifactLocation.URI,
-		place.Region.StartLine, place.Region.StartColumn, len(shown.Suppressions), len(suppressed.Suppressions),
+		place.Region.StartLine, place.Region.StartColumn, log.Runs[0].Tool.Driver.Rules[0].FullDescription.Text != "",
 	}
-	if diff := cmp.Diff([]any{"scratch-variable", "scratch-variable", "warning", "my%20kernels/k.cl", 2, 29, 0, 1}, got); diff != "" {
+	if diff := cmp.Diff([]any{"scratch-variable", "scratch-variable", "warning", "my%20kernels/k.cl", 2, 29, true}, got); diff != "" {
 		t.Error(diff)
 	}
 }

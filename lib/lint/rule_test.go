@@ -25,6 +25,9 @@ var (
 // scratch and at least 4 waves.
 func TestRules(t *testing.T) {
 	for _, rule := range lint.Rules() {
+		if rule.ID == "compiler-failed" || rule.ID == "grid-size-limit" { // TestACompilersFailureDoesNotEndTheRun has it
+			continue
+		}
 		t.Run(rule.ID, func(t *testing.T) {
 			paths, _ := filepath.Glob(filepath.Join("testdata", "rules", rule.ID, "*"))
 			byMachine, wanted := map[string][]string{}, map[string][]*regexp.Regexp{}

@@ -9,29 +9,28 @@ import (
 	"unicode/utf8"
 
 	"loopbook/internal/version"
+	"loopbook/lib/lint/internal/rules"
 )
 
 // An object is a piece of a SARIF log, which is only ever written.
 type object = map[string]any
 
-// WriteSARIF writes the findings as a SARIF 2.1.0 log, for code-scanning services and editors.
+// WriteSARIF writes the findings as a SARIF 2.1.0 log, for code-scanning services and editors. It
+// leaves out those that are suppressed, since GitHub would open alerts for them.
 func (r *Report) WriteSARIF(w io.Writer) error {
-	descriptors := make([]object, len(rules))
-	for i, rule := range rules {
+	descriptors := make([]object, len(rules.All))
+	for i, rule := range rules.All {
 		descriptors[i] = object{
 			"id":                   rule.ID,
 			"shortDescription":     object{"text": rule.Summary},
-			"help":                 object{"text": "See " + rule.ID + " in docs/lint-rules.md."},
-			"defaultConfiguration": object{"level": rule.Severity},
+			"fullDescription":      object{"text": rule.Summary + " " + rule.Help},
+			"help":                 object{"text": rule.Help + " See " + rule.ID + " in docs/lint-rules.md."},
+			"defaultConfiguration": object{"level": Severity(rule.Severity)},
 		}
 	}
 	results := []object{}
-	for i, finding := range slices.Concat(r.Findings, r.Suppressed) {
-		result := r.sarifResult(finding)
-		if i >= len(r.Findings) {
-			result["suppressions"] = []object{{"kind": "inSource"}}
-		}
-		results = append(results, result)
+	for _, finding := range r.Findings {
+		results = append(results, r.sarifResult(finding))
 	}
 	return writeIndented(w, object{
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -40,7 +39,7 @@ func (r *Report) WriteSARIF(w io.Writer) error {
 			"tool":       object{"driver": object{"name": "loopbook", "version": version.Describe(), "rules": descriptors}},
 			"columnKind": "unicodeCodePoints",
 			"results":    results,
-			"properties": object{"machine": r.Machine, "kernels": r.Kernels},
+			"properties": object{"machine": r.Machine, "kernels": r.Kernels, "summary": r.summary()},
 		}},
 	})
 }
@@ -53,7 +52,7 @@ func (r *Report) sarifResult(finding Finding) object {
 	}
 	return object{
 		"ruleId":    finding.Rule,
-		"ruleIndex": slices.IndexFunc(rules, func(rule *Rule) bool { return rule.ID == finding.Rule }),
+		"ruleIndex": slices.IndexFunc(rules.All, func(rule *rules.Rule) bool { return rule.ID == finding.Rule }),
 		"level":     finding.Severity,
 		"message":   object{"text": strings.TrimSpace(finding.Message + ". " + finding.Advice)},
 		"locations": []object{{"physicalLocation": object{

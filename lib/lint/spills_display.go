@@ -5,14 +5,16 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/occupancy"
 	"loopbook/lib/display"
+	"loopbook/lib/lint/internal/terms"
 	"loopbook/lib/machine"
 )
 
 // Display shows the figures, the source with its pressure and findings, what is live at the peak,
 // and how occupancy would change.
 func (k *Kernel) Display() display.View {
-	if k.unit == nil { // it was decoded or written out, and has only its figures
+	if k.unit == nil || k.Unread { // it has only its figures
 		return display.Of(k.Figures)
 	}
 	return display.Stack(
@@ -32,29 +34,22 @@ func (k *Kernel) String() string { return k.Name + ": " + k.Figures.String() }
 
 // String returns the figures in a line.
 func (f Figures) String() string {
-	return fmt.Sprintf("%d registers, %d bytes of scratch, %d bytes of local memory, %s", f.Registers, f.ScratchBytes, f.LocalBytes, f.waves())
+	return f.terms.Say("%d registers, %d bytes of {scratch}, %d bytes of {local}, %s", f.Registers, f.ScratchBytes, f.LocalBytes, f.waves())
 }
 
 func (f Figures) waves() string {
-	switch {
+	switch occupancy := f.terms.Occupancy(f.Occupancy, f.ResidentWaves, f.OccupancyPercent); {
 	case f.Occupancy == 0:
-		return "no room for a group, because of " + string(f.Limit)
+		return f.terms.Say("no room for a {group}, because of %s", f.terms.Limit(f.Limit))
 	case f.Limit == machine.LimitWaves:
-		return counted(f.Occupancy, "wave") + " a SIMD, the most there can be"
+		return occupancy + ", the most there can be"
 	default:
-		return counted(f.Occupancy, "wave") + " a SIMD, limited by " + string(f.Limit)
+		return occupancy + ", limited by " + f.terms.Limit(f.Limit)
 	}
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func (k *Kernel) verdict() display.View {
-	tone, overflow := display.Good, "No scratch"
+	tone, overflow := display.Good, k.terms.Say("No {scratch}")
 	for _, finding := range k.Findings {
 		tone = max(tone, finding.Severity.tone())
 	}
@@ -64,7 +59,7 @@ func (k *Kernel) verdict() display.View {
 	}
 	if figures.ScratchBytes > 0 {
 		tone = max(tone, display.Warning)
-		overflow = fmt.Sprintf("%d bytes a work-item overflow to scratch, which is global memory behind the caches", figures.ScratchBytes)
+		overflow = k.terms.Say("%d bytes a {thread} overflow to {scratch}, which is global memory behind the caches", figures.ScratchBytes)
 	}
 	return display.Status(tone, overflow+"; "+figures.waves()+basis)
 }
@@ -77,19 +72,25 @@ func (k *Kernel) figureTable() *display.Table {
 	}
 	table.Columns = append(table.Columns, display.Column{Name: "At most"})
 	row := func(name string, figure func(Figures) int, most any) {
+		name = k.terms.Say("%s", name)
 		if k.Compiler != nil {
 			table.Add(name, figure(k.Figures), figure(k.Compiler.Figures), most)
 		} else {
 			table.Add(name, figure(k.Figures), most)
 		}
 	}
-	row("Registers a work-item", func(f Figures) int { return f.Registers }, k.RegisterCap)
+	row("Registers a {thread}", func(f Figures) int { return f.Registers }, k.RegisterCap)
 	if most := gpu.ScalarRegisters.Max; most > 0 {
 		row("Scalar registers a wave", func(f Figures) int { return f.ScalarRegisters }, most)
 	}
-	row("Scratch bytes a work-item", func(f Figures) int { return f.ScratchBytes }, nil)
-	row(fmt.Sprintf("Local bytes a group of %d", k.GroupSize), func(f Figures) int { return f.LocalBytes }, gpu.Local.Max)
-	row("Waves a SIMD", func(f Figures) int { return f.Occupancy }, gpu.MaxWaves)
+	row("{Scratch} bytes a {thread}", func(f Figures) int { return f.ScratchBytes }, nil)
+	row(fmt.Sprintf("{Local} bytes a {group} of %d", k.GroupSize), func(f Figures) int { return f.LocalBytes + k.LaunchLocalBytes }, gpu.Local.Max)
+	if k.terms.CUDA {
+		row("Warps an SM", func(f Figures) int { return f.ResidentWaves }, gpu.MaxWaves*gpu.SIMDs)
+		row("Occupancy in percent", func(f Figures) int { return f.OccupancyPercent }, 100)
+	} else {
+		row("Waves a SIMD", func(f Figures) int { return f.Occupancy }, gpu.MaxWaves)
+	}
 	return table
 }
 
@@ -121,7 +122,7 @@ func (k *Kernel) variableTable() any {
 	}
 	table := display.NewTable("Private variable,code", "Line,plain", "Size,bytes", "Kept in")
 	for _, v := range k.Variables {
-		table.Add(v.Name, v.Line, v.Bytes, v.Home)
+		table.Add(v.Name, v.Line, v.Bytes, strings.Replace(v.Home, "scratch", k.terms.Say("{scratch}"), 1))
 	}
 	return table
 }
@@ -166,21 +167,27 @@ func highlighting(unit *ir.Unit) string {
 	return "cuda"
 }
 
+// resident returns the occupancy, as the vendor counts it, with other registers or another size of group.
+func (k *Kernel) resident(registers, groupSize int) float64 {
+	gpu := k.machine.GPU
+	fit := occupancy.Of(gpu, occupancy.Usage{Registers: registers, ScalarRegisters: k.ScalarRegisters, LocalBytes: k.LocalBytes + k.LaunchLocalBytes, GroupSize: groupSize})
+	if k.terms.CUDA {
+		fit.Waves, _ = terms.Resident(gpu, fit.Fraction)
+	}
+	return float64(fit.Waves)
+}
+
 // ByRegisters plots the occupancy that each number of registers would give the kernel.
 func (k *Kernel) ByRegisters() display.Plot {
 	var registers, waves []float64
-	wavesWith := func(count int) int {
-		use := k.usage(k.GroupSize)
-		use.Registers = count
-		return k.machine.GPU.Occupancy(use).Waves
-	}
+	wavesWith := func(count int) float64 { return k.resident(count, k.GroupSize) }
 	for count := 1; count <= k.RegisterCap && k.unit != nil; count++ {
 		// Only the corners of the steps, so that the plot's text is a short table.
 		if count == 1 || count == k.RegisterCap || wavesWith(count-1) != wavesWith(count+1) {
-			registers, waves = append(registers, float64(count)), append(waves, float64(wavesWith(count)))
+			registers, waves = append(registers, float64(count)), append(waves, wavesWith(count))
 		}
 	}
-	return k.occupancyPlot("Registers a work-item", registers, waves, k.Registers)
+	return k.occupancyPlot(k.terms.Say("Registers a {thread}"), registers, waves, k.Registers)
 }
 
 // ByGroupSize plots the occupancy that each size of group would give the kernel, with its registers
@@ -189,23 +196,25 @@ func (k *Kernel) ByGroupSize() display.Plot {
 	var sizes, waves []float64
 	if gpu := k.machine.GPU; gpu != nil {
 		for size := gpu.WaveSize; size <= gpu.MaxGroupSize; size += gpu.WaveSize {
-			sizes, waves = append(sizes, float64(size)), append(waves, float64(gpu.Occupancy(k.usage(size)).Waves))
+			sizes, waves = append(sizes, float64(size)), append(waves, k.resident(k.Registers, size))
 		}
 	}
-	return k.occupancyPlot("Work-items a group", sizes, waves, k.GroupSize)
+	return k.occupancyPlot(k.terms.Say("{Thread}s a {group}"), sizes, waves, k.GroupSize)
 }
 
 func (k *Kernel) occupancyPlot(label string, x, waves []float64, present int) display.Plot {
-	plot := display.Plot{
-		Kind: display.Lines, Width: 400, Height: 260,
-		X: display.Axis{Label: label}, Y: display.Axis{Label: "Waves a SIMD"},
+	axis, now, scale := display.Axis{Label: "Waves a SIMD"}, k.Occupancy, 1
+	if gpu := k.machine.GPU; gpu != nil {
+		if k.terms.CUDA {
+			axis.Label, now, scale = "Warps an SM", k.ResidentWaves, gpu.SIMDs
+		}
+		axis.Max = float64((gpu.MaxWaves + 1) * scale)
+	}
+	return display.Plot{
+		Kind: display.Lines, Width: 400, Height: 260, X: display.Axis{Label: label}, Y: axis,
 		Series: []display.Series{
 			{Name: k.machine.Name, X: x, Y: waves},
-			{Name: k.Name, X: []float64{float64(present)}, Y: []float64{float64(k.Occupancy)}, Points: true},
+			{Name: k.Name, X: []float64{float64(present)}, Y: []float64{float64(now)}, Points: true},
 		},
 	}
-	if gpu := k.machine.GPU; gpu != nil {
-		plot.Y.Max = float64(gpu.MaxWaves + 1)
-	}
-	return plot
 }

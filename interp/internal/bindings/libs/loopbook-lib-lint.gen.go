@@ -35,6 +35,7 @@ func init() {
 			"Rules":        lint.Rules,
 			"Severity":     (*lint.Severity)(nil),
 			"Spills":       lint.Spills,
+			"Unchecked":    (*lint.Unchecked)(nil),
 			"Variable":     (*lint.Variable)(nil),
 			"WithCompiler": lint.WithCompiler,
 			"Within":       lint.Within,

@@ -28,7 +28,6 @@ func init() {
 			"MI300X":         &machine.MI300X,
 			"Machine":        (*machine.Machine)(nil),
 			"Memory":         (*machine.Memory)(nil),
-			"Occupancy":      (*machine.Occupancy)(nil),
 			"Parse":          machine.Parse,
 			"Policy":         (*machine.Policy)(nil),
 			"Pool":           (*machine.Pool)(nil),
@@ -40,7 +39,6 @@ func init() {
 			"SapphireRapids": &machine.SapphireRapids,
 			"Source":         (*machine.Source)(nil),
 			"TLB":            (*machine.TLB)(nil),
-			"Usage":          (*machine.Usage)(nil),
 			"Vendor":         (*machine.Vendor)(nil),
 			"Zen4":           &machine.Zen4,
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"loopbook/internal/eval"
+	"loopbook/internal/occupancy"
 	"loopbook/lib/machine"
 )
 
@@ -62,7 +63,7 @@ func plan(m machine.Machine, kernel *eval.Kernel) (Plan, error) {
 	gpu, threads, shared := m.GPU, kernel.Launch.Threads(), int(kernel.SharedBytes)
 	p := Plan{
 		Cores: int(min(int64(max(m.Cores, 1)), kernel.Launch.Blocks())), SharedBytes: shared,
-		Resident: gpu.Occupancy(machine.Usage{LocalBytes: shared, GroupSize: threads}).Groups,
+		Resident: occupancy.Of(gpu, occupancy.Usage{LocalBytes: shared, GroupSize: threads}).Groups,
 	}
 	switch {
 	case threads > gpu.MaxGroupSize:
@@ -85,7 +86,7 @@ func carveOut(gpu *machine.GPU, threads, shared, resident int) int {
 	}
 	granule := max(gpu.Local.Granule, 1)
 	block := (shared + gpu.Local.Reserved + granule - 1) / granule * granule
-	slots := gpu.Occupancy(machine.Usage{GroupSize: threads}).Groups
+	slots := occupancy.Of(gpu, occupancy.Usage{GroupSize: threads}).Groups
 	spare := min(4*slots, gpu.MaxGroups) * gpu.Local.Reserved
 	if threads < gpu.MaxGroupSize {
 		spare = max(spare, min(2*slots, gpu.MaxGroups)*block)

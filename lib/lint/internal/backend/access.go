@@ -2,11 +2,28 @@ package backend
 
 import (
 	"slices"
-	"strings"
 
 	"loopbook/internal/ir"
 	"loopbook/lib/lint/internal/ssa"
 )
+
+// An Access is one instruction's load or store: that of First, with any that were merged into it.
+type Access struct {
+	First *ssa.Value
+	// It touches the Bytes that start Offset past First's address.
+	Offset, Bytes int64
+}
+
+func (c *code) accesses() (all []Access) {
+	for _, block := range c.blocks {
+		for _, in := range block.code {
+			if in.to > in.from {
+				all = append(all, Access{in.value, in.from, in.to - in.from})
+			}
+		}
+	}
+	return all
+}
 
 // copiesOf counts the vector registers that the values would need side by side, and do not have.
 func (c *code) copiesOf(values ...*ssa.Value) int {
@@ -73,7 +90,7 @@ func (c *code) describeTransfer(in *instruction) {
 	switch {
 	case v.Op == ssa.Sample && len(operands) > 2 && (operands[1].Bits == 64 || !operands[1].InBlock()):
 		operands, in.descriptors = operands[2:], imageDescriptor+samplerDescriptor
-	case v.Op == ssa.Sample || strings.HasPrefix(v.Name, "write_image"):
+	case v.Op == ssa.Sample || v.Name == "write_image":
 		operands, in.descriptors = operands[1:], imageDescriptor
 	}
 	in.copies, in.latency = c.copiesOf(operands...), c.globalLatency

@@ -2,9 +2,9 @@ package backend
 
 import (
 	"slices"
-	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/ir/builtin"
 	"loopbook/lib/lint/internal/ssa"
 )
 
@@ -30,7 +30,7 @@ func (t *target) largestBuffer(f *ssa.Func) (largest Buffer) {
 	for _, v := range f.Values {
 		bytes := 0
 		switch {
-		case v.Op == ssa.Builtin && slices.Contains(reducing, strings.TrimSuffix(v.Name, "f")):
+		case v.Op == ssa.Builtin && v.Cost == builtin.Routine && slices.Contains(reducing, v.Name):
 			// The assembler keeps the array in registers for one call at 32 bits, as it would any other.
 			if reductions++; reductions > 1 || v.Type.Bits == 64 {
 				bytes = reductionBytes[v.Type.Bits/64]

@@ -25,6 +25,7 @@ type bundleEnd struct {
 type bundle struct {
 	index    int // in the block's code
 	from, to int64
+	align    int64 // of its start
 }
 
 func newBundler(c *code, block *machineBlock) *bundler { return &bundler{code: c, block: block} }
@@ -37,10 +38,22 @@ func (b *bundler) canBundle(v *ssa.Value) bool {
 	return (v.Op == ssa.Load || v.Op == ssa.Store) && !v.Volatile && (v.Space != ir.Private || !b.isAMD())
 }
 
+// alignmentOf returns how wide an access may grow that starts where v does. AMD's need no alignment.
+func (b *bundler) alignmentOf(v *ssa.Value) int64 {
+	if b.isAMD() {
+		return widestAccess
+	}
+	if v.Space == ir.Global {
+		return int64(v.Align)
+	}
+	known := v.Args[1].Alignment() | v.Const
+	return max(known&-known, int64(v.Align))
+}
+
 // note records the access that was just added to the block.
 func (b *bundler) note(v *ssa.Value) {
 	if b.canBundle(v) {
-		b.record(v, &bundle{len(b.block.code) - 1, v.Const, v.Const + v.Type.Size()})
+		b.record(v, &bundle{len(b.block.code) - 1, v.Const, v.Const + v.Type.Size(), b.alignmentOf(v)})
 	}
 }
 
@@ -69,9 +82,14 @@ func (b *bundler) absorb(v *ssa.Value) bool {
 			return false
 		}
 	}
-	if neighbour.to-neighbour.from+v.Type.Size() > widestAccess {
+	align := neighbour.align
+	if from < neighbour.from {
+		align = b.alignmentOf(v)
+	}
+	if neighbour.to-neighbour.from+v.Type.Size() > align {
 		return false
 	}
+	neighbour.align = align
 	neighbour.from, neighbour.to = min(neighbour.from, from), max(neighbour.to, to)
 	merged := b.block.code[neighbour.index]
 	merged.defs = append(merged.defs, b.regsOf[v.ID]...)

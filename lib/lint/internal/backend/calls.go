@@ -68,12 +68,16 @@ func (e *Estimator) calleeBounds(function *ir.Func) Bounds {
 			}
 		}
 	}
-	return e.tightest[function]
+	if bounds, found := e.tightest[function]; found {
+		return bounds
+	}
+	return e.boundsOf(function, e.groupSize)
 }
 
 func (estimate *Estimate) absorb(callee *Estimate) {
 	estimate.Registers = max(estimate.Registers, callee.Registers)
 	estimate.ScalarRegisters = max(estimate.ScalarRegisters, callee.ScalarRegisters)
+	estimate.SpillBytes = max(estimate.SpillBytes, callee.SpillBytes)
 	if callee.Buffer.Bytes > estimate.Buffer.Bytes {
 		estimate.Buffer = callee.Buffer
 	}
@@ -122,7 +126,7 @@ func (t *target) registersOfCallee(needed int, f *ssa.Func) int {
 		return needed
 	case needed > firstPreserved:
 		return firstPreserved + preservedRun + inAlternateRuns(needed-firstPreserved)
-	case slices.ContainsFunc(f.Values, isLocalID):
+	case slices.ContainsFunc(f.Values, (*ssa.Value).IsLocalID):
 		return max(needed, idRegister)
 	}
 	return needed
@@ -138,5 +142,3 @@ func (t *target) registersToSave(needed, reach int) int {
 	preserved := past/(2*preservedRun)*preservedRun + min(past%(2*preservedRun), preservedRun)
 	return max(needed-(reach-preserved), 0)
 }
-
-func isLocalID(v *ssa.Value) bool { return v.Op == ssa.Launch && ir.Query(v.Const/3) == ir.LocalID }

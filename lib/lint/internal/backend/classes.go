@@ -51,14 +51,14 @@ func (c *classifier) classOf(v *ssa.Value) class {
 	}
 	switch v.Op {
 	case ssa.Launch:
-		if isLocalID(v) {
+		if v.IsLocalID() {
 			return varying
 		}
 	case ssa.Param:
 		if !c.kernel {
 			return varying
 		}
-	case ssa.Effect, ssa.Call:
+	case ssa.Effect, ssa.Exchange, ssa.Call:
 		return varying
 	case ssa.Sample:
 		return max(result, replicate)

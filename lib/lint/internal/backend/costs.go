@@ -2,9 +2,9 @@ package backend
 
 import (
 	"slices"
-	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/ir/builtin"
 	"loopbook/lib/lint/internal/ssa"
 )
 
@@ -76,8 +76,10 @@ func routineOf(v *ssa.Value) (routine, string) {
 	}
 	wide := v.Type.Bits / 64
 	switch {
+	case v.Op == ssa.Builtin && v.Cost == builtin.Special:
+		return routine{}, ""
 	case v.Op == ssa.Builtin:
-		return routines[strings.TrimPrefix(v.Name, "half_")][wide], v.Name
+		return routines[v.Name][wide], v.Name
 	case v.Arith == ir.Mul && !v.Float:
 		return multiplication[wide], "*"
 	case v.Arith != ir.Div && v.Arith != ir.Rem && v.Arith != ir.FloorDiv && v.Arith != ir.FloorMod:

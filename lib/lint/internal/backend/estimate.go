@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/occupancy"
 	"loopbook/lib/lint/internal/ssa"
 	"loopbook/lib/machine"
 )
@@ -14,11 +15,15 @@ type Estimate struct {
 	Bounds
 	Registers, ScalarRegisters int
 	// Spilled counts the vector registers that did not fit under the cap.
-	Spilled                  int
-	ScratchBytes, LocalBytes int
+	Spilled int
+	// SpillBytes is the part of ScratchBytes that they take, here or in a callee.
+	ScratchBytes, SpillBytes, LocalBytes int
 	// DynamicLocal says that the launch adds local memory of its own choice.
 	DynamicLocal bool
-	Occupancy    machine.Occupancy
+
+	// Code is the function as it was lowered, and Accesses its loads and stores as they were merged.
+	Code     *ssa.Func
+	Accesses []Access
 
 	*Pressure
 	Placements []*Placement
@@ -47,14 +52,14 @@ type Estimator struct {
 	callees map[*ir.Func]*Estimate
 	// tightest holds the bounds of each function's most constrained kernel, once they are needed.
 	tightest map[*ir.Func]Bounds
-	// groupSize, unless it is zero, overrides the kernels' attributes.
+	// groupSize, unless it is zero, is what the compiler is told in place of the kernels' attributes.
 	groupSize int
 }
 
-// NewEstimator returns an estimator for a valid GPU. A groupSize that is not zero overrides the
-// kernels' attributes.
+// NewEstimator returns an estimator for a valid GPU. A groupSize that is not zero is what the
+// compiler is told in place of the kernels' attributes.
 func NewEstimator(unit *ir.Unit, gpu *machine.GPU, groupSize int) *Estimator {
-	t := newTarget(gpu)
+	t := newTarget(gpu, unit.Flags)
 	return &Estimator{target: t, unit: unit, compiler: ssa.NewCompiler(unit, t.policy), callees: map[*ir.Func]*Estimate{}, groupSize: groupSize}
 }
 
@@ -74,7 +79,9 @@ func (e *Estimator) Kernel(ctx context.Context, kernel *ir.Func) (estimate *Esti
 		const dynamicAlignment = 16
 		estimate.LocalBytes = int(roundUp(int64(estimate.LocalBytes), dynamicAlignment))
 	}
-	estimate.Occupancy = e.Occupancy(usage(estimate.Registers, estimate.ScalarRegisters, estimate.LocalBytes, estimate.Bounds))
+	if flags := e.unit.Flags; flags.DeviceDebug || e.isAMD() && flags.Optimize == "0" {
+		estimate.Caveats = append(estimate.Caveats, ssa.Caveat{Pos: kernel.Pos, Message: "the flags turn optimisation off, and these are the figures with it on"})
+	}
 	return estimate, nil
 }
 
@@ -93,8 +100,9 @@ func takesLocal(f *ir.Func) bool {
 	return slices.ContainsFunc(f.Params, func(param *ir.Var) bool { return param.Type.Space == ir.Local || param.Space == ir.Local })
 }
 
-func usage(registers, scalarRegisters, localBytes int, bounds Bounds) machine.Usage {
-	return machine.Usage{Registers: registers, ScalarRegisters: scalarRegisters, LocalBytes: localBytes, GroupSize: bounds.GroupSize}
+// wavesWith returns the occupancy that the compiler expects.
+func (t *target) wavesWith(registers, localBytes int, bounds Bounds) int {
+	return occupancy.Of(t.GPU, occupancy.Usage{Registers: registers, LocalBytes: localBytes, GroupSize: bounds.GroupSize}).Waves
 }
 
 func (e *Estimator) function(ctx context.Context, function *ir.Func, bounds Bounds) (*Estimate, error) {
@@ -110,6 +118,7 @@ func (e *Estimator) function(ctx context.Context, function *ir.Func, bounds Boun
 	if estimate.Pressure, err = code.measure(ctx); err != nil {
 		return nil, err
 	}
+	estimate.Code, estimate.Accesses = lowered, code.accesses()
 	estimate.Caveats, estimate.Locals = lowered.Caveats, localVariables(lowered)
 	estimate.LocalBytes, estimate.ScratchBytes = e.localTotal(estimate), frameBytes(estimate.Placements, e.target)
 	estimate.Buffer = e.largestBuffer(lowered)
@@ -176,11 +185,12 @@ func (e *Estimator) allocate(ctx context.Context, code *code, estimate *Estimate
 		if estimate.ScratchBytes == 0 && e.isAMD() {
 			estimate.ScratchBytes = 4 // the compiler's own slot
 		}
-		estimate.ScratchBytes += 4 * (estimate.Spilled + min(estimate.Spilled, reloadRoom))
+		estimate.SpillBytes = 4 * (estimate.Spilled + min(estimate.Spilled, reloadRoom))
+		estimate.ScratchBytes += estimate.SpillBytes
 		return nil
 	}
-	waves := e.Occupancy(usage(needed, 0, min(estimate.LocalBytes, e.Local.Max), estimate.Bounds)).Waves
-	free := min(e.RegistersFor(waves), estimate.RegisterCap)
+	waves := e.wavesWith(needed, min(estimate.LocalBytes, e.Local.Max), estimate.Bounds)
+	free := min(occupancy.RegistersFor(e.GPU, waves), estimate.RegisterCap)
 	relaxed, err := code.relaxed(ctx, max(free-e.headroom-e.reserved, 1))
 	most := min(max(free, needed*(100+wastePercent)/100), estimate.RegisterCap)
 	estimate.Registers = min(max(relaxed+e.reserved, needed), most)

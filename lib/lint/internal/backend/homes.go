@@ -26,6 +26,14 @@ type Placement struct {
 	picks int
 }
 
+// Name returns the variable's.
+func (p *Placement) Name() string {
+	if p.Var == nil {
+		return "a temporary"
+	}
+	return p.Var.Name
+}
+
 // Cause is why a variable must have an address.
 type Cause uint8
 
@@ -112,7 +120,7 @@ func (t *target) newHousing(f *ssa.Func, bounds Bounds) *housing {
 	h.registers = 2 * h.largest
 	if t.isAMD() && f.Source.Kernel && !takesLocal(f.Source) {
 		used := localBytes(localVariables(f), t)
-		waves := t.Occupancy(usage(0, 0, used, bounds)).Waves
+		waves := t.wavesWith(0, used, bounds)
 		groups := max(waves*t.SIMDs/((bounds.GroupSize+t.WaveSize-1)/t.WaveSize), 1)
 		h.localBytes = int64(t.Local.Total/groups - used)
 	}

@@ -36,6 +36,25 @@ type Holding struct {
 	Registers int
 }
 
+// Name says what the registers hold.
+func (h Holding) Name() string {
+	if h.Var != nil {
+		return h.Var.Name
+	}
+	return h.Purpose
+}
+
+// PeakIn returns the innermost place in the kernel's file that leads to the peak, which for a callee
+// may be its call.
+func (p *Pressure) PeakIn(kernel *ir.Func, call ...ir.Pos) ir.Pos {
+	for _, pos := range slices.Concat(p.PeakAt, call) {
+		if pos.File == kernel.File {
+			return pos
+		}
+	}
+	return kernel.Pos
+}
+
 // A meter walks a function's blocks and keeps the highest pressures.
 type meter struct {
 	*Pressure
@@ -138,7 +157,7 @@ func purposeOf(v *ssa.Value) string {
 	case v.Op == ssa.Load && v.Target != nil && v.Target.Var != nil:
 		return "loads from " + v.Target.Var.Name
 	case v.Op == ssa.Launch:
-		return "the work-item's id"
+		return "thread ids"
 	default:
 		return "temporaries"
 	}

@@ -213,6 +213,8 @@ func (c *code) instructionFor(v *ssa.Value) instruction {
 		in.latency = c.localLatency
 	case v.Op == ssa.Load || v.Op == ssa.Store:
 		c.describeAccess(&in)
+	case v.Op == ssa.Exchange:
+		in.latency = c.localLatency
 	case v.Op == ssa.Sample || v.Op == ssa.Effect || v.Op == ssa.Call || v.Op == ssa.Return:
 		c.describeTransfer(&in)
 	case c.isVector(v):

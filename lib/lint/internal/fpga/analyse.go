@@ -1,23 +1,27 @@
 package fpga
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/lib/lint/internal/ssa"
 	"loopbook/lib/machine"
 )
 
 // Status says what the compiler makes of a loop.
 type Status uint8
 
-// The statuses. The last three are reasons why a loop is not pipelined.
+// The statuses. The last four are reasons why a loop is not pipelined.
 const (
 	Pipelined Status = iota
 	Unrolled
 	ExitCondition
 	Divergent
 	OutOfOrder
+	Disabled // by a pragma
 )
 
 // A Loop is one loop of the kernel, with calls inlined.
@@ -28,6 +32,8 @@ type Loop struct {
 	// Unroll is the number of copies of the body.
 	Unroll       int
 	UnrollFailed bool
+	// Unmodelled has the pragmas on it whose effect is not modelled.
+	Unmodelled []string
 
 	// Culprit is the operation in an ExitCondition, or has the place of a Divergent loop's branch.
 	Culprit Step
@@ -43,11 +49,11 @@ type Loop struct {
 	Serial     *Recurrence
 	SerialLoop *Loop
 
+	lowered     *ssa.Loop
 	outer       *Loop
 	rolled      []*Loop // the rolled loops directly inside, through any unrolled ones
 	first, last int     // its nodes
 	divergence  ir.Node
-	isCounted   bool
 	// What decides whether it runs, how far it counts, whether it goes on and whether it is left early.
 	guards, bounds, conditions, breaks []*node
 }
@@ -70,76 +76,66 @@ func Walk(loops []*Loop, visit func(*Loop)) {
 	}
 }
 
-// NDRangeUse returns what makes kernel run as many work-items, or nil for a single work-item.
-func NDRangeUse(kernel *ir.Func) (use ir.Node) {
-	for _, f := range ir.Reachable(kernel) {
-		ir.Inspect(f.Body, func(n ir.Node) bool {
-			switch n.(type) {
-			case *ir.Launch, *ir.Barrier:
-				if use == nil {
-					use = n
-				}
-			}
-			return use == nil
-		})
+// Analyse returns the outermost loops of a single-work-item kernel. A fault in it is a diag.Error.
+func Analyse(ctx context.Context, unit *ir.Unit, kernel *ir.Func, timing *machine.FPGA) ([]*Loop, error) {
+	lowered, err := lower(ctx, unit, kernel)
+	if err != nil {
+		return nil, err
 	}
-	return use
+	g := newGraph(lowered, timing)
+	g.ctx, g.unit = ctx, unit
+	if fault := diag.Catch(func() { g.judgeWithin(g.top) }); fault != nil {
+		return nil, cmp.Or(context.Cause(ctx), error(fault))
+	}
+	return g.top.Loops, nil
 }
 
-// Analyse returns the outermost loops of a single-work-item kernel. A fault in it is an [*diag.Error].
-func Analyse(ctx context.Context, unit *ir.Unit, kernel *ir.Func, timing *machine.FPGA) (loops []*Loop, err error) {
-	defer func() {
-		switch fault := recover().(type) {
-		case nil:
-		case refusal:
-			loops, err = nil, fault.err
-		default:
-			loops, err = nil, unit.Errorf(kernel.Pos, "internal error in the pipelining model: %v", fault)
-		}
-	}()
-	for inRAM := map[*ir.Var]bool{}; ; {
-		top := &Loop{}
-		b := &builder{
-			ctx: ctx, unit: unit, timing: timing, inRAM: inRAM, loop: top, parent: top, state: &state{registers: map[register]value{}},
-			numbered: map[string]*node{}, escaped: map[*ir.Var]bool{}, homes: map[*ir.Var]*Loop{}, buffers: map[*ir.Var]bool{},
-		}
-		if b.inline(kernel, b.arguments(kernel), kernel.Pos); b.foundRAM {
-			continue // what was taken for registers until then was not
-		}
-		markLive(b.nodes)
-		for _, loop := range top.rolled {
-			b.judge(loop)
-		}
-		return top.Loops, nil
+// maxSteps bounds the work of judging a kernel's loops.
+const maxSteps = 2_000_000
+
+// spend counts work, and ends it if there is too much or it is cancelled.
+func (g *graph) spend(pos ir.Pos, steps int) {
+	if g.steps += steps; g.steps > maxSteps || g.ctx.Err() != nil {
+		diag.Raise(g.unit.Errorf(pos, "the kernel is too large to analyse once its loops are unrolled"))
 	}
 }
 
-func (b *builder) arguments(kernel *ir.Func) []value {
-	args := make([]value, len(kernel.Params))
-	for i, param := range kernel.Params {
-		if args[i] = b.wire(); param.Type.IsIndexable() {
-			args[i] = value{array: buffer(param)}
-			b.buffers[args[i].array] = true
+// judgeWithin decides the status of the rolled loops in outer, from the inside out.
+func (g *graph) judgeWithin(outer *Loop) {
+	for _, loop := range outer.rolled {
+		g.judgeWithin(loop)
+		if loop.Status == Disabled {
+			continue
+		}
+		v := g.variation(loop)
+		if slow := v.slowCondition(); slow != nil {
+			loop.Status, loop.Culprit = ExitCondition, slow.Step
+		} else if loop.divergence = divergenceIn(loop); loop.divergence != nil {
+			loop.Status, loop.Culprit = Divergent, Step{Pos: loop.divergence.Position()}
+		} else if loop.Inner, loop.Variance = g.disorder(v, loop); loop.Inner != nil {
+			loop.Status = OutOfOrder
+		} else {
+			g.schedule(v)
 		}
 	}
-	return args
 }
 
-// judge decides the status of loop and of the loops in it.
-func (b *builder) judge(loop *Loop) {
+// divergenceIn returns a choice in loop that has inner loops on both its sides, or nil.
+func divergenceIn(loop *Loop) ir.Node {
+	sides := map[*ssa.Value]bool{}
 	for _, inner := range loop.rolled {
-		b.judge(inner)
+		for block := inner.lowered.Preheader; block != loop.lowered.Header; block = block.Dominator {
+			if block.Branch == nil {
+				continue
+			}
+			_, isTest := block.Branch.Source.(*ir.Loop)
+			if taken, seen := sides[block.Branch]; seen && taken != block.Taken && !isTest {
+				return block.Branch.Source
+			}
+			sides[block.Branch] = block.Taken
+		}
 	}
-	v := b.variation(loop)
-	if slow := v.slowCondition(); slow != nil {
-		loop.Status, loop.Culprit = ExitCondition, slow.Step
-	} else if loop.divergence != nil {
-		loop.Status, loop.Culprit = Divergent, Step{Pos: loop.divergence.Position()}
-	} else if loop.Inner, loop.Variance = b.disorder(v, loop); loop.Inner != nil {
-		loop.Status = OutOfOrder
-	} else {
-		b.schedule(v)
-	}
+	return nil
 }
 
 // variation says which nodes differ from one iteration of a loop to the next.
@@ -149,18 +145,17 @@ type variation struct {
 	varies map[*node]bool
 }
 
-func (b *builder) variation(loop *Loop) variation {
-	v := variation{loop, b.nodes[loop.first:loop.last], map[*node]bool{}}
+func (g *graph) variation(loop *Loop) variation {
+	v := variation{loop, g.nodes[loop.first:loop.last], map[*node]bool{}}
 	stored := map[*ir.Var]bool{}
 	for _, n := range v.nodes {
 		stored[n.variable] = stored[n.variable] || n.kind == store
 	}
 	for changed := true; changed; {
 		changed = false
-		b.spend(loop.Stmt.Pos, len(v.nodes)/16)
+		g.spend(loop.Stmt.Pos, len(v.nodes)/16)
 		for _, n := range v.nodes {
-			isSource := n.kind == arrival || n.kind == load && stored[n.variable] ||
-				n.kind == carried && n.loop == loop && (!n.isCounter || n.stride != 0)
+			isSource := n.kind == arrival || n.kind == load && stored[n.variable] || n.kind == carried && n.loop == loop
 			if !v.varies[n] && (isSource || v.varies[n.next] || v.any(n.inputs)) {
 				v.varies[n], changed = true, true
 			}
@@ -193,22 +188,22 @@ func (v variation) slowCondition() *node {
 }
 
 // disorder returns a loop within loop whose number of iterations differs between those of v.
-func (b *builder) disorder(v variation, loop *Loop) (*Loop, Variance) {
+func (g *graph) disorder(v variation, loop *Loop) (*Loop, Variance) {
 	for _, inner := range loop.rolled {
 		if inner.Status == OutOfOrder {
 			return inner.Inner, inner.Variance
 		}
-		if len(inner.rolled) > 0 || !b.timing.VariableInnermostLoops {
+		if len(inner.rolled) > 0 || !g.timing.VariableInnermostLoops {
 			switch {
 			case v.any(inner.guards):
 				return inner, UnderCondition
 			case v.any(inner.breaks):
 				return inner, EarlyExit
-			case v.any(inner.bounds), !inner.isCounted && v.any(inner.conditions):
+			case v.any(inner.bounds):
 				return inner, VariableBound
 			}
 		}
-		if culprit, how := b.disorder(v, inner); culprit != nil {
+		if culprit, how := g.disorder(v, inner); culprit != nil {
 			return culprit, how
 		}
 	}

@@ -6,7 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"loopbook/internal/affine"
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/lib/lint/internal/ssa"
 )
 
 // An edge says that to, in an iteration distance later, starts only when from is done.
@@ -24,11 +27,11 @@ const maxPairs = 1 << 20
 
 // memoryPairs calls visit with each store and load of the loop that may touch the same memory in
 // different iterations, unless a #pragma ivdep says that they do not.
-func (b *builder) memoryPairs(v variation, visit func(stored, loaded *node, leastDistance int)) {
+func (g *graph) memoryPairs(v variation, visit func(stored, loaded *node, leastDistance int)) {
 	var loads, stores []*node
 	for _, n := range v.nodes {
 		switch {
-		case !n.live || n.kind != load && n.kind != store || v.declares(b.homes[n.variable]):
+		case n.kind != load && n.kind != store || v.lowered.Declares(n.value.Target):
 		case n.kind == load:
 			loads = append(loads, n)
 		default:
@@ -36,31 +39,20 @@ func (b *builder) memoryPairs(v variation, visit func(stored, loaded *node, leas
 		}
 	}
 	if len(loads)*len(stores) > maxPairs {
-		b.refuse(v.Stmt.Pos, "this loop has %d loads and %d stores once it is unrolled; the limit is %d pairs", len(loads), len(stores), maxPairs)
+		diag.Raise(g.unit.Errorf(v.Stmt.Pos, "this loop has %d loads and %d stores once it is unrolled; the limit is %d pairs", len(loads), len(stores), maxPairs))
 	}
 	for _, stored := range stores {
 		leastDistance, independent := ivdep(v.Stmt, stored.variable)
 		for _, loaded := range loads {
-			if !independent && mayAlias(stored.variable, loaded.variable) {
+			if !independent && mayAlias(stored.value, loaded.value) {
 				visit(stored, loaded, leastDistance)
 			}
 		}
 	}
 }
 
-// declares reports whether home is the loop or lies in it.
-func (loop *Loop) declares(home *Loop) bool {
-	for ; home != nil; home = home.outer {
-		if home == loop {
-			return true
-		}
-	}
-	return false
-}
-
-func mayAlias(x, y *ir.Var) bool {
-	isLoose := func(v *ir.Var) bool { return v.Param && !v.Restrict && isGlobal(v) }
-	return x == y || isLoose(x) && isLoose(y)
+func mayAlias(x, y *ssa.Value) bool {
+	return x.Target == y.Target && x.Space == y.Space || x.Space == ir.Global && y.Space == ir.Global && x.Target.MayOverlap(y.Target)
 }
 
 var (
@@ -87,10 +79,12 @@ func ivdep(s *ir.Loop, array *ir.Var) (leastDistance int, independent bool) {
 }
 
 // memoryEdges returns the edges between a store and a load that both stand directly in the loop.
-func (v variation) memoryEdges(stored, loaded *node, leastDistance int) []edge {
-	gap := stored.address.plus(-1, loaded.address)
-	stride, known := v.strideOf(stored.address)
-	if !known || len(gap.terms) > 0 || stored.variable != loaded.variable {
+func (g *graph) memoryEdges(v variation, stored, loaded *node, leastDistance int) []edge {
+	address := g.addressOf(stored.value)
+	difference := address.Sub(g.addressOf(loaded.value))
+	stride, known := g.strideOf(v, address)
+	gap, storedSize, loadedSize := difference.Constant, stored.value.Type.Size(), loaded.value.Type.Size()
+	if !known || !difference.IsConstant() || stored.variable != loaded.variable {
 		first, second := stored, loaded
 		if loaded.id < stored.id {
 			first, second = loaded, stored
@@ -99,32 +93,76 @@ func (v variation) memoryEdges(stored, loaded *node, leastDistance int) []edge {
 	}
 	// The load meets the store distance iterations later where distance * stride is about the gap.
 	overlaps := func(distance int64) bool {
-		return gap.offset-distance*stride < loaded.size && distance*stride-gap.offset < stored.size
+		return gap-distance*stride < loadedSize && distance*stride-gap < storedSize
 	}
 	candidates := []int64{1}
 	if stride != 0 {
-		candidates = append(candidates, gap.offset/stride-1, gap.offset/stride, gap.offset/stride+1)
+		candidates = append(candidates, gap/stride-1, gap/stride, gap/stride+1)
 	}
 	i := slices.IndexFunc(candidates, func(distance int64) bool { return distance > 0 && overlaps(distance) })
 	if i < 0 {
 		return nil
 	}
 	flow := edge{from: stored, to: loaded, distance: max(int(candidates[i]), leastDistance)}
-	if candidates[i] == 1 && gap.offset == stride && stored.size == loaded.size {
+	if candidates[i] == 1 && gap == stride && storedSize == loadedSize {
 		flow.credit = stored.Cycles + loaded.Cycles
 	}
 	return []edge{flow}
 }
 
 // strideOf returns what each iteration adds to address, if that is a constant.
-func (v variation) strideOf(address linear) (stride int64, known bool) {
-	for _, t := range address.terms {
-		switch {
-		case t.node.kind == carried && t.node.loop == v.Loop && t.node.isCounter:
-			stride += t.factor * t.node.stride
-		case v.varies[t.node]:
+func (g *graph) strideOf(v variation, address sum) (stride int64, known bool) {
+	for _, term := range address.Terms {
+		if step, counts := g.stepOf(term.Atom, v.lowered); counts && step.IsConstant() {
+			stride += term.Factor * step.Constant
+		} else if v.varies[g.nodeOf[term.Atom.ID]] {
 			return 0, false
 		}
 	}
 	return stride, true
+}
+
+// A sum is an integer as multiples of values.
+type sum = affine.Sum[*ssa.Value]
+
+func (g *graph) addressOf(access *ssa.Value) sum { return g.sumOf(access.Args[1]).Plus(access.Const) }
+
+// stepOf returns what each iteration adds to v, if v is carried round the loop and grows by values
+// from outside it.
+func (g *graph) stepOf(v *ssa.Value, loop *ssa.Loop) (step sum, counts bool) {
+	if v.Op != ssa.Phi || v.Block != loop.Header || len(v.Args) != 2 {
+		return step, false
+	}
+	step = g.sumOf(v.Args[1]).Sub(affine.Just(v))
+	return step, !slices.ContainsFunc(step.Terms, func(t affine.Term[*ssa.Value]) bool { return loop.Contains(t.Atom.Block) })
+}
+
+func (g *graph) sumOf(v *ssa.Value) sum {
+	const mostTerms, longestShift = 16, 32
+	if !v.InBlock() {
+		return sum{Constant: v.Signed()}
+	}
+	result, known := g.sums[v]
+	if known {
+		return result
+	}
+	switch result = affine.Just(v); {
+	case v.Float || v.Bits < 32:
+	case v.Op == ssa.Convert, v.Op == ssa.Extract && v.Const == 0:
+		result = g.sumOf(v.Args[0])
+	case v.Op != ssa.Arith || len(v.Args) != 2:
+	case v.Arith == ir.Add:
+		result = g.sumOf(v.Args[0]).Add(g.sumOf(v.Args[1]))
+	case v.Arith == ir.Sub:
+		result = g.sumOf(v.Args[0]).Sub(g.sumOf(v.Args[1]))
+	case v.Arith == ir.Mul && v.Args[1].Op == ssa.Const:
+		result = g.sumOf(v.Args[0]).Times(v.Args[1].Signed())
+	case v.Arith == ir.Shl && v.Args[1].Op == ssa.Const && v.Args[1].Const < longestShift:
+		result = g.sumOf(v.Args[0]).Times(1 << v.Args[1].Const)
+	}
+	if len(result.Terms) > mostTerms {
+		result = affine.Just(v)
+	}
+	g.sums[v] = result
+	return result
 }

@@ -2,6 +2,8 @@ package fpga
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"loopbook/internal/ir"
@@ -14,34 +16,59 @@ type Change struct {
 	What string
 	// Reorders says that floating-point results may round differently.
 	Reorders bool
+	// Loops has the places of the loops that it alters.
+	Loops []ir.Pos
+}
+
+// A Mended is a kernel with its remedies.
+type Mended struct {
+	Kernel  *ir.Func
+	Changes []Change
+	// Obstacles says, for each loop that is left with a fault of a kind that has a remedy, why.
+	Obstacles []string
 }
 
 // maxChanges bounds the rounds of analysing and rewriting.
 const maxChanges = 32
 
-// Mend applies remedies to kernel's own loops, one at a time, while any applies. It returns kernel
-// itself if none does.
-func Mend(ctx context.Context, unit *ir.Unit, kernel *ir.Func, timing *machine.FPGA) (*ir.Func, []Change, error) {
-	var changes []Change
+// Mend applies remedies to kernel's own loops, one at a time, while any applies.
+func Mend(ctx context.Context, unit *ir.Unit, kernel *ir.Func, timing *machine.FPGA) (*Mended, error) {
+	m := &Mended{Kernel: kernel}
 	for range maxChanges {
-		loops, err := Analyse(ctx, unit, kernel, timing)
+		loops, err := Analyse(ctx, unit, m.Kernel, timing)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		var fix *remedy
-		Walk(loops, func(loop *Loop) {
-			if fix == nil && ir.Contains(kernel.Body, func(n ir.Node) bool { return n == loop.Stmt }) {
-				fix = remedyFor(loop)
-			}
-		})
+		fix := m.nextRemedy(loops)
 		if fix == nil {
 			break
 		}
-		mended := *kernel
-		mended.Body = replaced(kernel.Body, fix.old, fix.stmts)
-		kernel, changes = &mended, append(changes, fix.Change)
+		mended := *m.Kernel
+		mended.Body = replaced(mended.Body, fix.old, fix.stmts)
+		m.Kernel, m.Changes = &mended, append(m.Changes, fix.Change)
 	}
-	return kernel, changes, nil
+	return m, nil
+}
+
+func (m *Mended) nextRemedy(loops []*Loop) (fix *remedy) {
+	m.Obstacles = nil
+	Walk(loops, func(loop *Loop) {
+		if fix != nil {
+			return
+		}
+		var obstacle error
+		if fix, obstacle = m.remedyFor(loop); fix != nil && !holds(m.Kernel.Body, fix.old) {
+			fix, obstacle = nil, errors.New("remedies are made only in the kernel's own body")
+		}
+		if obstacle != nil {
+			m.Obstacles = append(m.Obstacles, fmt.Sprintf("line %d: %v", loop.Stmt.Line, obstacle))
+		}
+	})
+	return fix
+}
+
+func holds(outer, inner ir.Node) bool {
+	return ir.Contains(outer, func(n ir.Node) bool { return n == inner })
 }
 
 // A remedy replaces one statement.
@@ -52,25 +79,36 @@ type remedy struct {
 }
 
 func newRemedy(old ir.Stmt, what string, stmts ...ir.Stmt) *remedy {
-	return &remedy{Change: Change{Pos: old.Position(), What: what}, old: old, stmts: stmts}
+	fix := &remedy{Change: Change{Pos: old.Position(), What: what}, old: old, stmts: stmts}
+	ir.Inspect(old, func(n ir.Node) bool {
+		_, isLoop := n.(*ir.Loop)
+		if isLoop {
+			fix.Loops = append(fix.Loops, n.Position())
+		}
+		return !isLoop
+	})
+	return fix
 }
 
-func remedyFor(loop *Loop) *remedy {
+// remedyFor returns a loop's remedy, or the obstacle to it, or neither if it needs none.
+func (m *Mended) remedyFor(loop *Loop) (*remedy, error) {
 	switch {
+	case loop.Status == ExitCondition:
+		return nil, errors.New("only you know a bound to count to")
 	case loop.Status == Divergent:
-		return sinkCondition(loop.divergence)
+		return m.sinkCondition(loop.divergence)
 	case loop.Status == OutOfOrder && !slices.Contains(loop.rolled, loop.Inner):
-		return nil // the loop around the culprit comes later
+		return nil, nil // the loop around the culprit comes later
 	case loop.Status == OutOfOrder && loop.Variance == UnderCondition:
-		return sinkCondition(conditionAround(loop.Stmt.Body, loop.Inner.Stmt))
+		return m.sinkCondition(conditionAround(loop.Stmt.Body, loop.Inner.Stmt))
 	case loop.Status == OutOfOrder && loop.Variance == EarlyExit:
-		return flagExit(loop.Inner.Stmt)
+		return m.flagExit(loop.Inner.Stmt)
 	case loop.Status == OutOfOrder:
-		return fixBounds(loop.Stmt, loop.Inner.Stmt)
-	case loop.Status == Pipelined && loop.Critical != nil && loop.Critical.Loaded == nil && loop.Unroll == 1:
-		return shiftRegister(loop.Stmt, loop.Critical)
+		return m.fixBounds(loop.Stmt, loop.Inner.Stmt)
+	case loop.Status == Pipelined && loop.Critical != nil && loop.Critical.Loaded == nil && loop.Critical.Distance == 1:
+		return shiftRegister(loop, loop.Critical)
 	default:
-		return nil
+		return nil, nil
 	}
 }
 

@@ -1,20 +1,40 @@
 package fpga
 
 import (
+	"errors"
 	"fmt"
-	"slices"
 
+	"loopbook/internal/affine"
 	"loopbook/internal/ir"
 )
 
 // plainCounter returns the counter of a loop that may run further, or at other times, without any
 // effect but through its body: its head is arithmetic on variables that the body leaves alone.
-func plainCounter(loop *ir.Loop) (ir.Counter, bool) {
+func (m *Mended) plainCounter(loop *ir.Loop) (ir.Counter, error) {
 	counter, ok := loop.Counter()
-	if !ok || !counter.Declared || counter.Last == nil || counter.Stride == 0 {
-		return counter, false
+	switch {
+	case !ok || counter.Last == nil || counter.Stride == 0:
+		return counter, fmt.Errorf("the loop on line %d does not count to a bound by a constant step", loop.Line)
+	case !counter.Declared && isReadElsewhere(counter.Var, m.Kernel):
+		return counter, fmt.Errorf("the value that the loop on line %d leaves in %s may be used", loop.Line, counter.Var.Name)
+	case !isSteady(counter.First, loop.Body) || !isSteady(loop.Cond, loop.Body):
+		return counter, fmt.Errorf("the bounds of the loop on line %d come from memory, a call or a division, or change within it", loop.Line)
 	}
-	return counter, isSteady(counter.First, loop.Body) && isSteady(loop.Cond, loop.Body)
+	return counter, nil
+}
+
+// isReadElsewhere reports whether v may be read other than in a loop that starts by setting it.
+func isReadElsewhere(v *ir.Var, kernel *ir.Func) (read bool) {
+	ir.Inspect(kernel.Body, func(n ir.Node) bool {
+		if loop, ok := n.(*ir.Loop); ok {
+			if counter, ok := loop.Counter(); ok && counter.Var == v && !ir.Uses(counter.First, v) {
+				return false
+			}
+		}
+		read = read || ir.IsRefTo(n, v)
+		return !read
+	})
+	return read || v.Space != ir.Private || v.Volatile
 }
 
 // isSteady reports whether e cannot fail, and has one value throughout block.
@@ -38,20 +58,20 @@ func isSteady(e ir.Expr, block *ir.Block) bool {
 // conditionAround returns the innermost if of block that holds loop, or nil.
 func conditionAround(block *ir.Block, loop *ir.Loop) (around ir.Node) {
 	ir.Inspect(block, func(n ir.Node) bool {
-		holds := ir.Contains(n, func(n ir.Node) bool { return n == loop })
-		if _, ok := n.(*ir.If); ok && holds {
+		inside := holds(n, loop)
+		if _, ok := n.(*ir.If); ok && inside {
 			around = n
 		}
-		return holds
+		return inside
 	})
 	return around
 }
 
 // sinkCondition runs the loops of both branches of an if always, with the condition inside them.
-func sinkCondition(at ir.Node) *remedy {
+func (m *Mended) sinkCondition(at ir.Node) (*remedy, error) {
 	branch, ok := at.(*ir.If)
 	if !ok {
-		return nil
+		return nil, errors.New("something other than an if around it decides whether an inner loop runs")
 	}
 	taken := &ir.Var{Pos: branch.Pos, Name: "taken", Type: ir.Bool, Const: true}
 	stmts := []ir.Stmt{ir.Declare(taken, branch.Cond)}
@@ -62,33 +82,33 @@ func sinkCondition(at ir.Node) *remedy {
 		} else if i > 0 {
 			cond = ir.NewUnary(ir.Not, cond)
 		}
-		for _, s := range arm.Stmts {
-			if s = sunk(s, cond, arm); s == nil {
-				return nil
+		for j, s := range arm.Stmts {
+			s, err := m.sunk(s, cond, ir.NewBlock(arm.Stmts[:j]...))
+			if err != nil {
+				return nil, err
 			}
 			stmts = append(stmts, s)
 		}
 	}
-	return newRemedy(branch, "the condition is tested inside the loops, which now always run", stmts...)
+	return newRemedy(branch, "the condition is tested inside the loops, which now always run", stmts...), nil
 }
 
-// sunk returns what does s only under cond, with any loop outside the test, or nil if nothing does.
-func sunk(s ir.Stmt, cond ir.Expr, arm *ir.Block) ir.Stmt {
+// sunk returns what does s only under cond, with any loop outside the test.
+func (m *Mended) sunk(s ir.Stmt, cond ir.Expr, before *ir.Block) (ir.Stmt, error) {
 	switch s := s.(type) {
 	case *ir.Loop:
-		// The head must be as it would be had the statements before it run.
-		before := ir.NewBlock(arm.Stmts[:slices.Index(arm.Stmts, ir.Stmt(s))]...)
-		if counter, ok := plainCounter(s); !ok || !isSteady(counter.First, before) || !isSteady(s.Cond, before) {
-			return nil
+		counter, err := m.plainCounter(s)
+		if err == nil && (!isSteady(counter.First, before) || !isSteady(s.Cond, before)) {
+			err = fmt.Errorf("the bounds of the loop on line %d are set under the condition", s.Line)
 		}
-		return withBody(s, guarded(cond, s.Body.Stmts...))
+		return withBody(s, guarded(cond, s.Body.Stmts...)), err
 	case *ir.Decl:
 		if s.Init != nil && !isSteady(s.Init, ir.NewBlock()) {
-			return nil
+			return nil, fmt.Errorf("the first value of %s, on line %d, may be computed only under the condition", s.Var.Name, s.Line)
 		}
-		return s
+		return s, nil
 	default:
-		return guarded(cond, s)
+		return guarded(cond, s), nil
 	}
 }
 
@@ -115,10 +135,12 @@ func jumpsOf(body *ir.Block) (breaks, continues []ir.Stmt) {
 }
 
 // flagExit replaces a loop's breaks by a flag that turns the remaining iterations off.
-func flagExit(loop *ir.Loop) *remedy {
+func (m *Mended) flagExit(loop *ir.Loop) (*remedy, error) {
 	breaks, _ := jumpsOf(loop.Body)
-	if _, ok := plainCounter(loop); !ok || len(breaks) == 0 {
-		return nil
+	if _, err := m.plainCounter(loop); err != nil {
+		return nil, err
+	} else if len(breaks) == 0 {
+		return nil, fmt.Errorf("the loop on line %d is left by a return", loop.Line)
 	}
 	done := &ir.Var{Pos: loop.Pos, Name: "done", Type: ir.Bool}
 	body := loop.Body
@@ -126,44 +148,61 @@ func flagExit(loop *ir.Loop) *remedy {
 		body = replaced(body, jump, []ir.Stmt{ir.Set(ir.NewRef(done), ir.NewInt(1)), &ir.Continue{Pos: jump.Position()}})
 	}
 	return newRemedy(loop, "a flag turns the remaining iterations off, in place of the break",
-		ir.Declare(done, ir.NewInt(0)), withBody(loop, guarded(ir.NewUnary(ir.Not, ir.NewRef(done)), body.Stmts...)))
+		ir.Declare(done, ir.NewInt(0)), withBody(loop, guarded(ir.NewUnary(ir.Not, ir.NewRef(done)), body.Stmts...))), nil
 }
 
 // fixBounds gives inner the widest bounds that it has in any iteration of outer, and guards its body.
-func fixBounds(outer, inner *ir.Loop) *remedy {
-	i, outerOK := outer.Counter()
-	j, innerOK := plainCounter(inner)
-	test, _ := inner.Cond.(*ir.Binary)
-	if !outerOK || !innerOK || i.Last == nil || i.Stride == 0 || j.Stride != 1 || !ir.IsRefTo(ir.Unconverted(test.X), j.Var) {
-		return nil
+func (m *Mended) fixBounds(outer, inner *ir.Loop) (*remedy, error) {
+	j, err := m.plainCounter(inner)
+	if err != nil {
+		return nil, err
 	}
-	first, limit := extreme(j.First, i, outer.Body, -1), extreme(test.Y, i, outer.Body, 1)
-	if first == nil || limit == nil {
-		return nil
+	i, counts := outer.Counter()
+	if !counts || i.Last == nil || i.Stride == 0 {
+		return nil, errors.New("it does not count to a bound by a constant step")
 	}
-	fixed, counter := *inner, ir.NewRef(j.Var)
-	var guard ir.Expr
-	if ir.Uses(j.First, i.Var) {
-		fixed.Init, guard = []ir.Stmt{ir.Declare(j.Var, first)}, ir.NewBinary(ir.Ge, counter, ir.Convert(j.First, j.Var.Type))
+	test, counter, forward, started := inner.Cond.(*ir.Binary), ir.NewRef(j.Var), int64(1), ir.Ge
+	if j.Stride < 0 {
+		forward, started = -1, ir.Le
 	}
-	if ir.Uses(test.Y, i.Var) {
-		if fixed.Cond = ir.NewBinary(test.Op, test.X, limit); guard == nil {
-			guard = test
-		} else {
-			guard = ir.NewBinary(ir.And, guard, test)
+	op, end := test.Op, test.Y
+	if ir.Uses(end, j.Var) {
+		op, end = op.Mirrored(), test.X
+	}
+	first, limit := extreme(j.First, i, outer.Body, -forward), extreme(end, i, outer.Body, forward)
+	fixed, guards := *inner, []ir.Expr(nil)
+	switch moves := ir.Uses(j.First, i.Var); {
+	case first == nil || limit == nil || !op.IsComparison() || !moves && !ir.Uses(end, i.Var):
+		return nil, fmt.Errorf("the bounds of %s do not follow %s linearly, so the widest are not known", j.Var.Name, i.Var.Name)
+	case moves && j.Stride != forward:
+		return nil, fmt.Errorf("%s goes in steps of %d from a start that moves", j.Var.Name, j.Stride)
+	case moves:
+		if fixed.Init = []ir.Stmt{ir.Set(counter, first)}; j.Declared {
+			fixed.Init[0] = ir.Declare(j.Var, first)
 		}
+		guards = append(guards, ir.NewBinary(started, counter, ir.Convert(j.First, j.Var.Type)))
 	}
-	if guard == nil {
-		return nil
+	if ir.Uses(end, i.Var) {
+		fixed.Cond, guards = ir.NewBinary(op, counter, limit), append(guards, test)
+	}
+	if len(guards) > 1 {
+		guards[0] = ir.NewBinary(ir.And, guards[0], guards[1])
 	}
 	return newRemedy(inner, fmt.Sprintf("%s has fixed bounds, and a guard skips the iterations that it did not have", j.Var.Name),
-		withBody(&fixed, guarded(guard, inner.Body.Stmts...)))
+		withBody(&fixed, guarded(guards[0], inner.Body.Stmts...))), nil
 }
 
 // extreme returns the least (side -1) or the greatest (side 1) value of e over the iterations of
 // counter's loop, or nil if that is not plain to see.
 func extreme(e ir.Expr, counter ir.Counter, body *ir.Block, side int64) ir.Expr {
-	slope, ok := slopeOf(e, counter.Var)
+	var slope int64
+	for _, term := range affine.SumOf(ir.Unconverted(e)).Terms {
+		if ir.IsRefTo(ir.Unconverted(term.Atom.Expr), counter.Var) {
+			slope += term.Factor
+		} else if ir.Uses(term.Atom.Expr, counter.Var) {
+			return nil
+		}
+	}
 	end := counter.First
 	if slope*side*counter.Stride > 0 {
 		end = counter.Last
@@ -172,31 +211,8 @@ func extreme(e ir.Expr, counter ir.Counter, body *ir.Block, side int64) ir.Expr 
 		decl, isDecl := n.(*ir.Decl)
 		return isDecl && ir.Uses(e, decl.Var)
 	})
-	if !ok || declaredInside || !isSteady(e, body) || !isSteady(end, body) {
+	if declaredInside || !isSteady(e, body) || !isSteady(end, body) || ir.Uses(end, counter.Var) {
 		return nil
 	}
 	return ir.Substitute(map[*ir.Var]ir.Expr{counter.Var: end}).OnExpr(e)
-}
-
-// slopeOf returns the factor of v in e, if e is linear in it.
-func slopeOf(e ir.Expr, v *ir.Var) (int64, bool) {
-	if e = ir.Unconverted(e); ir.IsRefTo(e, v) {
-		return 1, true
-	}
-	sum, ok := e.(*ir.Binary)
-	if !ok || !ir.Uses(e, v) {
-		return 0, !ir.Uses(e, v)
-	}
-	x, xOK := slopeOf(sum.X, v)
-	y, yOK := slopeOf(sum.Y, v)
-	m, xConstant := ir.ConstInt(sum.X)
-	n, yConstant := ir.ConstInt(sum.Y)
-	switch sum.Op {
-	case ir.Add:
-		return x + y, xOK && yOK
-	case ir.Sub:
-		return x - y, xOK && yOK
-	default:
-		return m*y + n*x, sum.Op == ir.Mul && xOK && yOK && (xConstant || yConstant)
-	}
 }

@@ -1,6 +1,7 @@
 package fpga
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -8,11 +9,16 @@ import (
 )
 
 // shiftRegister spreads a floating-point sum or product over as many partial ones as it takes cycles.
-func shiftRegister(loop *ir.Loop, critical *Recurrence) *remedy {
-	sum := critical.Variable
+func shiftRegister(slow *Loop, critical *Recurrence) (*remedy, error) {
+	loop, sum := slow.Stmt, critical.Variable
 	op := reductionOp(loop, sum)
-	if breaks, continues := jumpsOf(loop.Body); op == ir.NoOp || len(breaks)+len(continues) > 0 {
-		return nil
+	switch breaks, continues := jumpsOf(loop.Body); {
+	case op == ir.NoOp:
+		return nil, fmt.Errorf("%s is not a plain floating-point sum or product, so it cannot be kept in parts", sum.Name)
+	case len(breaks)+len(continues) > 0:
+		return nil, errors.New("a break or a continue would skip the shifting of partial results")
+	case slow.Unroll > 1:
+		return nil, fmt.Errorf("it is unrolled in part; add up the copies' terms first, and then add those to %s", sum.Name)
 	}
 	depth := ir.NewInt(int64(critical.Cycles))
 	parts := &ir.Var{Pos: loop.Pos, Name: sum.Name + "_parts", Type: ir.ArrayOf(sum.Type, depth)}
@@ -40,7 +46,7 @@ func shiftRegister(loop *ir.Loop, critical *Recurrence) *remedy {
 		withBody(loop, body...),
 		each(ir.Plus(depth, -1), func(k ir.Expr) ir.Stmt { return &ir.Do{X: ir.NewAssign(op, ir.NewRef(sum), slot(k))} }))
 	fix.Reorders = true
-	return fix
+	return fix, nil
 }
 
 // reductionOp returns Add or Mul if all that loop does with the floating-point variable v is to add

@@ -21,22 +21,19 @@ type Recurrence struct {
 }
 
 // schedule finds a pipelined loop's initiation interval and its serial region.
-func (b *builder) schedule(v variation) {
+func (g *graph) schedule(v variation) {
 	var edges []edge
 	for _, n := range v.nodes {
-		if !n.live {
-			continue
-		}
 		for _, input := range n.inputs {
 			edges = append(edges, edge{from: input, to: n})
 		}
 		if n.kind == carried && n.loop == v.Loop && n.next != nil {
-			edges = append(edges, edge{from: n.next, to: n, distance: 1, credit: b.accumulatorCredit(n)})
+			edges = append(edges, edge{from: n.next, to: n, distance: 1, credit: g.accumulatorCredit(n)})
 		}
 	}
-	b.memoryPairs(v, func(stored, loaded *node, leastDistance int) {
+	g.memoryPairs(v, func(stored, loaded *node, leastDistance int) {
 		if stored.loop == v.Loop && loaded.loop == v.Loop {
-			edges = append(edges, v.memoryEdges(stored, loaded, leastDistance)...)
+			edges = append(edges, g.memoryEdges(v, stored, loaded, leastDistance)...)
 		} else if v.Serial == nil {
 			v.Serial = &Recurrence{Variable: stored.variable, Loaded: loaded.variable, Assumed: true, Path: []Step{loaded.Step, stored.Step}}
 			v.SerialLoop = cmp.Or(v.childHolding(stored), v.childHolding(loaded))
@@ -44,26 +41,26 @@ func (b *builder) schedule(v variation) {
 	})
 	edges = slices.DeleteFunc(edges, func(e edge) bool { return e.from.id < v.first })
 	slices.SortStableFunc(edges, func(x, y edge) int { return x.to.id - y.to.id })
-	b.findSerialRegion(v, edges)
+	g.findSerialRegion(v, edges)
 
 	edges = slices.DeleteFunc(edges, func(e edge) bool { return e.from.loop != v.Loop || e.to.loop != v.Loop })
 	for v.II = 1; ; v.II = (v.Critical.Cycles + v.Critical.Distance - 1) / v.Critical.Distance {
-		cycle := b.positiveCycle(v, edges, func(e edge) int { return e.from.Cycles - e.credit - v.II*e.distance })
+		cycle := g.positiveCycle(v, edges, func(e edge) int { return e.from.Cycles - e.credit - v.II*e.distance })
 		if cycle == nil {
 			break
 		}
 		v.Critical = recurrence(cycle)
 	}
 	if len(v.rolled) > 0 {
-		v.II = max(v.II, b.timing.OuterLoopII)
+		v.II = max(v.II, g.timing.OuterLoopII)
 	}
 	v.II = max(v.II, v.RequestedII)
 }
 
 // accumulatorCredit returns the cycles that a hardened accumulator saves, where sum is a float that
 // starts at zero and has one number added to it.
-func (b *builder) accumulatorCredit(sum *node) int {
-	if b.timing.FloatAccumulator && len(sum.inputs) == 0 && sum.next.What == "float add" && slices.Contains(sum.next.inputs, sum) {
+func (g *graph) accumulatorCredit(sum *node) int {
+	if g.timing.FloatAccumulator && sum.value.Args[0].IsZero() && sum.next.What == "float add" && slices.Contains(sum.next.inputs, sum) {
 		return sum.next.Cycles - 1
 	}
 	return 0
@@ -80,12 +77,12 @@ func (v variation) childHolding(n *node) *Loop {
 }
 
 // findSerialRegion looks for a recurrence that runs through an inner loop.
-func (b *builder) findSerialRegion(v variation, edges []edge) {
+func (g *graph) findSerialRegion(v variation, edges []edge) {
 	if v.Serial != nil || len(v.rolled) == 0 {
 		return
 	}
 	inInnerLoop := func(e edge) bool { return e.from.loop != v.Loop && v.varies[e.from] }
-	cycle := b.positiveCycle(v, edges, func(e edge) int {
+	cycle := g.positiveCycle(v, edges, func(e edge) int {
 		if inInnerLoop(e) {
 			return 1
 		}
@@ -98,11 +95,11 @@ func (b *builder) findSerialRegion(v variation, edges []edge) {
 
 // positiveCycle returns a cycle of edges whose weights add up to more than zero, or nil. It finds
 // longest paths, and stops as soon as those run in a circle.
-func (b *builder) positiveCycle(v variation, edges []edge, weight func(edge) int) []edge {
+func (g *graph) positiveCycle(v variation, edges []edge, weight func(edge) int) []edge {
 	longest, via := make([]int, len(v.nodes)), make([]*edge, len(v.nodes))
 	for changed := true; changed; {
 		changed = false
-		b.spend(v.Stmt.Pos, len(edges)/256)
+		g.spend(v.Stmt.Pos, len(edges)/256)
 		for i, e := range edges {
 			if length := longest[e.from.id-v.first] + weight(e); length > longest[e.to.id-v.first] {
 				longest[e.to.id-v.first], via[e.to.id-v.first], changed = length, &edges[i], true

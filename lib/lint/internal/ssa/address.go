@@ -15,8 +15,13 @@ type location struct {
 	t        *ir.Type
 	space    ir.Space // as far as types tell
 	volatile bool
+	// invariant says that the code promises that nothing writes here, as with __ldg.
+	invariant bool
 	// lanes picks some of a vector of type t, if it is not nil.
 	lanes []int
+	// Types promise that the offset aligned is a multiple of align bytes from the start of memory.
+	aligned, align int64
+	source         ir.Expr
 }
 
 func (at location) part(offset int64, t *ir.Type) location {
@@ -26,14 +31,14 @@ func (at location) part(offset int64, t *ir.Type) location {
 
 // pointedTo returns the location of a t at pointer, whose type is kind.
 func (l *lowering) pointedTo(pointer *Value, kind, t *ir.Type) location {
-	at := location{base: pointer, t: t, space: kind.Space, volatile: kind.Volatile && l.heedsVolatile(pointer.Object)}
+	at := location{base: pointer, t: t, align: t.Align(), space: kind.Space, volatile: kind.Volatile && l.heedsVolatile(pointer.Object)}
 	switch {
 	case pointer.Op == Address:
 		at.base, at.offset = l.addressOf(pointer.Object, 0), pointer.Const
 	case pointer.is(ir.Add) && pointer.Args[1].Op == Const:
 		at.base, at.offset = pointer.Args[0], pointer.Args[1].Signed()
 	}
-	if at.space == ir.Private && l.unit.Language != ir.OpenCL {
+	if at.aligned = at.offset; at.space == ir.Private && l.unit.Language != ir.OpenCL {
 		at.space = ir.Global // CUDA's pointers are generic
 	}
 	return at
@@ -45,6 +50,12 @@ func (l *lowering) pointerTo(at location) *Value {
 
 // locate returns where the expression e is. What is not an object gets a temporary.
 func (l *lowering) locate(e ir.Expr) location {
+	at := l.find(e)
+	at.source = e
+	return at
+}
+
+func (l *lowering) find(e ir.Expr) location {
 	l.spend(1)
 	switch e := e.(type) {
 	case *ir.Ref:
@@ -88,7 +99,7 @@ func (l *lowering) locateVariable(v *ir.Var) location {
 }
 
 func (l *lowering) whole(o *Object) location {
-	return location{base: l.addressOf(o, 0), t: o.Type, space: o.Space, volatile: o.Var != nil && o.Var.Volatile && l.heedsVolatile(o)}
+	return location{base: l.addressOf(o, 0), t: o.Type, align: o.Type.Align(), space: o.Space, volatile: o.Var != nil && o.Var.Volatile && l.heedsVolatile(o)}
 }
 
 func (l *lowering) heedsVolatile(o *Object) bool { return !o.IsPrivate() || !l.policy.PromoteVolatile }
@@ -113,16 +124,18 @@ func (l *lowering) object(key any, v *ir.Var, t *ir.Type) *Object {
 func (l *lowering) newObject(v *ir.Var, t *ir.Type) *Object {
 	o := &Object{Var: v, Type: t, Pos: l.origin.Pos}
 	if v != nil {
-		o.Type, o.Pos = storedType(v), v.Pos
+		if o.Type = storedType(v); !l.frame.site.function.Library {
+			o.Pos = v.Pos
+		}
 		if !v.Param {
 			o.Space = v.Space
 		}
 	}
-	o.layout = l.layoutOf(o.Type)
+	o.layout, o.bulky = l.layoutOf(o.Type).packed(), l.isBulky(o.Type)
 	switch {
 	case o.Space != ir.Private:
 		o.Home, o.readOnly = Outside, o.Space == ir.Constant || v.Const
-	case isBulky(o.Type):
+	case o.bulky:
 		o.layout = layout{} // no access finds a cell, so all go through memory
 	}
 	return o
@@ -140,6 +153,7 @@ func (l *lowering) advance(at location, index *Value, indexType *ir.Type) locati
 		}
 	}
 	bits := at.base.Bits
+	at.aligned, at.align = at.offset, at.t.Align()
 	scaled := l.arith(ir.Mul, ir.Int64, l.resize(index, bits, signed), l.resize(size, bits, false))
 	at.base = l.arith(ir.Add, ir.Int64, at.base, scaled)
 	return at

@@ -162,7 +162,7 @@ func possibleBits(v *Value, depth int) int64 {
 	switch {
 	case v.Op == Const:
 		return v.Const
-	case v.Op == Launch && ir.Query(v.Const/3) == ir.LocalID:
+	case v.IsLocalID():
 		return 1023
 	case depth == 0:
 		return all
@@ -196,7 +196,12 @@ func (l *lowering) floatArith(op ir.Op, t *ir.Type, x, y *Value) *Value {
 	case y.Op == Const && y.FloatValue() == 1 && (op == ir.Mul || op == ir.Div), y.isConst(0) && op == ir.Sub:
 		return x
 	case y.Op == Const && op == ir.Div:
-		op, y = ir.Mul, l.float(1/y.FloatValue(), y.Bits)
+		if fraction, _ := math.Frexp(y.FloatValue()); !l.policy.ExactDivision || math.Abs(fraction) == 0.5 {
+			op, y = ir.Mul, l.float(1/y.FloatValue(), y.Bits)
+		}
+	}
+	if op == ir.Div && l.policy.FastMath && t.Bits <= 32 {
+		return l.pure(approximateDivision, t, result, x, y)
 	}
 	return l.compute(Value{Op: Arith, Arith: op, Type: t, Bits: result, Float: true}, x, y)
 }

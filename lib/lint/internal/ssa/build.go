@@ -95,6 +95,7 @@ func (l *lowering) compute(template Value, args ...*Value) *Value {
 	if template.Float {
 		key.variety += 2
 	}
+	key.variety += uint8(template.Cost) << 2
 	if v := l.computed[key]; v != nil && v.ID < len(l.values) && l.values[v.ID] == v && v.Block.dominates(l.state.block) {
 		return v
 	}

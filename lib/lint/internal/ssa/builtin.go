@@ -3,75 +3,158 @@ package ssa
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/ir/builtin"
 )
 
 // A builtinCall is a call of a builtin with its arguments lowered.
 type builtinCall struct {
 	*ir.Call
+	does operation
 	args [][]*Value
 }
+
+// An operation is what an instruction keeps of its builtin.
+type operation struct {
+	name   string
+	cost   builtin.Cost
+	effect builtin.Effect
+}
+
+func (o operation) as(op Op) Value {
+	return Value{Op: op, Name: o.name, Cost: o.cost, Effect: o.effect}
+}
+
+// The operations that are made here from others.
+var (
+	negation            = operation{name: Negate}
+	approximateDivision = operation{name: "divide", cost: builtin.Special}
+	indexing            = operation{name: IndexRegisters}
+)
+
+// approximable has the operations on floats that fast math leaves to the special function unit.
+var approximable = []string{"sin", "cos", "tan", "sincos", "exp", "exp2", "exp10", "log", "log2", "log10", "pow", "tanh", "sqrt", "rsqrt"}
 
 // operandType returns the type of the lanes of argument i.
 func (c builtinCall) operandType(i int) *ir.Type { return c.Args[i].Type().Lane() }
 
-func (c builtinCall) hasPrefix(prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(c.Name, prefix) })
-}
-
-func (c builtinCall) takesPointer() bool {
-	return slices.ContainsFunc(c.Args, func(arg ir.Expr) bool { return arg.Type().IsIndexable() })
-}
+func (c builtinCall) operands() []*Value { return slices.Concat(c.args...) }
 
 func (l *lowering) builtin(e *ir.Call, args [][]*Value) []*Value {
-	c := builtinCall{e, args}
+	b := e.Builtin()
+	if b == nil {
+		l.caveat(l.origin.Pos, e.Name+" has no body here, so what it takes is not counted")
+		return l.results(l.sideEffect(operation{name: e.Name, effect: builtin.Unknown}.as(Effect), slices.Concat(args...)), e.T)
+	}
+	c := builtinCall{e, operation{b.Op, b.Cost, b.Effect}, args}
+	if l.policy.FastMath && slices.Contains(approximable, b.Op) && c.operandType(0).Bits <= 32 {
+		c.does.cost = builtin.Special
+	}
+	switch b.Effect {
+	case builtin.Pure, builtin.Thread:
+		return l.pureBuiltin(c)
+	case builtin.Load, builtin.Store, builtin.Memory, builtin.Atomic:
+		return l.memoryBuiltin(c, b)
+	case builtin.Warp, builtin.Image:
+		return l.acrossThreads(c, b)
+	case builtin.Barrier:
+		l.barrier()
+	case builtin.Assert:
+		failure := func() []*Value { l.emit(c.does.as(Effect)); return nil }
+		l.either(e, l.truth(args[0][0], c.operandType(0)), func() []*Value { return nil }, failure)
+	case builtin.Advice, builtin.State, builtin.Exit:
+		return l.results(l.emit(c.does.as(Effect), slices.DeleteFunc(c.operands(), func(v *Value) bool { return v.Object != nil })...), c.T)
+	default:
+		return l.anyEffect(c)
+	}
+	return l.unknown(c.T)
+}
+
+// anyEffect lowers a builtin that stays in its place, and may touch memory if it has the means.
+func (l *lowering) anyEffect(c builtinCall) []*Value {
+	operands, touchesMemory := c.operands(), c.does.effect == builtin.Fence || c.does.effect == builtin.Group
 	switch {
 	case c.Name == ir.Assembly:
-		return l.assembly(c)
-	case c.takesPointer():
-		return l.memoryBuiltin(c)
-	case c.hasPrefix("read_image") || ir.IsTextureFetch(c.Name):
-		return l.results(l.emit(Value{Op: Sample, Name: c.Name}, slices.Concat(args...)...), c.T)
-	case c.hasPrefix("write_image"):
-		l.emit(Value{Op: Effect, Name: c.Name}, slices.Concat(args...)...)
+		l.caveat(l.origin.Pos, "inline assembly is counted as one instruction, without any registers of its own")
+		operands = slices.Concat(c.args[1:]...) // the first is its text
+	case c.does.effect == builtin.Channel:
+		operands = slices.Concat(c.args[1:]...) // the first is the channel
+		if c.does.name == "try_receive" {
+			received, at := l.emit(c.does.as(Effect)), l.target(c, 1)
+			l.write(at, l.results(received, at.t))
+			return l.results(received, c.T)
+		}
+	}
+	if touchesMemory || slices.ContainsFunc(operands, func(v *Value) bool { return v.Object != nil }) {
+		return l.results(l.sideEffect(c.does.as(Effect), operands), c.T)
+	}
+	return l.results(l.emit(c.does.as(Effect), operands...), c.T)
+}
+
+// acrossThreads lowers the builtins of a wave, and those of images.
+func (l *lowering) acrossThreads(c builtinCall, b *builtin.Func) []*Value {
+	switch {
+	case b.Does("load_matrix"):
+		const row = 16
+		at := l.target(c, 0)
+		if at.t, at.space, at.align = c.T, ir.Local, row; c.T.Size() < row {
+			at.source = nil // only some lanes give an address
+		}
+		return l.read(at)
+	case b.Does("sync_warp"):
+		l.clobber(nil, ir.Local, l.emit(c.does.as(Effect)))
 		return nil
-	case c.T.Kind == ir.VoidKind || c.hasPrefix("__shfl", "__ballot", "__any", "__all", "sub_group_", "work_group_", "clock"):
-		return l.results(l.emit(Value{Op: Effect, Name: c.Name}, slices.Concat(args...)...), c.T)
-	case len(args) == 1 && (c.hasPrefix("as_") || strings.Contains(c.Name, "_as_")):
-		return l.reinterpret(args[0], c.Args[0].Type(), c.T)
-	case len(args) == 1 && c.hasPrefix("convert_"):
-		return l.convertLanes(args[0], c.Args[0].Type(), c.T)
+	case c.T.Kind == ir.VoidKind:
+		l.emit(c.does.as(Effect), c.operands()...)
+		return nil
+	case b.Is(builtin.Image):
+		return l.results(l.emit(c.does.as(Sample), c.operands()...), c.T)
+	}
+	var operands []*Value
+	for i, arg := range c.args {
+		if t := c.Args[i].Type(); l.inPairs(t) {
+			arg = l.reinterpret(arg, t, ir.VectorOf(ir.Uint32, len(arg)/2))
+		}
+		operands = append(operands, arg...)
+	}
+	return l.results(l.emit(c.does.as(Exchange), operands...), c.T)
+}
+
+func (l *lowering) pureBuiltin(c builtinCall) []*Value {
+	switch c.does.name {
+	case "reinterpret":
+		return l.reinterpret(c.args[0], c.Args[0].Type(), c.T)
+	case "convert":
+		return l.convertLanes(c.args[0], c.Args[0].Type(), c.T)
+	case "shared_address", "shared_pointer":
+		return l.resize(c.args[0][0], 32, false).lanes()
+	case "is_shared":
+		o, shared := c.args[0][0].Object, int64(0)
+		if o != nil && o.Space == ir.Local || o == nil && c.args[0][0].Bits < 64 {
+			shared = 1
+		}
+		return l.integer(shared, l.bitsOf(c.T)).lanes()
+	case "lane":
+		return l.arith(ir.BitAnd, ir.Uint32, l.launch(ir.LocalID, 0), l.integer(int64(l.policy.WaveSize-1), 32)).lanes()
 	}
 	if lanes := l.acrossLanes(c); lanes != nil {
 		return lanes
 	}
-	leaves := l.layoutOf(c.T)
-	return eachLane(len(leaves), func(i int) *Value { return l.inLane(c, i, l.bitsOf(leaves[i].t)) })
+	return l.inLanes(c.T, c.args, func(x []*Value, bits uint8) *Value { return l.inLane(c, x, bits) })
 }
 
-// assembly lowers an asm statement as one instruction on its operands, in its place.
-func (l *lowering) assembly(c builtinCall) []*Value {
-	l.caveat(c.Pos, "inline assembly is counted as one instruction, without any registers of its own")
-	effect, inputs := Value{Op: Effect, Name: c.Name}, slices.Concat(c.args[1:]...) // the first is its text
-	if slices.ContainsFunc(inputs, func(v *Value) bool { return v.Object != nil }) {
-		return l.results(l.sideEffect(effect, inputs), c.T)
-	}
-	return l.results(l.emit(effect, inputs...), c.T)
-}
-
-// pure returns a builtin of the scalars args, which have the type t.
-func (l *lowering) pure(name string, t *ir.Type, bits uint8, args ...*Value) *Value {
-	if len(args) > 0 && !slices.ContainsFunc(args, func(arg *Value) bool { return arg.Op != Const }) {
-		if fold := foldable[name]; fold != nil && t.IsFloat() {
+// pure returns an operation on the scalars args, which have the type t.
+func (l *lowering) pure(does operation, t *ir.Type, bits uint8, args ...*Value) *Value {
+	if len(args) > 0 && t.IsFloat() && !slices.ContainsFunc(args, func(arg *Value) bool { return arg.Op != Const }) {
+		if fold := foldable[does.name]; fold != nil {
 			return l.float(fold(args[0].FloatValue()), bits)
 		}
-		if t.IsFloat() {
-			return l.float(math.Pi, bits) // some constant; which one matters to nothing here
-		}
+		return l.float(math.Pi, max(bits, 8)) // some constant; which one matters to nothing here
 	}
-	return l.compute(Value{Op: Builtin, Name: name, Type: t, Bits: bits, Float: t.IsFloat()}, args...)
+	v := does.as(Builtin)
+	v.Type, v.Bits, v.Float = t, bits, t.IsFloat()
+	return l.compute(v, args...)
 }
 
 // foldable holds the functions whose results are apt to become indices or loop bounds.
@@ -80,53 +163,48 @@ var foldable = map[string]func(float64) float64{
 	"sqrt": math.Sqrt, "log2": math.Log2, "exp2": math.Exp2, "exp": math.Exp, "log": math.Log, "sin": math.Sin, "cos": math.Cos,
 }
 
+var operators = map[string]ir.Op{"min": ir.Min, "max": ir.Max, "mul24": ir.Mul, "add": ir.Add, "subtract": ir.Sub, "multiply": ir.Mul}
+
 // inLane lowers one lane of a builtin. Those that index arithmetic uses become plain arithmetic, so
 // that they fold.
-func (l *lowering) inLane(c builtinCall, lane int, bits uint8) *Value {
-	if len(c.args) == 0 {
-		return l.pure(c.Name, ir.Int32, bits)
+func (l *lowering) inLane(c builtinCall, x []*Value, bits uint8) *Value {
+	if len(x) == 0 {
+		return l.pure(c.does, ir.Int32, bits)
 	}
-	x, t := make([]*Value, len(c.args)), c.operandType(0)
-	for i, arg := range c.args {
-		x[i] = laneOf(arg, lane)
+	t, name := c.operandType(0), c.does.name
+	if l.inPairs(c.T) {
+		t = ir.Float32
 	}
-	name := strings.TrimLeft(c.Name, "_")
-	switch is := func(arity int, names ...string) bool { return len(x) == arity && slices.Contains(names, name) }; {
-	case is(2, "min", "fmin"):
-		return l.arith(ir.Min, t, x[0], x[1])
-	case is(2, "max", "fmax"):
-		return l.arith(ir.Max, t, x[0], x[1])
-	case is(3, "clamp"):
+	switch {
+	case operators[name] != ir.NoOp:
+		return l.arith(operators[name], t, x[0], x[1])
+	case name == "clamp":
 		return l.arith(ir.Min, t, l.arith(ir.Max, t, x[0], x[1]), x[2])
-	case is(2, "mul24", "umul24"):
-		return l.arith(ir.Mul, t, x[0], x[1])
-	case is(3, "mad24", "mad", "fma"):
+	case name == "mad24" || name == "mad" || name == "fma":
 		return l.arith(ir.Add, t, l.arith(ir.Mul, t, x[0], x[1]), x[2])
-	case is(3, "mix"):
+	case name == "mix":
 		return l.arith(ir.Add, t, l.arith(ir.Mul, t, l.arith(ir.Sub, t, x[1], x[0]), x[2]), x[0])
-	case is(3, "select"):
+	case name == "select":
 		return l.choose(l.truth(x[2], c.operandType(2)), x[1], x[0])
-	case is(2, "builtin_expect"):
-		return x[0]
-	case is(2, "pow", "powr") && x[1].Op == Const && x[1].FloatValue() == 2, is(2, "pown") && x[1].isConst(2):
+	case (name == "pow" || name == "powr") && x[1].Op == Const && x[1].FloatValue() == 2 && !l.policy.ExactDivision, name == "pown" && x[1].isConst(2):
 		return l.arith(ir.Mul, t, x[0], x[0])
 	case t.IsInteger() && !slices.ContainsFunc(x, (*Value).InBlock):
-		return l.foldInteger(name, t, x, bits)
+		return l.foldInteger(c.does, t, x, bits)
 	}
-	return l.pure(c.Name, t, bits, x...)
+	return l.pure(c.does, t, bits, x...)
 }
 
-func (l *lowering) foldInteger(name string, t *ir.Type, x []*Value, bits uint8) *Value {
-	switch {
-	case name == "abs":
+func (l *lowering) foldInteger(does operation, t *ir.Type, x []*Value, bits uint8) *Value {
+	switch does.name {
+	case "abs":
 		return l.integer(max(t.Wrap(x[0].Const), -t.Wrap(x[0].Const)), bits)
-	case name == "rotate" && len(x) == 2:
+	case "rotate":
 		count := uint8(x[1].Const) % bits
 		return l.integer(x[0].Const<<count|int64(uint64(x[0].Const)>>(bits-count)), bits)
-	case name == "bitselect" && len(x) == 3:
+	case "bitselect":
 		return l.integer(x[0].Const&^x[2].Const|x[1].Const&x[2].Const, bits)
 	}
-	return l.pure(name, t, bits, x...)
+	return l.pure(does, t, bits, x...)
 }
 
 // acrossLanes lowers the builtins in which a lane of the result depends on other lanes. It returns
@@ -145,9 +223,9 @@ func (l *lowering) acrossLanes(c builtinCall) []*Value {
 	}
 	lanewise := func(op ir.Op, x, y []*Value) []*Value { return l.operate(op, x, t, y, t, t) }
 	ofSquares := func(name string, x []*Value) []*Value {
-		return l.pure(name, t, x[0].Bits, reduce(ir.Add, lanewise(ir.Mul, x, x))).lanes()
+		return l.pure(operation{name: name, cost: builtin.Divide}, t, x[0].Bits, reduce(ir.Add, lanewise(ir.Mul, x, x))).lanes()
 	}
-	switch strings.TrimPrefix(c.Name, "fast_") {
+	switch c.does.name {
 	case "dot":
 		return reduce(ir.Add, lanewise(ir.Mul, x, y)).lanes()
 	case "length":
@@ -163,13 +241,13 @@ func (l *lowering) acrossLanes(c builtinCall) []*Value {
 			next, last := (i+1)%3, (i+2)%3
 			return l.arith(ir.Sub, t, l.arith(ir.Mul, t, x[next], y[last]), l.arith(ir.Mul, t, x[last], y[next]))
 		})
-	case "shuffle", "shuffle2":
+	case "shuffle":
 		pool := slices.Concat(c.args[:len(c.args)-1]...)
 		return eachLane(len(y), func(i int) *Value {
 			if y[i].Op == Const {
 				return pool[uint64(y[i].Const)%uint64(len(pool))]
 			}
-			return l.pure(IndexRegisters, t, pool[0].Bits, append([]*Value{y[i]}, pool...)...)
+			return l.pure(indexing, t, pool[0].Bits, append([]*Value{y[i]}, pool...)...)
 		})
 	}
 	return nil

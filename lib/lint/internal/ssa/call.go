@@ -53,7 +53,7 @@ func (l *lowering) mayInline(callee *ir.Func) bool {
 			return false
 		}
 	}
-	return !hasAttribute(callee, "noinline") && depth < maxInliningDepth && !l.frugal()
+	return (!hasAttribute(callee, "noinline") || l.policy.Unrolling != nil) && depth < maxInliningDepth && !l.frugal()
 }
 
 func hasAttribute(f *ir.Func, names ...string) bool {
@@ -80,8 +80,7 @@ func (l *lowering) sideEffect(template Value, args []*Value) *Value {
 
 // results returns the scalars that an instruction of type t gives.
 func (l *lowering) results(instruction *Value, t *ir.Type) []*Value {
-	leaves := l.layoutOf(t)
-	return eachLane(len(leaves), func(i int) *Value {
-		return l.place(Value{Op: Result, Const: int64(i), Bits: l.bitsOf(leaves[i].t)}, instruction.Block, instruction)
+	return l.inLanes(t, nil, func(_ []*Value, bits uint8) *Value {
+		return l.place(Value{Op: Result, Bits: bits}, instruction.Block, instruction)
 	})
 }

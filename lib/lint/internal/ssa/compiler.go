@@ -24,6 +24,20 @@ type Policy struct {
 	Speculate int
 	// PromoteVolatile says that volatile does not keep a private variable out of registers.
 	PromoteVolatile bool
+	// ExactDivision says that a division by a constant becomes a product only if that is exact, and
+	// FastMath that the routines for floats become the hardware's approximations.
+	ExactDivision, FastMath bool
+	// GlobalBarriers says that no load from global memory is reused after a barrier.
+	GlobalBarriers bool
+	WaveSize       int
+	// MaxScalars bounds those of one variable that are followed one by one. One word stands in for a
+	// larger type.
+	MaxScalars int64
+	// Unrolling, if it is set, decides in place of the thresholds how many copies of a loop's body are
+	// made, and whether that ends the loop. Its trips returns 0 unless the loop runs a constant
+	// number of times, which is at most the limit. The code is then a circuit: no call stays, and no
+	// loop is left rolled to save work.
+	Unrolling func(s *ir.Loop, trips func(limit int) int) (copies int, fully bool)
 	// Size returns how many instructions v becomes.
 	Size func(v *Value) int
 }
@@ -88,11 +102,13 @@ type lowering struct {
 	entry     *Value
 	caveats   []Caveat
 	late      []lateInline
+	repeats   []*Repeat
 	work      int
 
 	frame  *frame
 	origin *Origin
 	loop   *Loop
+	repeat *Repeat
 	// state is nil where the code cannot be reached.
 	state *state
 }
@@ -119,9 +135,11 @@ func (c *Compiler) Lower(ctx context.Context, function *ir.Func) (lowered *Func,
 		}
 	}()
 	l.function(function)
-	lowered = &Func{Source: function, Blocks: l.blocks, Values: prune(l.values), IDs: len(l.values), Caveats: l.caveats}
-	sink(lowered)
-	l.reassociate(lowered)
+	lowered = &Func{Source: function, Blocks: l.blocks, Values: prune(l.values), IDs: len(l.values), Repeats: l.repeats, Caveats: l.caveats}
+	if c.policy.Unrolling == nil {
+		sink(lowered)
+		l.reassociate(lowered)
+	}
 	fillBlocks(lowered)
 	return lowered, nil
 }
@@ -205,6 +223,9 @@ func (l *lowering) frugal() bool {
 	if l.work <= scantWork || l.work <= ampleWork && (l.root.function.Kernel || !l.exhausted) {
 		return false
 	}
+	if l.policy.Unrolling != nil {
+		panic(abandoned{l.unit.Errorf(l.origin.Pos, "the kernel is too large to analyse once its loops are unrolled")})
+	}
 	l.exhausted = true
 	l.caveat(l.root.function.Pos, "the code is so large that not all of it was unrolled and inlined")
 	return true
@@ -225,14 +246,15 @@ type checkpoint struct {
 	state          *state
 	returns        int
 	gotos, late    int
+	repeats        int
 }
 
 func (l *lowering) checkpoint() checkpoint {
-	return checkpoint{len(l.values), len(l.blocks), l.state.fork(), len(l.frame.returns), len(l.frame.gotos), len(l.late)}
+	return checkpoint{len(l.values), len(l.blocks), l.state.fork(), len(l.frame.returns), len(l.frame.gotos), len(l.late), len(l.repeats)}
 }
 
 func (l *lowering) rewind(to checkpoint) {
 	l.values, l.blocks, l.state = l.values[:to.values], l.blocks[:to.blocks], to.state.fork()
-	l.late = l.late[:to.late]
+	l.late, l.repeats = l.late[:to.late], l.repeats[:to.repeats]
 	l.frame.returns, l.frame.gotos = l.frame.returns[:to.returns], l.frame.gotos[:min(to.gotos, len(l.frame.gotos))]
 }

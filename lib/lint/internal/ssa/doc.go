@@ -1,4 +1,4 @@
-// Package ssa is the middle of a miniature GPU compiler. It turns a kernel into the scalar
+// Package ssa is the middle of a miniature compiler for GPUs and FPGAs. It turns a kernel into the scalar
 // instructions, in static single-assignment form, that an optimising compiler would be left with.
 //
 // A real compiler repeats many passes until nothing changes. Here one walk over the typed tree does
@@ -8,6 +8,8 @@
 // inlining and unrolling, it lowers the code, measures it, and if need be takes it back and lowers it
 // the other way. Three passes follow. They remove dead code, sink values towards their uses, and
 // gather the invariant terms of sums.
+//
+// [Func.Control] tells what decides whether each block runs.
 //
 // The result is meant to be counted, never run. Builtins stay opaque, and where the exact value of
 // something cannot matter to register use, an instruction with the same operands stands in for it.

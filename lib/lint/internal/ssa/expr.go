@@ -98,7 +98,7 @@ func (l *lowering) unary(e *ir.Unary) []*Value {
 		case x[i].Op == Const:
 			return l.float(-x[i].FloatValue(), x[i].Bits)
 		default:
-			return l.pure(Negate, t, x[i].Bits, x[i])
+			return l.pure(negation, t, x[i].Bits, x[i])
 		}
 	})
 }
@@ -128,6 +128,9 @@ func (l *lowering) operate(op ir.Op, x []*Value, left *ir.Type, y []*Value, righ
 		return l.pointerArith(op, x[0], left, y[0], right).lanes()
 	}
 	t := left.Lane()
+	if l.inPairs(result) {
+		return l.inLanes(result, [][]*Value{x, y}, func(x []*Value, _ uint8) *Value { return l.arith(op, ir.Float32, x[0], x[1]) })
+	}
 	return eachLane(len(x), func(i int) *Value {
 		a, b := x[i], laneOf(y, i)
 		switch {
@@ -163,9 +166,9 @@ func (l *lowering) shortCircuit(e *ir.Binary) *Value {
 	}
 	second := func() []*Value { return l.condition(e.Y).lanes() }
 	if e.Op == ir.Or {
-		return l.either(first, decided.lanes, second)[0]
+		return l.either(e, first, decided.lanes, second)[0]
 	}
-	return l.either(first, second, decided.lanes)[0]
+	return l.either(e, first, second, decided.lanes)[0]
 }
 
 func (l *lowering) conditional(e *ir.Select) []*Value {
@@ -173,7 +176,7 @@ func (l *lowering) conditional(e *ir.Select) []*Value {
 		cond, x, y := l.expr(e.Cond), l.expr(e.Then), l.expr(e.Else)
 		return eachLane(len(x), func(i int) *Value { return l.choose(l.truth(cond[i], t.Elem), x[i], y[i]) })
 	}
-	return l.either(l.condition(e.Cond), func() []*Value { return l.expr(e.Then) }, func() []*Value { return l.expr(e.Else) })
+	return l.either(e, l.condition(e.Cond), func() []*Value { return l.expr(e.Then) }, func() []*Value { return l.expr(e.Else) })
 }
 
 func (l *lowering) cast(e *ir.Cast) []*Value {
@@ -212,7 +215,7 @@ func (l *lowering) assign(e *ir.Assign) []*Value {
 }
 
 func (l *lowering) compose(e *ir.Compose) []*Value {
-	if isBulky(e.T) {
+	if l.isBulky(e.T) {
 		return l.integer(0, 32).lanes()
 	}
 	leaves := l.layoutOf(e.T)
@@ -229,7 +232,7 @@ func (l *lowering) compose(e *ir.Compose) []*Value {
 		}
 		values := l.expr(part)
 		for j, inner := range l.layoutOf(part.Type()) {
-			l.writeBytes(scalars, leaves, leaf{next + inner.offset, inner.t}, values[j])
+			l.writeBytes(scalars, leaves, leaf{offset: next + inner.offset, t: inner.t}, values[j])
 		}
 		if e.T.Kind == ir.VectorKind {
 			next += int64(len(values)) * e.T.Elem.Size()
@@ -258,6 +261,9 @@ func (l *lowering) launch(query ir.Query, dim int) *Value {
 	case query == ir.GlobalID:
 		start := l.arith(ir.Mul, ir.Uint32, input(ir.GroupID, 32), l.launch(ir.LocalSize, dim))
 		id := l.arith(ir.Add, ir.Uint32, start, l.launch(ir.LocalID, dim))
+		if l.unit.Language != ir.OpenCL {
+			return id
+		}
 		return l.arith(ir.Add, ir.Uint64, l.resize(id, 64, false), input(ir.GlobalID, 64)) // the global offset
 	}
 	return input(query, 32)

@@ -55,7 +55,7 @@ type lateInline struct {
 
 // keepsInline reports whether a compiler would keep the instructions that inlining made since start.
 func (l *lowering) keepsInline(callee *ir.Func, passed []*Object, start checkpoint) bool {
-	if hasAttribute(callee, "always_inline") {
+	if callee.Library || hasAttribute(callee, "always_inline") {
 		return true
 	}
 	size, addressed := l.inlinedSize(passed, start)

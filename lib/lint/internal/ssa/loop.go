@@ -39,9 +39,14 @@ func (l *lowering) loopStatement(s *ir.Loop) {
 	depth := len(l.state.variables)
 	l.statements(s.Init)
 	breaks, continues := l.frame.breaks, l.frame.continues
+	if again, known := ir.ConstInt(s.Cond); !known || again != 0 { // that is the do-while of a macro
+		l.repeat = &Repeat{Stmt: s, Outer: l.repeat, site: l.frame.site}
+		l.repeats = append(l.repeats, l.repeat)
+		defer func() { l.repeat = l.repeat.Outer }()
+	}
 	var skipped edge
 	if s.Cond != nil && !s.BodyFirst {
-		l.state, skipped.state = l.branch(l.condition(s.Cond))
+		l.state, skipped.state = l.branch(s, l.condition(s.Cond))
 	}
 	if l.frame.breaks = nil; l.state != nil {
 		l.iterations(s)
@@ -54,7 +59,7 @@ func (l *lowering) loopStatement(s *ir.Loop) {
 // iterations lowers a loop that runs at least once. It lowers it as it is written, and then, if
 // that shows that a compiler would unroll it, again.
 func (l *lowering) iterations(s *ir.Loop) {
-	if again, known := ir.ConstInt(s.Cond); known && again == 0 { // the do-while of a macro
+	if again, known := ir.ConstInt(s.Cond); known && again == 0 {
 		l.iteration(s)
 		return
 	}
@@ -69,13 +74,16 @@ func (l *lowering) iterations(s *ir.Loop) {
 		}
 	}
 	rolled := l.roll(s, l.assignedIn(s), repeated(1))
-	switch factor, fully := l.unrolling(s, rolled); {
+	factor, fully := l.unrolling(s, rolled)
+	switch l.repeat.Copies = factor; {
 	case fully:
 		l.rewind(start)
 		repeated(factor)()
 	case factor > 1:
 		l.rewind(start)
-		l.roll(s, nil, repeated(factor))
+		l.repeat.Loop = l.roll(s, nil, repeated(factor)).Loop
+	default:
+		l.repeat.Loop = rolled.Loop
 	}
 }
 
@@ -93,6 +101,9 @@ func (l *lowering) iteration(s *ir.Loop) *Value {
 	}
 	if s.Cond == nil {
 		return nil
+	}
+	if s.BodyFirst {
+		l.at(s.Cond.Position())
 	}
 	return l.condition(s.Cond)
 }
@@ -135,7 +146,7 @@ func (l *lowering) roll(key ir.Node, assigned []*ir.Var, body func() *Value) rol
 		again := body()
 		settled := l.state == nil || !carried.addChanges(top, l.state)
 		if settled {
-			l.closeLoop(loop, top, again)
+			l.closeLoop(key, loop, top, again)
 		}
 		if l.loop = loop.Parent; settled {
 			return rolledLoop{loop, l.values[start.values:], again}
@@ -144,7 +155,7 @@ func (l *lowering) roll(key ir.Node, assigned []*ir.Var, body func() *Value) rol
 }
 
 func (l *lowering) enterLoop(carried cellSet) *Loop {
-	loop := &Loop{Parent: l.loop, depth: l.loop.level() + 1, Preheader: l.newBlock(l.state.block)}
+	loop := &Loop{Parent: l.loop, depth: l.loop.level() + 1, firstValue: len(l.values), Preheader: l.newBlock(l.state.block)}
 	loop.Preheader.certain = l.state.block.certain
 	l.loop = loop
 	loop.Header = l.newBlock(loop.Preheader)
@@ -179,11 +190,13 @@ func (s cellSet) addChanges(before, after *state) (grew bool) {
 }
 
 // closeLoop adds the back edge, and continues on the path that leaves the loop at its end.
-func (l *lowering) closeLoop(loop *Loop, top *state, again *Value) {
+func (l *lowering) closeLoop(source ir.Node, loop *Loop, top *state, again *Value) {
 	latch := l.leave().state
 	if latch != nil && again != nil {
 		l.state = latch
-		latch, l.state = l.branch(again)
+		if latch, l.state = l.branch(source, again); latch != nil && l.state != nil {
+			loop.Again = latch.block.Branch
+		}
 	}
 	if latch == nil {
 		return

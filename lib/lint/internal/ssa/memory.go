@@ -13,20 +13,26 @@ func (l *lowering) leavesAt(at location) layout {
 	}
 	var picked layout
 	for _, lane := range at.lanes {
-		picked = append(picked, leaf{int64(lane) * at.t.Elem.Size(), at.t.Elem})
+		picked = append(picked, leaf{offset: int64(lane) * at.t.Elem.Size(), t: at.t.Elem})
 	}
 	return picked
 }
 
 func (l *lowering) read(at location) []*Value {
 	if at.lanes == nil && at.t.Kind != ir.VoidKind && at.t.Kind <= ir.PointerKind {
-		return l.readScalar(at, leaf{at.offset, at.t}).lanes()
+		return l.readScalar(at, leaf{offset: at.offset, t: at.t}).lanes()
 	}
 	leaves := l.leavesAt(at)
 	l.spend(len(leaves))
 	scalars := make([]*Value, len(leaves))
 	for i, part := range leaves {
-		scalars[i] = l.readScalar(at, leaf{at.offset + part.offset, part.t})
+		switch {
+		case part.paired:
+			both := l.readScalar(at, leaf{offset: at.offset + part.offset, t: ir.Uint32})
+			scalars[i], scalars[i+1] = l.extract(both, 0, 16), l.extract(both, 16, 16)
+		case scalars[i] == nil:
+			scalars[i] = l.readScalar(at, leaf{offset: at.offset + part.offset, t: part.t})
+		}
 	}
 	return scalars
 }
@@ -41,13 +47,17 @@ func (l *lowering) write(at location, scalars []*Value) {
 // initialise is write, except that the object still counts as unchanged.
 func (l *lowering) initialise(at location, scalars []*Value) {
 	l.spend(len(scalars))
-	for i, part := range l.leavesAt(at) {
-		x := scalars[i]
-		if o := at.base.Object; x.Var == nil && x.InBlock() && o.IsPrivate() {
+	leaves := l.leavesAt(at)
+	for i := 0; i < len(leaves); i++ {
+		x, part := scalars[i], leaf{offset: at.offset + leaves[i].offset, t: leaves[i].t}
+		if leaves[i].paired {
+			x, part.t, i = l.pack(x, scalars[i+1]), ir.Uint32, i+1
+		}
+		if o := at.base.Object; x.Var == nil && x.InBlock() && o.IsPrivate() && !l.frame.site.function.Library {
 			x.Var = o.Var
 		}
 		first := len(l.values)
-		if l.writeScalar(at, leaf{at.offset + part.offset, part.t}, x); i > 0 && len(l.values) > first {
+		if l.writeScalar(at, part, x); part.offset != at.offset+leaves[0].offset && len(l.values) > first {
 			l.values[len(l.values)-1].Companion = true
 		}
 	}
@@ -69,7 +79,7 @@ func (l *lowering) readScalar(at location, want leaf) *Value {
 		operands := append([]*Value{l.indexInto(at, want)}, l.state.variables[o.slot].cells...)
 		return l.compute(Value{Op: Builtin, Name: IndexRegisters, Type: want.t, Bits: l.bitsOf(want.t)}, operands...)
 	case at.isDirect() && o.readOnly && l.initialValue(o) != nil:
-		return l.readBytes(o.initial, o.layout, want)
+		return l.readBytes(o.initial, l.layoutOf(o.Type), want)
 	}
 	return l.load(at, want)
 }
@@ -86,7 +96,7 @@ func (l *lowering) indexInto(at location, part leaf) *Value {
 
 // initialValue returns the scalars of a constant global, or nil if they are not known.
 func (l *lowering) initialValue(o *Object) []*Value {
-	if o.initial != nil && o.initialFor == l || isBulky(o.Type) {
+	if o.initial != nil && o.initialFor == l || o.bulky {
 		return o.initial
 	}
 	decl := o.declaration
@@ -127,6 +137,11 @@ func (l *lowering) writeScalar(at location, part leaf, x *Value) {
 // access returns the template of a load or a store.
 func (l *lowering) access(op Op, at location, part leaf) Value {
 	access := Value{Op: op, Const: part.offset, Type: part.t, Bits: max(l.bitsOf(part.t), 8), Space: at.space, Volatile: at.volatile}
+	const widest = 16
+	known := (part.offset - at.aligned) | at.align | widest
+	if access.Align = uint8(known & -known); at.source != nil && !l.frame.site.function.Library {
+		access.Source = at.source
+	}
 	if o := at.base.Object; o != nil {
 		switch access.Target = o; {
 		case o.Home == Table:
@@ -143,6 +158,9 @@ func (l *lowering) access(op Op, at location, part leaf) Value {
 func (l *lowering) load(at location, want leaf) *Value {
 	load := l.access(Load, at, want)
 	memory := l.memory(load.Target, load.Space)
+	if at.invariant {
+		memory = l.entry
+	}
 	if at.volatile || load.Target.inCells() && load.Target.Home == Scalars {
 		return l.emit(load, memory, at.base)
 	}

@@ -20,7 +20,7 @@ func (l *lowering) newBlock(preds ...*Block) *Block {
 
 // branch ends the present block on cond. It returns the state on each side, or nil for a side that
 // is never taken.
-func (l *lowering) branch(cond *Value) (taken, notTaken *state) {
+func (l *lowering) branch(source ir.Node, cond *Value) (taken, notTaken *state) {
 	from := l.state
 	l.state = nil
 	switch {
@@ -29,18 +29,19 @@ func (l *lowering) branch(cond *Value) (taken, notTaken *state) {
 	case cond.Op == Const:
 		return from, nil
 	}
-	l.place(Value{Op: Branch}, from.block, cond)
+	branch := l.place(Value{Op: Branch, Source: source}, from.block, cond)
 	l.spend(len(from.variables) / 8)
 	taken, notTaken = from.fork(), from
 	taken.block, notTaken.block = l.newBlock(from.block), l.newBlock(from.block)
+	taken.block.Branch, taken.block.Taken, notTaken.block.Branch = branch, true, branch
 	return taken, notTaken
 }
 
 // either lowers a choice between two things, and returns its result. Where both are short and harmless
 // it computes both and selects, as a compiler does to save the branch.
-func (l *lowering) either(cond *Value, then, otherwise func() []*Value) []*Value {
+func (l *lowering) either(source ir.Node, cond *Value, then, otherwise func() []*Value) []*Value {
 	from, values, blocks := l.state.block, len(l.values), len(l.blocks)
-	taken, notTaken := l.branch(cond)
+	taken, notTaken := l.branch(source, cond)
 	edges := []edge{l.along(taken, then), l.along(notTaken, otherwise)}
 	if edges[0].state == nil || edges[1].state == nil || len(l.blocks) != blocks+2 || !l.isCheap(l.values[values+1:], from) {
 		return l.join(edges...)

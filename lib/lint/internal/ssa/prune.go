@@ -45,7 +45,7 @@ func (m *marker) mark(v *Value) {
 func (m *marker) markOperands(v *Value) {
 	for _, operand := range v.Operands() {
 		m.mark(operand)
-		if v.Op == Call || v.Op == Effect || v.Op == Select || v.Op == Phi && v.Object == nil {
+		if v.Op == Call || v.Op == Effect || v.Op == Select || v.Op == Phi && v.Object == nil || v.IsPure() && v.Object == nil && v.Bits > 1 && operand.Object.isLocalVariable() {
 			m.markRead(operand.Object)
 		}
 	}

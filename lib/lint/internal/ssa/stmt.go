@@ -127,7 +127,7 @@ func (l *lowering) land(label string) {
 }
 
 func (l *lowering) at(pos ir.Pos) {
-	if pos.Line > 0 && (pos != l.origin.Pos || l.origin.Caller != l.frame.call) {
+	if pos.Line > 0 && !l.frame.site.function.Library && (pos != l.origin.Pos || l.origin.Caller != l.frame.call) {
 		l.origin = &Origin{pos, l.frame.call}
 	}
 }
@@ -149,7 +149,7 @@ func (l *lowering) statement(s ir.Stmt) {
 	case *ir.Do:
 		l.expr(s.X)
 	case *ir.If:
-		l.either(l.condition(s.Cond), func() []*Value { l.block(s.Then); return nil }, func() []*Value { l.block(s.Else); return nil })
+		l.either(s, l.condition(s.Cond), func() []*Value { l.block(s.Then); return nil }, func() []*Value { l.block(s.Else); return nil })
 	case *ir.Loop:
 		l.loopStatement(s)
 	case *ir.Switch:
@@ -163,11 +163,21 @@ func (l *lowering) statement(s ir.Stmt) {
 		if s.Value != nil {
 			result = l.expr(s.Value)
 		}
+		if body := l.root.function.Body.Stmts; l.frame.site == l.root && body[len(body)-1] != s {
+			l.state.block.returns = true
+		}
 		l.frame.returns = append(l.frame.returns, l.leave(result...))
 	case *ir.Goto:
 		l.frame.gotos = append(l.frame.gotos, jump{s.Label, l.leave()})
 	case *ir.Barrier:
-		l.clobber(nil, ir.Local, l.emit(Value{Op: Barrier}))
+		l.barrier()
+	}
+}
+
+func (l *lowering) barrier() {
+	barrier := l.emit(Value{Op: Barrier})
+	if l.clobber(nil, ir.Local, barrier); l.policy.GlobalBarriers {
+		l.clobber(nil, ir.Global, barrier)
 	}
 }
 
@@ -183,7 +193,7 @@ func (l *lowering) switchStatement(s *ir.Switch) {
 	entries := make([]edge, len(s.Cases))
 	for i, c := range s.Cases {
 		if !c.Default && l.state != nil {
-			entries[i].state, l.state = l.branch(l.arith(ir.Eq, s.Tag.Type(), tag, l.integer(c.Value, tag.Bits)))
+			entries[i].state, l.state = l.branch(s, l.arith(ir.Eq, s.Tag.Type(), tag, l.integer(c.Value, tag.Bits)))
 		}
 	}
 	outer := l.frame.breaks

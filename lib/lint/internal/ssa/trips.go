@@ -2,22 +2,19 @@ package ssa
 
 import "loopbook/internal/ir"
 
-// maxTrips is beyond every threshold for full unrolling.
-const maxTrips = 1 << 14
-
-// tripCount returns how often a loop runs unless it breaks out, or 0 if that is not a constant.
+// tripCount returns how often a loop runs unless it breaks out, or 0 if that is not a constant of at most limit.
 //
 // It runs the instructions that the condition depends on. Inputs from outside the loop are given two
 // very different sets of values, and if the count is the same for both they must cancel, as in
 // for (i = x - 1; i <= x + 1; i++).
-func (l *lowering) tripCount(loop rolledLoop) int {
+func (l *lowering) tripCount(loop rolledLoop, limit int) int {
 	run := counterRun{loop: loop, index: map[*Value]int{}}
-	if !run.include(loop.again) || !run.includeUpdates() {
+	if loop.again == nil || !run.include(loop.again) || !run.includeUpdates() {
 		return 0
 	}
-	trips := run.count(0)
+	trips := run.count(0, limit)
 	l.spend(trips * len(run.steps) / 16)
-	if trips > maxTrips || run.inputs > 0 && (trips < 2 || run.count(1009) != trips) {
+	if trips > limit || run.inputs > 0 && (trips < 2 || run.count(1009, limit) != trips) {
 		return 0
 	}
 	return trips
@@ -85,10 +82,10 @@ func (r *counterRun) includeUpdates() bool {
 }
 
 // count runs the loop with inputs made from seed.
-func (r *counterRun) count(seed int64) int {
+func (r *counterRun) count(seed int64, limit int) int {
 	values, carried := make([]int64, len(r.steps)), make([]int64, len(r.steps))
 	again := r.index[r.loop.again]
-	for trips := 1; trips <= maxTrips; trips++ {
+	for trips := 1; trips <= limit; trips++ {
 		for i, step := range r.steps {
 			switch {
 			case step.input:
@@ -106,7 +103,7 @@ func (r *counterRun) count(seed int64) int {
 			carried[phi] = values[r.steps[phi].y]
 		}
 	}
-	return maxTrips + 1
+	return limit + 1
 }
 
 func (s counterStep) apply(x, y int64) int64 {

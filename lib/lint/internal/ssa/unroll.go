@@ -15,6 +15,8 @@ const (
 	// proportion to how much of it then folds away.
 	maxStudiedTrips = 10
 	maxBoost        = 4
+	// maxTrips is beyond every threshold for full unrolling.
+	maxTrips = 1 << 14
 )
 
 // A loopProfile is what a compiler weighs when it unrolls.
@@ -30,12 +32,18 @@ func (l *lowering) unrolling(s *ir.Loop, loop rolledLoop) (factor int, fully boo
 	if len(loop.Header.Preds) == 1 {
 		return 1, true // it never goes round
 	}
-	if s.Unroll == 1 || loop.again == nil || l.frugal() {
+	if s.Unroll == 1 || l.frugal() {
+		return 1, false
+	}
+	if l.policy.Unrolling != nil {
+		return l.policy.Unrolling(s, func(limit int) int { return l.tripCount(loop, limit) })
+	}
+	if loop.again == nil {
 		return 1, false
 	}
 	profile := l.profile(loop)
 	body := max(profile.size-loopOverhead, 1)
-	trips := l.tripCount(loop)
+	trips := l.tripCount(loop, maxTrips)
 	limit := l.unrollLimit(s, profile)
 	if trips > 0 && trips <= maxStudiedTrips && !profile.nested {
 		remaining := max(body-profile.folding, 1)
@@ -110,7 +118,7 @@ func (l *lowering) profile(loop rolledLoop) loopProfile {
 			profile.private = true
 		case v.Op == Branch && v.Args[0] != loop.again && v.Block.Loop == loop.Loop && dependsOnPhi(v.Args[0], loop.Loop, phiSearchDepth):
 			profile.branches++
-		case v.Op == Barrier:
+		case v.Op == Barrier || v.Op == Exchange:
 			profile.convergent = true
 		}
 	}

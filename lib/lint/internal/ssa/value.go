@@ -1,6 +1,9 @@
 package ssa
 
-import "loopbook/internal/ir"
+import (
+	"loopbook/internal/ir"
+	"loopbook/internal/ir/builtin"
+)
 
 // Op is the kind of a [Value].
 type Op uint8
@@ -22,8 +25,10 @@ const (
 	Extract // the Bits of its argument that start at bit Const
 	Pack    // its arguments side by side
 	Builtin // the pure function Name on operands of Type
-	Result  // lane Const of a Sample or a Call
+	Result  // one of the results of its argument
 	Sample  // reads an image
+	// Exchange is the builtin Name, in which the lanes of a wave take part together.
+	Exchange
 
 	Load    // memory, address; at Const bytes past the address
 	Store   // memory, address, value; likewise. It stands for the memory that it leaves.
@@ -46,6 +51,11 @@ type Value struct {
 	// Companion marks a lane after the first of an operation on vectors.
 	Companion bool
 	Space     ir.Space // of a Load or Store
+	// Align is the alignment that types promise for a Load or Store.
+	Align uint8
+	// Cost and Effect are those of the builtin whose operation is Name.
+	Cost   builtin.Cost
+	Effect builtin.Effect
 	// ID numbers the values of a function, operands before their users, phis apart.
 	ID int
 
@@ -59,6 +69,8 @@ type Value struct {
 
 	Block  *Block
 	Origin *Origin
+	// Source is the user's expression of a Load or Store, and what chooses at a Branch. It may be nil.
+	Source ir.Node
 	// Var is the first variable that held the value, if any did.
 	Var *ir.Var
 
@@ -72,11 +84,23 @@ func (v *Value) InBlock() bool { return v.Op > Entry }
 // IsPure reports whether v depends on its arguments alone.
 func (v *Value) IsPure() bool { return Arith <= v.Op && v.Op <= Builtin }
 
+// Same reports whether v is other, which makes a value an atom of package affine.
+func (v *Value) Same(other *Value) bool { return v == other }
+
+// Query returns what a Launch asks for.
+func (v *Value) Query() (query ir.Query, dim int) { return ir.Query(v.Const / 3), int(v.Const % 3) }
+
+// IsLocalID reports whether v is a coordinate of the work-item within its group.
+func (v *Value) IsLocalID() bool { return v.Op == Launch && ir.Query(v.Const/3) == ir.LocalID }
+
 func (v *Value) lanes() []*Value { return v.self[:] }
 
 func (v *Value) is(op ir.Op) bool { return v.Op == Arith && v.Arith == op && !v.Float }
 
 func (v *Value) isConst(bits int64) bool { return v.Op == Const && v.Const == truncate(bits, v.Bits) }
+
+// IsZero reports whether v is the constant zero.
+func (v *Value) IsZero() bool { return v.isConst(0) }
 
 // Signed returns a constant's bits with their sign extended.
 func (v *Value) Signed() int64 { return v.Const << (64 - v.Bits) >> (64 - v.Bits) }
@@ -100,9 +124,13 @@ type Block struct {
 	// Dominator is the nearest block that every path to this one passes through.
 	Dominator *Block
 	Loop      *Loop
+	// Branch is the one that alone leads here, if any does, when its condition is Taken.
+	Branch *Value
+	Taken  bool
 
-	depth int
-	jump  *Block // a further dominator, for searches in logarithmic time
+	returns bool // it ends in a return from the middle of the function
+	depth   int
+	jump    *Block // a further dominator, for searches in logarithmic time
 	// certain says that the block runs in every iteration of its loop.
 	certain bool
 }
@@ -111,8 +139,28 @@ type Block struct {
 type Loop struct {
 	Parent            *Loop
 	Preheader, Header *Block
-	depth             int
+	// Again is the Branch that decides on another iteration. It is nil if the loop has no condition.
+	Again *Value
+
+	depth, firstValue int
 }
+
+// Declares reports whether the private variable o is declared within the loop.
+func (l *Loop) Declares(o *Object) bool { return o.IsPrivate() && o.Born > l.firstValue }
+
+// A Repeat is what became of a loop statement.
+type Repeat struct {
+	Stmt  *ir.Loop
+	Outer *Repeat
+	// Loop is nil if the statement is fully unrolled. Copies counts those of its body.
+	Loop   *Loop
+	Copies int
+
+	site *site
+}
+
+// IsCopyOf reports whether unrolling made both of one statement.
+func (r *Repeat) IsCopyOf(other *Repeat) bool { return r.Stmt == other.Stmt && r.site == other.site }
 
 func (l *Loop) level() int {
 	if l == nil {
@@ -173,6 +221,8 @@ type Func struct {
 	// Values are the live instructions, in the order of their IDs, which are below IDs.
 	Values []*Value
 	IDs    int
+	// Repeats has the loop statements, each before those within it.
+	Repeats []*Repeat
 	// Caveats are the places where lowering had to depart from what a compiler does.
 	Caveats []Caveat
 }

@@ -2,9 +2,11 @@ package vendorcc
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,17 +19,20 @@ func nvcc(ctx context.Context, j job) (*Result, error) {
 	}
 	compiler, found := find("nvcc", "/usr/local/cuda/bin/nvcc")
 	if !found {
-		return nil, errors.New("nvcc is not on PATH; install the CUDA toolkit")
+		return nil, fmt.Errorf("%w: nvcc is not on PATH; install the CUDA toolkit", ErrNoCompiler)
 	}
-	flags := []string{"-x", "cu", "-arch=" + j.gpu.Target, "-cubin", "--resource-usage"}
-	if j.groupSize > 0 {
-		flags = append(flags, "-maxrregcount="+strconv.Itoa(j.gpu.RegisterCap(j.groupSize, 1)))
-	}
+	// The PTX that is kept says where each kernel stands. The last two flags only allow more.
+	flags := slices.Concat([]string{"-x", "cu", "-arch=" + j.Arch, "-cubin", "--resource-usage", "--keep", "--keep-dir", j.folder, "--expt-relaxed-constexpr", "--extended-lambda"},
+		when(j.DeviceDebug, "-G"), when(!j.DeviceDebug, "-lineinfo"), when(j.FastMath, "--use_fast_math"),
+		when(j.Std != "", "-std="+strings.Replace(j.Std, "gnu", "c", 1)), when(j.MaxRegisters > 0, "-maxrregcount="+strconv.Itoa(j.MaxRegisters)))
 	output, err := j.run(ctx, compiler, flags...)
 	if err != nil {
 		return nil, err
 	}
-	return &Result{"nvcc", parsePTXAS(output)}, nil
+	kernels := parsePTXAS(output)
+	ptx, err := os.ReadFile(filepath.Join(j.folder, strings.TrimSuffix(filepath.Base(j.File), filepath.Ext(j.File))+".ptx"))
+	locate(kernels, string(ptx))
+	return &Result{"nvcc", kernels}, err
 }
 
 var (
@@ -35,11 +40,14 @@ var (
 	registersUsed = regexp.MustCompile(`Used (\d+) registers`)
 	stackFrame    = regexp.MustCompile(`(\d+) bytes stack frame`)
 	wholeStack    = regexp.MustCompile(`(\d+) bytes cumulative stack size`)
+	spillStores   = regexp.MustCompile(`([1-9]\d*) bytes spill stores`)
 	sharedUsed    = regexp.MustCompile(`(\d+) bytes smem`)
+
+	entryLine = regexp.MustCompile(`(?s)\.entry (\S+?)\(.*?\.loc\s+(\d+) (\d+)`)
+	fileName  = regexp.MustCompile(`\.file\s+(\d+) "(.*?)"`)
 )
 
-func parsePTXAS(output string) map[string]*Usage {
-	kernels := map[string]*Usage{}
+func parsePTXAS(output string) (kernels []*Kernel) {
 	for section := range strings.SplitSeq(output, "Compiling entry function '") {
 		number := func(pattern *regexp.Regexp) (n int) {
 			if match := pattern.FindStringSubmatch(section); match != nil {
@@ -48,8 +56,23 @@ func parsePTXAS(output string) map[string]*Usage {
 			return n
 		}
 		if name := entryFunction.FindStringSubmatch(section); name != nil {
-			kernels[name[1]] = &Usage{Registers: number(registersUsed), ScratchBytes: max(number(stackFrame), number(wholeStack)), LocalBytes: number(sharedUsed)}
+			k := newKernel(name[1])
+			k.Registers, k.ScratchBytes, k.LocalBytes = number(registersUsed), max(number(stackFrame), number(wholeStack)), number(sharedUsed)
+			k.SpillBytes, kernels = min(number(spillStores), k.ScratchBytes), append(kernels, k)
 		}
 	}
 	return kernels
+}
+
+func locate(kernels []*Kernel, ptx string) {
+	files := map[string]string{}
+	for _, match := range fileName.FindAllStringSubmatch(ptx, -1) {
+		files[match[1]] = match[2]
+	}
+	for _, match := range entryLine.FindAllStringSubmatch(ptx, -1) {
+		if i := slices.IndexFunc(kernels, func(k *Kernel) bool { return k.symbol == match[1] }); i >= 0 {
+			kernels[i].File = files[match[2]]
+			kernels[i].Line, _ = strconv.Atoi(match[3])
+		}
+	}
 }

@@ -3,11 +3,12 @@ package vendorcc
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 
 	"loopbook/internal/cfront"
@@ -16,82 +17,82 @@ import (
 	"loopbook/lib/machine"
 )
 
-// Usage is what one kernel was given.
-type Usage struct {
-	Registers, ScalarRegisters, ScratchBytes, LocalBytes int
-	// OpenStack says that the compiler could not see every call, and guessed at what the others take.
-	OpenStack bool
-}
+// ErrNoCompiler is the cause of a failure that no source could avoid.
+var ErrNoCompiler = errors.New("the compiler's figures cannot be had")
 
-// A Result has the kernels of one file, by the names of their symbols.
+// A Result has the kernels of one file.
 type Result struct {
 	Compiler string
-	kernels  map[string]*Usage
+	Kernels  []*Kernel
 }
 
-// Kernel finds a kernel by its name in the source.
-func (r *Result) Kernel(name string) (Usage, bool) {
-	if usage := r.kernels[name]; usage != nil {
-		return *usage, true
-	}
-	mangled := strconv.Itoa(len(name)) + name
-	for symbol, usage := range r.kernels {
-		if strings.HasPrefix(symbol, "_Z"+mangled) || strings.HasPrefix(symbol, "_ZL"+mangled) ||
-			strings.HasPrefix(symbol, "_ZN") && strings.Contains(symbol, mangled+"E") {
-			return *usage, true
-		}
-	}
-	return Usage{}, false
-}
-
-// Macros returns the definitions by which the GPU's compiler names its target. The GPU may be nil.
-func Macros(gpu *machine.GPU, language ir.Language) []string {
-	switch {
-	case gpu == nil:
-		return nil
-	case gpu.Vendor == machine.AMD:
-		macros := []string{"__AMDGPU__", "__AMDGCN__", "__AMDGCN_WAVEFRONT_SIZE=" + strconv.Itoa(gpu.WaveSize)}
-		if version, ok := strings.CutPrefix(gpu.Target, "gfx"); ok && strings.Trim(version, "0123456789abcdef") == "" {
-			macros = append(macros, "__"+gpu.Target+"__")
-		}
-		return macros
-	case language == ir.CUDA:
-		if version, err := strconv.Atoi(strings.TrimPrefix(gpu.Target, "sm_")); err == nil {
-			return []string{"__CUDA_ARCH__=" + strconv.Itoa(10*version)}
-		}
-	}
-	return nil
-}
-
-// Compile compiles source: its File if it names one, and otherwise its Text. A groupSize that is not
-// zero is the largest group for which to compile.
+// Compile compiles source for its Arch: its File if it names one, and otherwise its Text. A groupSize
+// that is not zero is the largest group for which to compile OpenCL C.
 func Compile(ctx context.Context, source cfront.Source, gpu *machine.GPU, groupSize int) (*Result, error) {
-	compile, ending := clang, ".cl"
-	if gpu.Vendor == machine.NVIDIA {
-		compile, ending = nvcc, ".cu"
+	if source.Arch == "" {
+		return nil, fmt.Errorf(`%w: the machine does not say what to compile for; give its GPU a target such as "gfx803" or "sm_90"`, ErrNoCompiler)
 	}
-	if gpu.Target == "" {
-		return nil, fmt.Errorf(`the machine does not say what to compile for; give its GPU a target such as "gfx803" or "sm_90"`)
-	}
-	folder, err := os.MkdirTemp("", "loopbook-lint-")
+	result, err := compileOnce(ctx, job{Source: source, groupSize: groupSize}, gpu)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(folder) }()
-	if source.File == "" {
-		source.File = filepath.Join(folder, "kernel"+ending)
-		if err := os.WriteFile(source.File, []byte(source.Text), 0o600); err != nil {
+	var wanted string
+	for _, name := range source.Instances {
+		if !slices.ContainsFunc(result.Kernels, func(k *Kernel) bool { return k.likeness(name) >= withDefaults }) {
+			wanted += "(void *)" + name + ", "
+		}
+	}
+	if wanted == "" {
+		return result, nil
+	}
+	if source.File != "" {
+		source.Includes, source.File, source.Text = append(slices.Clip(source.Includes), absolute(source.File)), "", ""
+	}
+	source.Text += "\nvoid *loopbook_instances[] = {" + wanted + "};\n"
+	return compileOnce(ctx, job{Source: source, groupSize: groupSize}, gpu)
+}
+
+func compileOnce(ctx context.Context, j job, gpu *machine.GPU) (result *Result, err error) {
+	if j.folder, err = os.MkdirTemp("", "loopbook-lint-"); err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(j.folder) }()
+	if j.File == "" {
+		j.File = filepath.Join(j.folder, "kernel.cu")
+		if j.Language == ir.OpenCL {
+			j.File = filepath.Join(j.folder, "kernel.cl")
+		}
+		if err := os.WriteFile(j.File, []byte(j.Text), 0o600); err != nil {
 			return nil, err
 		}
 	}
-	return compile(ctx, job{source, gpu, groupSize, filepath.Join(folder, "out")})
+	if gpu.Vendor == machine.NVIDIA {
+		return nvcc(ctx, j)
+	}
+	return clang(ctx, j)
 }
 
 type job struct {
 	cfront.Source
-	gpu       *machine.GPU
 	groupSize int
-	output    string
+	folder    string
+}
+
+func (j job) output() string { return filepath.Join(j.folder, "out") }
+
+func when(wanted bool, flag string) []string {
+	if wanted {
+		return []string{flag}
+	}
+	return nil
+}
+
+// absolute returns a path that cannot be taken for a flag.
+func absolute(path string) string {
+	if whole, err := filepath.Abs(path); err == nil {
+		return whole
+	}
+	return "./" + path
 }
 
 // run runs a compiler on the job's file, and returns what it printed.
@@ -99,17 +100,16 @@ func (j job) run(ctx context.Context, compiler string, flags ...string) (string,
 	for _, dir := range j.IncludeDirs {
 		flags = append(flags, "-I"+dir)
 	}
+	for _, name := range j.Undefines {
+		flags = append(flags, "-U"+name)
+	}
 	for _, definition := range j.Defines {
 		flags = append(flags, "-D"+definition)
 	}
 	for _, file := range j.Includes {
 		flags = append(flags, "-include", file)
 	}
-	file, err := filepath.Abs(j.File) // so that it cannot be taken for a flag
-	if err != nil {
-		return "", err
-	}
-	command := process.Within(ctx, filepath.Dir(j.output), compiler, append(flags, "-w", "-o", j.output, file)...)
+	command := process.Within(ctx, j.folder, compiler, append(flags, "-w", "-o", j.output(), absolute(j.File))...)
 	output, err := command.CombinedOutput()
 	if ctx.Err() != nil {
 		return "", ctx.Err()

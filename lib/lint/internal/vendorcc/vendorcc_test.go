@@ -1,21 +1,48 @@
 package vendorcc
 
-import "testing"
+import (
+	"testing"
 
-func TestKernelsAreFoundInWhatPTXASPrints(t *testing.T) {
-	result := Result{kernels: parsePTXAS(`ptxas info    : 0 bytes gmem
-ptxas info    : Compiling entry function '_Z5scalePf' for 'sm_90'
-ptxas info    : Function properties for _Z5scalePf
+	"loopbook/internal/ir"
+)
+
+func TestKernelsAreFoundInWhatNVCCPrints(t *testing.T) {
+	result := Result{Kernels: parsePTXAS(`ptxas info    : 0 bytes gmem
+ptxas info    : Compiling entry function '_Z5scalePd' for 'sm_90'
+ptxas info    : Function properties for _Z5scalePd
     48 bytes stack frame, 72 bytes spill stores, 72 bytes spill loads
 ptxas info    : Used 64 registers, used 1 barriers, 48 bytes cumulative stack size, 4096 bytes smem
-ptxas info    : Compiling entry function 'scale2' for 'sm_90'
-ptxas info    : Function properties for scale2
-    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
+ptxas info    : Compiling entry function '_Z5scalePf' for 'sm_90'
+    32 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
+ptxas info    : Used 20 registers, used 0 barriers
+ptxas info    : Compiling entry function '_ZN1a1kIfLj3EEEvPT_' for 'sm_90'
+ptxas info    : Used 12 registers, used 0 barriers
+ptxas info    : Compiling entry function '_ZN1a1kIdLj3EEEvPT_' for 'sm_90'
+ptxas info    : Used 14 registers, used 0 barriers
+ptxas info    : Compiling entry function 'plain' for 'sm_90'
 ptxas info    : Used 10 registers, used 0 barriers
 `)}
-	for name, want := range map[string]Usage{"scale": {Registers: 64, ScratchBytes: 48, LocalBytes: 4096}, "scale2": {Registers: 10}, "scal": {}} {
-		if got, found := result.Kernel(name); got != want || found != (want != Usage{}) {
-			t.Errorf("%s: got %+v, want %+v", name, got, want)
+	locate(result.Kernels, ".visible .entry _Z5scalePf(\n)\n{\n.loc 1 2 0\n}\n.entry _Z5scalePd(\n)\n{\n.loc 1 5 0\n}\n.file 1 \"/k.cu\"")
+	want := map[*ir.Func][4]int{}
+	var kernels []*ir.Func
+	for line, test := range []struct {
+		name    string
+		figures [4]int
+	}{
+		2: {"scale", [4]int{20, 32}}, 5: {"scale_overload1", [4]int{64, 48, 48, 4096}},
+		6: {"a::k<double>", [4]int{14}}, 7: {"a::k<float,3>", [4]int{12}}, 8: {"plain", [4]int{10}}, 9: {"plai", [4]int{}},
+	} {
+		f := &ir.Func{Pos: ir.Pos{Line: line}, Name: test.name}
+		kernels, want[f] = append(kernels, f), test.figures
+	}
+	matched := result.Match(kernels)
+	for _, f := range kernels {
+		var got [4]int
+		if k := matched[f]; k != nil {
+			got = [4]int{k.Registers, k.ScratchBytes, k.SpillBytes, k.LocalBytes}
+		}
+		if got != want[f] {
+			t.Errorf("%s: got %v, want %v", f.Name, got, want[f])
 		}
 	}
 }
@@ -29,7 +56,8 @@ k.cl:1:0: remark:     ScratchSize [bytes/lane]: 12 [-Rpass-analysis=kernel-resou
 k.cl:1:0: remark:     VGPRs Spill: 2 [-Rpass-analysis=kernel-resource-usage]
 k.cl:1:0: remark:     LDS Size [bytes/block]: 8192 [-Rpass-analysis=kernel-resource-usage]
 `)
-	if want := (Usage{Registers: 302, ScalarRegisters: 18, ScratchBytes: 12, LocalBytes: 8192}); *kernels["k"] != want {
-		t.Errorf("got %+v, want %+v", kernels["k"], want)
+	want := Kernel{Name: "k", symbol: "k", Pos: ir.Pos{File: "k.cl", Line: 1}, Registers: 302, ScalarRegisters: 18, ScratchBytes: 12, SpillBytes: 8, LocalBytes: 8192}
+	if *kernels[0] != want {
+		t.Errorf("got %+v, want %+v", kernels[0], want)
 	}
 }

@@ -1,0 +1,137 @@
+package fpga
+
+import (
+	"context"
+
+	"loopbook/internal/ir"
+	"loopbook/lib/lint/internal/ssa"
+)
+
+const (
+	// smallLoop is the most iterations of a loop over registers that the compiler unrolls unasked.
+	smallLoop = 16
+	// MaxUnroll is the most iterations that are unrolled on request.
+	MaxUnroll = 1 << 16
+	// maxRegisters is the most numbers of one variable that are followed one by one.
+	maxRegisters = 4096
+)
+
+// policy inlines every call, and unrolls little unasked.
+var policy = ssa.Policy{
+	Inline: 1 << 30, InlineHinted: 1 << 30, ExactDivision: true, PromoteVolatile: true,
+	MaxScalars: maxRegisters, Unrolling: unrolling, Size: func(*ssa.Value) int { return 1 },
+}
+
+func unrolling(s *ir.Loop, trips func(limit int) int) (copies int, fully bool) {
+	limit := s.Unroll
+	switch {
+	case s.Unroll == ir.FullUnroll:
+		limit = MaxUnroll
+	case s.Unroll == 0 && usesOnlyRegisters(s):
+		limit = smallLoop
+	}
+	if count := trips(min(limit, MaxUnroll)); count > 0 {
+		return count, true
+	}
+	return max(s.Unroll, 1), false
+}
+
+// lower returns a kernel's instructions. A private array that is indexed at run time is in RAM.
+func lower(ctx context.Context, unit *ir.Unit, kernel *ir.Func) (*ssa.Func, error) {
+	if jump := firstIn(kernel, func(n ir.Node) bool { _, ok := n.(*ir.Goto); return ok }); jump != nil {
+		return nil, unit.Errorf(jump.Position(), "goto is not supported in a kernel for an FPGA")
+	}
+	asKernel := *kernel // the arrays of a C function are in global memory too
+	asKernel.Kernel = true
+	for compiler := ssa.NewCompiler(unit, policy); ; {
+		lowered, err := compiler.Lower(ctx, &asKernel)
+		if err != nil {
+			return nil, err
+		}
+		settled := true
+		for _, v := range lowered.Values {
+			if v.Op == ssa.Call {
+				return nil, unit.Errorf(v.Origin.Pos, "%s is recursive, which no circuit can be", v.Callee.Name)
+			}
+			if v.Target.IsPrivate() && v.Target.Home == ssa.Scalars {
+				v.Target.Home, settled = ssa.Scratch, false
+			}
+		}
+		if settled {
+			return lowered, nil
+		}
+	}
+}
+
+// NDRangeUse returns what makes kernel run as many work-items, or nil for a single work-item.
+func NDRangeUse(kernel *ir.Func) ir.Node {
+	return firstIn(kernel, func(n ir.Node) bool {
+		switch n.(type) {
+		case *ir.Launch, *ir.Barrier:
+			return true
+		}
+		return false
+	})
+}
+
+// firstIn returns a node that matches in kernel or in what it calls, or nil.
+func firstIn(kernel *ir.Func, match func(ir.Node) bool) (found ir.Node) {
+	for _, f := range ir.Reachable(kernel) {
+		ir.Inspect(f.Body, func(n ir.Node) bool {
+			if found == nil && match(n) {
+				found = n
+			}
+			return found == nil
+		})
+	}
+	return found
+}
+
+// assignedIn returns the variables that n may change, apart from through older pointers.
+func assignedIn(n ir.Node) map[*ir.Var]bool {
+	assigned := map[*ir.Var]bool{}
+	ir.Inspect(n, func(n ir.Node) bool {
+		switch n := n.(type) {
+		case *ir.Assign:
+			assigned[holder(n.Target)] = true
+		case *ir.Address:
+			assigned[holder(n.X)] = true
+		case *ir.Cast:
+			if n.X.Type().Kind == ir.ArrayKind {
+				assigned[holder(n.X)] = true
+			}
+		}
+		return true
+	})
+	return assigned
+}
+
+// holder returns the variable that contains object, or nil if it is behind a pointer.
+func holder(object ir.Expr) *ir.Var {
+	switch e := object.(type) {
+	case *ir.Ref:
+		return e.Var
+	case *ir.Member:
+		return holder(e.X)
+	case *ir.Swizzle:
+		return holder(e.X)
+	case *ir.Index:
+		if ref, ok := e.Base.(*ir.Ref); e.Base.Type().Kind == ir.ArrayKind && (!ok || !ref.Var.Param) {
+			return holder(e.Base)
+		}
+	}
+	return nil
+}
+
+func usesOnlyRegisters(s *ir.Loop) bool {
+	return !ir.Contains(s.Body, func(n ir.Node) bool {
+		switch n := n.(type) {
+		case *ir.Index:
+			return holder(n) == nil || holder(n).Space != ir.Private
+		case *ir.Loop, *ir.Call:
+			return true
+		default:
+			return false
+		}
+	})
+}

@@ -1,0 +1,17 @@
+package rules
+
+import (
+	"loopbook/lib/lint/internal/fpga"
+)
+
+var iiNotMet = &Rule{
+	ID: "ii-not-met", Severity: Error,
+	Summary:  "A loop cannot have the initiation interval that its #pragma ii demands.",
+	Help:     "A dependence takes longer, or the loop is not pipelined. Remove the cause, or ask for a longer interval.",
+	Requires: Loops,
+	Run: eachLoop(func(p *Pass, l *fpga.Loop) {
+		if l.RequestedII > 0 && l.II != l.RequestedII {
+			p.Reportf(l.Stmt.Pos, "Remove the cause, or ask for a longer interval.", "#pragma ii %d cannot be met: %s", l.RequestedII, Reason(l))
+		}
+	}),
+}

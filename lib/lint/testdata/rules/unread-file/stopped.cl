@@ -1,0 +1,1 @@
+#error this needs a flag // want "stopped.cl was not checked"
