@@ -52,6 +52,36 @@ func TestTheCompilersGuessesAreMarked(t *testing.T) {
 	}
 }
 
+// With no launch bounds clang compiles HIP for groups of 1,024, so the second overload spills.
+func TestTheCompilerTellsOverloadsApartInHIP(t *testing.T) {
+	testtool.Find(t, "clang-19", "clang")
+	heavy := strings.NewReplacer("kernel void", "__global__ void", "global float", "float", "get_global_id(0)", "threadIdx.x").Replace(liveFloats(140, ""))
+	inFolder(t, map[string]string{"k.hip": "#include <hip/hip_runtime.h>\n__global__ void live(double *p) { *p = 1; }\n" + heavy + "void run(double *p) { live<<<1, 64>>>(p); }"})
+	report, err := lint.CheckFiles(t.Context(), lint.Files{Paths: []string{"k.hip"}}, machine.MI210, lint.WithCompiler())
+	skipWithoutDeviceLibrary(t, err)
+	light, spilt := must(report, err)(t).Kernels[0], report.Kernels[1]
+	if spilt.Compiler == nil || light.Compiler.Registers > 8 || spilt.Compiler.Registers != 128 || spilt.Compiler.SpillBytes == 0 || spilt.SpillBytes == 0 {
+		t.Error(report)
+	}
+}
+
+func TestACompilersFailureDoesNotEndTheRun(t *testing.T) {
+	testtool.Find(t, "clang-19", "clang")
+	inFolder(t, map[string]string{
+		"a.cl": "void host(void) { undeclared = 1; }\nkernel void a(global int *p) { *p = 1; }",
+		"b.cl": "kernel void b(global int *p) { volatile _BitInt(96) wide = *p; *p = wide; }",
+	})
+	report, err := lint.CheckFiles(t.Context(), lint.Files{Paths: []string{"."}}, machine.RX570, lint.WithCompiler(), lint.Within(lint.Budget{NoScratch: true}))
+	skipWithoutDeviceLibrary(t, err)
+	var rules []string
+	for _, finding := range must(report, err)(t).Findings {
+		rules = append(rules, finding.Rule)
+	}
+	if got := strings.Join(rules, " "); got != "compiler-failed over-budget rough-estimate" || len(report.Kernels) != 2 || !report.Kernels[1].Unread {
+		t.Error(report)
+	}
+}
+
 func TestWithNVCC(t *testing.T) {
 	if _, err := exec.LookPath("nvcc"); err != nil {
 		t.Skip("nvcc is not on PATH")

@@ -58,13 +58,14 @@ func TestRemediesRemoveTheFindingAndKeepTheResults(t *testing.T) {
 func randomNest(t *rapid.T) string {
 	pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
 	inner := func() string {
-		return fmt.Sprintf("for (int j = %s; j %s %s; j++) { %s out[(i + j + 64) & 63] += %s; %s }",
-			pick("0", "i", "i + 1", "n - i", "2 * i - 3"), pick("<", "<="), pick("n", "i", "n - i", "2 * i + 1", "m"),
+		low, high := pick("0", "i", "i + 1", "n - i", "2 * i - 3"), pick("n", "i", "n - i", "2 * i + 1", "m")
+		head := pick(low+"; j "+pick("<", "<=")+" "+high+"; j++", high+"; j "+pick(">", ">=")+" "+low+"; j--")
+		return fmt.Sprintf("for (%sj = %s) { %s out[(i + j + 64) & 63] += %s; %s }", pick("int ", ""), head,
 			pick("", "if (a[j & 63] < 30) break;", "if (j == i) continue;"), pick("j", "a[i] * j", "m++"), pick("", "m ^= 1;", "if (out[3] > 500) break;"))
 	}
 	body := pick(inner(), "if (a[i] & 1) "+inner(), "if (out[i] > 50) { m += 2; "+inner()+" } else { int q = i + 1; out[q & 63]++; "+inner()+" }")
-	return fmt.Sprintf("void f(int n, const int a[restrict 64], int out[restrict 64]) { int m = 5; for (%s) { m &= 7; %s } out[0] += m; }",
-		pick("int i = 0; i < n; i++", "int i = n; i > 0; i -= 2", "int i = 1; i <= n; i += 3"), strings.ReplaceAll(body, "j < m", "j < m % 8"))
+	return fmt.Sprintf("void f(int n, const int a[restrict 64], int out[restrict 64]) { int m = 5, j = 0; for (%s) { m &= 7; %s } out[0] += %s; }",
+		pick("int i = 0; i < n; i++", "int i = n; i > 0; i -= 2", "int i = 1; i <= n; i += 3"), strings.ReplaceAll(body, "j < m", "j < m % 8"), pick("m", "m", "m + j"))
 }
 
 // A remedy is only offered after a check on a few sizes, so it must hold on other sizes and data too.
@@ -87,6 +88,49 @@ func TestRemediesOfRandomNestsComputeTheSame(t *testing.T) {
 	}
 	if mended < 50 {
 		t.Errorf("only %d nests had a remedy", mended)
+	}
+}
+
+func pipelined(t *testing.T, body string) *lint.Pipeline {
+	t.Helper()
+	p := openCL(t, "kernel void k(global int *restrict a, int n) {\nint i, j, s = 0;\n"+body+"\n*a = s; }")
+	return must(lint.Pipelining(t.Context(), p, machine.IntelFPGA))(t)
+}
+
+func TestTrianglesAsPeopleWriteThemGetARemedyOrAReason(t *testing.T) {
+	for nest, reason := range map[string]string{
+		"for (i = 0; i < n; i++) for (j = 0; j < i; j++) s += a[j];":                      "",
+		"for (i = n - 1; i >= 0; i--) for (j = i; j >= 0; j--) s = 3 * s + a[j];":         "",
+		"for (i = 0; i < n; i++) for (j = n - 1; i < j; j--) s = 3 * s + a[j];":           "",
+		"for (uint i = n; i > 0; i--) for (uint j = i; j > 0; j--) s = 3 * s + a[j];":     "",
+		"for (i = 0; i < n; i++) for (j = 0; j < i; j += 2) s += a[j];":                   "",
+		"for (i = 0; i < n; i++) { for (j = 0; j < i; j++) s += a[j]; s += j; }":          "leaves in j may be used",
+		"for (i = 0; i < n; i++) for (j = i; j < n; j += 2) s += a[j];":                   "steps of 2 from a start that moves",
+		"for (i = 0; i < n; i++) for (j = 0; j < i * i; j++) s += a[j];":                  "do not follow i linearly",
+		"for (i = 0; i < n; i++) for (j = a[i]; j < a[i + 1]; j++) s += j;":               "come from memory",
+		"for (i = 0; i < n; i++) for (j = 0; j < n; j++) { if (a[j] == i) return; s++; }": "left by a return",
+	} {
+		report := pipelined(t, nest)
+		mended := report.Remedy != nil && report.Remedy.Checked > 0 && report.Remedy.After.Loops[0].Pipelined
+		if mended != (reason == "") || !strings.Contains(report.Display().String(), reason) {
+			t.Errorf("%s\n%v", nest, report.Display())
+		}
+	}
+}
+
+func TestARemedyIsCheckedOnlyIfItsLoopRan(t *testing.T) {
+	for condition, checked := range map[string]bool{"n > 3": true, "n > 100": true, "n > 100000": false} {
+		remedy := pipelined(t, "if ("+condition+") for (i = 0; i < n; i++) for (j = 0; j < i; j++) s += a[j];").Remedy
+		if remedy.Checked > 0 != checked || strings.Contains(remedy.Display().String(), "not checked") == checked {
+			t.Errorf("under %s: %v", condition, remedy.Display())
+		}
+	}
+}
+
+func TestPipeliningCanBeDisabled(t *testing.T) {
+	report := pipelined(t, "#pragma disable_loop_pipelining\nfor (i = 0; i < n; i++) a[i] = i;")
+	if l := report.Loops[0]; l.Pipelined || !strings.Contains(l.Reason, "asks for it") || len(report.Findings) > 0 {
+		t.Errorf("%+v", report)
 	}
 }
 

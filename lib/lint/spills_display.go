@@ -24,7 +24,7 @@ func (k *Kernel) Display() display.View {
 		k.variableTable(),
 		k.markedSource(),
 		findingViews(k.findingsIn(false), func(string) *ir.Unit { return k.unit }),
-		display.Details("Occupancy against registers and group size", display.Row(k.ByRegisters(), k.ByGroupSize())),
+		display.Details(k.terms.Say("Occupancy against registers and {group} size"), display.Row(k.ByRegisters(), k.ByGroupSize())),
 		display.Note(strings.Join(append([]string{"Estimated from the source."}, k.remarks...), " ")),
 	)
 }

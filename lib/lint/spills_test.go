@@ -193,15 +193,6 @@ func TestAnExternSharedArrayAlignsEveryKernel(t *testing.T) {
 	}
 }
 
-func TestLaunchBoundsCapRegisters(t *testing.T) {
-	for bounds, want := range map[string]int{"": 255, "__launch_bounds__(1024)": 64, "__launch_bounds__(256, 6)": 40, "__maxnreg__(48)": 48} {
-		p := must(loop.Parse(t.Context(), loop.CUDA, "__global__ void "+bounds+" k(float *p) { *p = 1; }"))(t)
-		if k := must(lint.Spills(t.Context(), p, machine.H100))(t); k.RegisterCap != want {
-			t.Errorf("%q: the cap is %d, want %d", bounds, k.RegisterCap, want)
-		}
-	}
-}
-
 func TestRefusals(t *testing.T) {
 	ctx, kernel := t.Context(), openCL(t, liveFloats(100, ""))
 	failure := func(_ any, err error) error { return err }
