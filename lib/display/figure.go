@@ -57,6 +57,7 @@ func figureView(description string, draw func() *canvas.Canvas, text func() stri
 		html:     func() string { return imageTag("image/svg+xml", []byte(svg()), description) },
 		media:    func() Bundle { return Bundle{"image/svg+xml": svg()} },
 		drawings: func() []*canvas.Canvas { return []*canvas.Canvas{draw()} },
+		saved: saved{figure: draw},
 	}
 }
 
@@ -77,45 +78,6 @@ func drawingsOf(views ...View) func() []*canvas.Canvas {
 		}
 		return all
 	}
-}
-
-// Save writes a value to a file, in the form that the name's extension asks for.
-// Any value has .html and .txt; a figure has .svg, anything with a figure .pdf,
-// an image .png, and a [Table], or whatever [TableOf] takes, .csv.
-func Save(path string, value any) error {
-	data, err := encodeAs(strings.ToLower(filepath.Ext(path)), value)
-	if err != nil {
-		return fmt.Errorf("cannot save %s: %w", path, err)
-	}
-	return files.Write(path, data)
-}
-
-func encodeAs(extension string, value any) ([]byte, error) {
-	switch extension {
-	case ".txt":
-		return []byte(Of(value).String() + "\n"), nil
-	case ".html":
-		return []byte("<!DOCTYPE html>\n<meta charset=\"utf-8\">\n<body style=\"font-family:sans-serif\">\n" + Of(value).HTML() + "\n"), nil
-	case ".csv":
-		table, err := TableOf(value)
-		if err != nil {
-			return nil, err
-		}
-		return []byte(table.CSV()), nil
-	case ".png":
-		return encodePNG(value)
-	case ".svg":
-		if svg, ok := Render(value)["image/svg+xml"]; ok {
-			return []byte(svg), nil
-		}
-		return nil, fmt.Errorf("a %T is not a single figure; try .html or .pdf", value)
-	case ".pdf":
-		if pdf, ok := Render(value)["application/pdf"]; ok {
-			return base64.StdEncoding.DecodeString(pdf)
-		}
-		return nil, fmt.Errorf("a %T has no figure; try .html or .txt", value)
-	}
-	return nil, errors.New("the name must end in .svg, .pdf, .png, .html, .csv or .txt")
 }
 
 // A legendEntry is a name with a sample of how it is drawn.

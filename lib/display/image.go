@@ -43,11 +43,7 @@ func imageView(picture image.Image) View {
 	return view
 }
 
-func encodePNG(value any) ([]byte, error) {
-	picture, ok := value.(image.Image)
-	if !ok {
-		return nil, fmt.Errorf("a %T is not an image", value)
-	}
+func encodePNG(picture image.Image) ([]byte, error) {
 	var file bytes.Buffer
 	err := png.Encode(&file, picture)
 	return file.Bytes(), err

@@ -12,7 +12,8 @@ import (
 	"loopbook/internal/textgrid"
 )
 
-// A Source is highlighted code with numbered lines.
+// A Source is highlighted code. Its lines are numbered if it has marks, a gutter or a FirstLine, and
+// copying the code from a notebook leaves all of those behind.
 type Source struct {
 	Title     string
 	Text      string
@@ -44,7 +45,7 @@ type Gutter struct {
 
 // Display shows the source.
 func (s Source) Display() View {
-	return captioned(s.Title, View{text: s.text, html: s.html}, "")
+	return captioned(s.Title, View{text: s.text, html: s.html, saved: saved{listing: &s}}, "")
 }
 
 // String returns the source as plain text, with marks as a compiler prints them.
@@ -127,7 +128,12 @@ const tabAsSpaces = "    "
 
 func expandTabs(text string) string { return strings.ReplaceAll(text, "\t", tabAsSpaces) }
 
+func (s Source) isNumbered() bool { return len(s.Marks) > 0 || len(s.Gutter.Values) > 0 || s.FirstLine > 0 }
+
 func (s Source) text() string {
+	if !s.isNumbered() {
+		return s.cleanText()
+	}
 	lines, stray := s.lines()
 	numberWidth, figureWidth := 1, 0
 	for _, line := range lines {
@@ -140,7 +146,7 @@ func (s Source) text() string {
 			return text
 		}
 		const barColumns = 6
-		return textgrid.Right(line.figure, figureWidth) + " " + textgrid.Left(textgrid.Bar(line.share, barColumns), barColumns+1) + text
+		return textgrid.Right(line.figure, figureWidth) + " " + textgrid.Left(textgrid.Bar(line.share, barColumns), barColumns) + " | " + text
 	}
 	var out []string
 	if figureWidth > 0 && s.Gutter.Name != "" {
@@ -176,6 +182,9 @@ func (m Mark) pointer(line string) string {
 	return textgrid.SideBySide([]string{carets, m.Note}, 1)
 }
 
+// unselected keeps what is not code out of a selection.
+const unselected = "-webkit-user-select:none;user-select:none;"
+
 func (s Source) html() string {
 	lines, stray := s.lines()
 	tokens := highlight(s.cleanText(), s.Language)
@@ -187,22 +196,27 @@ func (s Source) html() string {
 		}
 	}
 	blankMargin := strings.Repeat(" ", figureWidth+numberWidth+3)
+	if figureWidth > 0 {
+		blankMargin += "  "
+	}
 	var out strings.Builder
 	out.WriteString(`<div style="overflow:auto;white-space:pre;line-height:1.4;font-size:13px;` + monospace + `">`)
 	if figureWidth > 0 && s.Gutter.Name != "" {
-		out.WriteString("<div>" + span(mutedText, s.Gutter.Name) + "</div>")
+		out.WriteString("<div>" + span(unselected+mutedText, s.Gutter.Name) + "</div>")
 	}
 	for _, line := range lines {
 		if line.afterGap {
-			out.WriteString("<div>" + span(mutedText, blankMargin+"…") + "</div>")
+			out.WriteString("<div>" + span(unselected+mutedText, blankMargin+"…") + "</div>")
 		}
 		s.writeMargin(&out, line, figureWidth, numberWidth)
-		writeTokens(&out, tokens[line.index], line)
+		if writeTokens(&out, tokens[line.index], line); line.text == "" {
+			out.WriteString("<br>")
+		}
 		out.WriteString("</div>")
 		for _, mark := range line.marks {
 			if mark.Note != "" {
 				indent := expandTabs(line.text[:len(line.text)-len(strings.TrimLeft(line.text, " \t"))])
-				fmt.Fprintf(&out, `<div>%s<span style="display:inline-block;white-space:pre-wrap;max-width:640px;margin:2px 0;padding:0 6px;border-left:3px solid %s">%s</span></div>`,
+				fmt.Fprintf(&out, `<div style="`+unselected+`">%s<span style="display:inline-block;white-space:pre-wrap;max-width:70%%;margin:2px 0;padding:0 6px;border-left:3px solid %s">%s</span></div>`,
 					blankMargin+indent, mark.Tone.tint(1), html.EscapeString(mark.Note))
 			}
 		}
@@ -230,12 +244,19 @@ func (s Source) writeMargin(out *strings.Builder, line sourceLine, figureWidth, 
 	default:
 		out.WriteString("<div>")
 	}
+	if !s.isNumbered() {
+		return
+	}
 	bar := ""
 	if !s.Gutter.Heat {
 		bar = barBackground(line.share, tone)
 	}
-	out.WriteString(span(bar, textgrid.Right(line.figure, figureWidth)))
-	out.WriteString(span(mutedText, " "+textgrid.Right(strconv.Itoa(line.number), numberWidth)+"  "))
+	rule := " "
+	if figureWidth > 0 {
+		out.WriteString(span(unselected+bar, textgrid.Right(line.figure, figureWidth)))
+		rule = " │ "
+	}
+	out.WriteString(span(unselected+mutedText, rule+textgrid.Right(strconv.Itoa(line.number), numberWidth)+"  "))
 }
 
 // writeTokens writes a line's code, splitting tokens where an underline starts or ends.

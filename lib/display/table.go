@@ -75,6 +75,7 @@ func (t Table) Display() View {
 	body := View{
 		text: func() string { return t.layout().text() },
 		html: func() string { return t.layout().html() },
+		saved: saved{table: &t},
 	}
 	return captioned(t.Title, body, t.Note)
 }

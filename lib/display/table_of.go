@@ -6,7 +6,7 @@ import (
 )
 
 // TableOf makes a table of a slice of structs, a map, a slice of slices or of
-// maps, or one struct.
+// maps, or one struct. For a result that shows a table, it is the first such table.
 //
 // A struct's exported fields become columns, or all its fields if it has none of
 // those and no String or Display method. A field's tag is a column as
@@ -20,6 +20,11 @@ func TableOf(value any) (*Table, error) {
 	if v.IsValid() && v.Type() == reflect.TypeFor[Table]() {
 		table := v.Interface().(Table)
 		return &table, nil
+	}
+	if shown, ok := value.(Displayer); ok && v.IsValid() {
+		if table := shown.Display().table; table != nil {
+			return new(*table), nil
+		}
 	}
 	switch v.Kind() {
 	case reflect.Map:

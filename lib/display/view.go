@@ -26,8 +26,27 @@ type View struct {
 
 	drawings func() []*canvas.Canvas // nil, or the printed form of a view with a figure
 
+	saved
+
 	// mediaSuffices says that, shown alone, the view needs no HTML.
 	mediaSuffices bool
+}
+
+// saved holds the first part of each kind in a view, for [Save].
+type saved struct {
+	table   *Table
+	figure  func() *canvas.Canvas
+	listing *Source
+}
+
+func firstParts(views ...View) (first saved) {
+	for _, view := range slices.Backward(views) {
+		first.table, first.listing = cmp.Or(view.table, first.table), cmp.Or(view.listing, first.listing)
+		if view.figure != nil {
+			first.figure = view.figure
+		}
+	}
+	return first
 }
 
 // A Bundle holds the forms of one value by MIME type, as Jupyter sends them.

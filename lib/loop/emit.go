@@ -21,3 +21,25 @@ func (p *Program) Emit(language Language) (string, error) {
 	}
 	return ir.Print(unit, ir.Language(language), entry).Text, nil
 }
+
+// Save writes the program as a source file that compiles by itself. For a program that was mapped to a
+// GPU the name's ending chooses the language: .cu is CUDA, .hip is HIP, .c is C that uses OpenCL, and .cl
+// has that file's kernels alone.
+func (p *Program) Save(path string) error {
+	language := p.Language()
+	if p.launches() {
+		ending := strings.ToLower(filepath.Ext(path))
+		if ending == ".cl" {
+			return files.Write(path, []byte(offload.Kernels(ir.OpenCL, ir.Launched(p.tree().Entry())...)))
+		}
+		var known bool
+		if language, known = map[string]Language{".cu": CUDA, ".hip": HIP, ".c": OpenCL}[ending]; !known {
+			return fmt.Errorf("cannot save %s: the name must end in .cu, .hip, .c or .cl", path)
+		}
+	}
+	text, err := p.Emit(language)
+	if err != nil {
+		return err
+	}
+	return files.Write(path, []byte(text))
+}

@@ -9,6 +9,7 @@ import (
 	"math"
 	"strings"
 
+	"git.sr.ht/~sbinet/gg"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
@@ -22,10 +23,11 @@ type Canvas struct {
 	shapes        []shape
 }
 
-// A shape can write itself in both formats.
+// A shape can write itself in each format.
 type shape interface {
 	writeSVG(*svgWriter)
 	writePDF(*pdfWriter)
+	paint(*gg.Context)
 }
 
 // A Point is a position on a canvas.
