@@ -34,6 +34,9 @@ type Case struct {
 
 func (c Case) run(ctx context.Context, workers int) (*Result, error) {
 	options := append([]Option{Workers(workers)}, c.Options...)
+	if c.Program != nil && c.Launch == (loop.Launch{}) {
+		c.Launch, _ = tree.LaunchOf(c.Program)
+	}
 	switch {
 	case c.Trace == "" && c.Launch != loop.Launch{}:
 		return RunKernel(ctx, c.Machine, c.Args, c.Program, c.Launch, options...)

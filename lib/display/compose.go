@@ -112,7 +112,7 @@ func Stack(parts ...any) View {
 		},
 		html:     func() string { return wrapEach(views, "margin:0 0 6px 0") },
 		drawings: drawingsOf(views...),
-		saved: firstParts(views...),
+		saved:    firstParts(views...),
 	}
 }
 
@@ -141,7 +141,7 @@ func Row(parts ...any) View {
 			return wrapEach(views, "display:inline-block;vertical-align:top;max-width:100%;margin:0 24px 6px 0")
 		},
 		drawings: drawingsOf(views...),
-		saved: firstParts(views...),
+		saved:    firstParts(views...),
 	}
 }
 
@@ -156,7 +156,7 @@ func Details(summary string, parts ...any) View {
 				`</summary><div style="margin:6px 0 0 16px">` + body.HTML() + `</div></details>`
 		},
 		drawings: drawingsOf(Text(summary), body),
-		saved: body.saved,
+		saved:    body.saved,
 	}
 }
 

@@ -1,15 +1,11 @@
 package display
 
 import (
-	"encoding/base64"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
-	"loopbook/internal/files"
 	"loopbook/internal/textgrid"
 	"loopbook/lib/display/internal/canvas"
 )
@@ -57,7 +53,7 @@ func figureView(description string, draw func() *canvas.Canvas, text func() stri
 		html:     func() string { return imageTag("image/svg+xml", []byte(svg()), description) },
 		media:    func() Bundle { return Bundle{"image/svg+xml": svg()} },
 		drawings: func() []*canvas.Canvas { return []*canvas.Canvas{draw()} },
-		saved: saved{figure: draw},
+		saved:    saved{figure: draw},
 	}
 }
 

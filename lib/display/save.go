@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"loopbook/internal/files"
-	"loopbook/lib/display/internal/canvas"
 )
 
 // Save writes a value to a file, in the form that the name's extension asks for.

@@ -128,7 +128,9 @@ const tabAsSpaces = "    "
 
 func expandTabs(text string) string { return strings.ReplaceAll(text, "\t", tabAsSpaces) }
 
-func (s Source) isNumbered() bool { return len(s.Marks) > 0 || len(s.Gutter.Values) > 0 || s.FirstLine > 0 }
+func (s Source) isNumbered() bool {
+	return len(s.Marks) > 0 || len(s.Gutter.Values) > 0 || s.FirstLine > 0
+}
 
 func (s Source) text() string {
 	if !s.isNumbered() {

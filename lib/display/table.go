@@ -73,8 +73,8 @@ func (t *Table) Add(cells ...any) { t.Rows = append(t.Rows, slices.Clone(cells))
 // Display shows the table.
 func (t Table) Display() View {
 	body := View{
-		text: func() string { return t.layout().text() },
-		html: func() string { return t.layout().html() },
+		text:  func() string { return t.layout().text() },
+		html:  func() string { return t.layout().html() },
 		saved: saved{table: &t},
 	}
 	return captioned(t.Title, body, t.Note)

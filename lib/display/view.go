@@ -1,11 +1,13 @@
 package display
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"html"
 	"image"
 	"reflect"
+	"slices"
 	"strings"
 
 	"loopbook/lib/display/internal/canvas"

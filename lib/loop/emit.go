@@ -2,8 +2,11 @@ package loop
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"loopbook/internal/files"
 	"loopbook/internal/ir"
 	"loopbook/internal/offload"
 )

@@ -52,28 +52,23 @@ func (l Launch) applyToRun(options *eval.Options) {
 	options.Launch.Shared = l.Shared
 }
 
-// launched is the origin of a kernel that was given a launch.
-type launched struct {
-	kernel *ir.Program
-	launch Launch
-}
-
-func (l launched) Source() *ir.Program { return l.kernel }
-
 // Launched returns the kernel p with the size of its launch, so that [Verify] and [Bench] can compare it
 // with other kernels and with functions.
 func (p *Program) Launched(launch Launch) (*Program, error) {
 	if entry := p.tree().Entry(); !entry.Kernel {
 		return nil, p.tree().Unit().Errorf(entry.Pos, "%s is not a kernel, so it takes no launch size", entry.Name)
 	}
-	return (*Program)(p.tree().Transformed(p.tree().Entry(), launched{p.tree(), launch}).Named(p.Name())), nil
+	var size eval.Options
+	launch.applyToRun(&size)
+	origin := ir.LaunchedKernel{Kernel: p.tree(), Grid: size.Launch.Grid, Block: size.Launch.Block, Shared: launch.Shared}
+	return (*Program)(p.tree().Transformed(p.tree().Entry(), origin).Named(p.Name())), nil
 }
 
 // runOptions returns the settings that p carries, with options applied. A kernel needs a launch from either.
 func (p *Program) runOptions(hint string, options ...RunOption) (eval.Options, error) {
 	var settings eval.Options
-	if origin, ok := ir.OriginOf[launched](p.tree()); ok {
-		origin.launch.applyToRun(&settings)
+	if origin, ok := ir.OriginOf[ir.LaunchedKernel](p.tree()); ok {
+		settings.Launch = eval.Launch{Grid: origin.Grid, Block: origin.Block, Shared: origin.Shared}
 	}
 	for _, option := range options {
 		if option != nil {
