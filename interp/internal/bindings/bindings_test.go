@@ -48,6 +48,16 @@ func TestStubsAgreeWithCompiledTypes(t *testing.T) {
 
 func compareTypes(t *testing.T, stub types.Type, compiled reflect.Type) {
 	t.Helper()
+	if body, ok := stub.Underlying().(*types.Struct); ok {
+		for field := range body.Fields() {
+			if _, found := compiled.FieldByName(field.Name()); field.Exported() && !found {
+				t.Errorf("%v has no field %s", stub, field.Name())
+			}
+		}
+	}
+	if !strings.HasPrefix(runtime.Version(), "go1.26") { // a later Go adds methods and hidden fields, which cells do not see
+		return
+	}
 	if size := types.SizesFor("gc", "amd64").Sizeof(stub); runtime.GOOS == "linux" && size != int64(compiled.Size()) {
 		t.Errorf("%v has size %d, want %d", stub, size, compiled.Size())
 	}

@@ -15,31 +15,36 @@ func TestNotebooks(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txtar") // the pattern is valid
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
-			if strings.Contains(path, "recursion") {
-				skipIfShort(t)
-			}
 			archive, err := txtar.ParseFile(path)
 			if err != nil {
 				t.Fatal(err)
 			}
-			n := newNotebook(t)
-			for i, section := range archive.Files {
-				run := map[string]func(testing.TB, string) outcome{"cell": n.run, "interrupt": n.interrupt}[section.Name]
-				if section.Name == "reset" {
-					n = newNotebook(t)
-				}
-				if run == nil {
-					continue
-				}
-				got, want := run(t, string(section.Data)), expectation(archive.Files[i+1:])
-				if start, isPrefix := strings.CutSuffix(want.failure, "..."); isPrefix && strings.HasPrefix(got.failure, start) {
-					got.failure = want.failure
-				}
-				if got != want {
-					t.Errorf("%s-- printed --\n%s-- shown --\n%s\n-- failure --\n%s\nwant %q", section.Data, got.printed, got.shown, got.failure, want)
-				}
+			if strings.Contains(path, "recursion") { // it fills the stack, which takes seconds
+				skipIfShort(t)
+				newNotebook(t).runArchive(t, archive)
+			} else {
+				inEachTier(t, func(t *testing.T, n *notebook) { n.runArchive(t, archive) })
 			}
 		})
+	}
+}
+
+func (n *notebook) runArchive(t *testing.T, archive *txtar.Archive) {
+	for i, section := range archive.Files {
+		run := map[string]func(testing.TB, string) outcome{"cell": n.run, "interrupt": n.interrupt}[section.Name]
+		if section.Name == "reset" {
+			n.restart()
+		}
+		if run == nil {
+			continue
+		}
+		got, want := run(t, string(section.Data)), expectation(archive.Files[i+1:])
+		if start, isPrefix := strings.CutSuffix(want.failure, "..."); isPrefix && strings.HasPrefix(got.failure, start) {
+			got.failure = want.failure
+		}
+		if got != want {
+			t.Errorf("%s-- printed --\n%s-- shown --\n%s\n-- failure --\n%s\nwant %q", section.Data, got.printed, got.shown, got.failure, want)
+		}
 	}
 }
 

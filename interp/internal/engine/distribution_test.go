@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -23,13 +24,12 @@ var (
 
 // knownDifferences are the programs that do not pass, and why.
 var knownDifferences = map[string]string{
-	"string_lit.go":           "os.Exit(0) is an error in a cell",
-	"fixedbugs/bug130.go":     "os.Exit(0) is an error in a cell",
-	"copy.go":                 "too slow",
-	"divmod.go":               "too slow",
-	"fixedbugs/issue13169.go": "too slow",
-	"fixedbugs/issue16249.go": "too slow",
+	"string_lit.go":       "os.Exit(0) is an error in a cell",
+	"fixedbugs/bug130.go": "os.Exit(0) is an error in a cell",
 }
+
+// slow are the programs that take seconds, and would take minutes in yaegi alone.
+var slow = []string{"copy.go", "divmod.go", "fixedbugs/issue13169.go", "fixedbugs/issue16249.go"}
 
 // TestGoDistribution runs the self-checking programs of the installed Go distribution, each as one cell.
 func TestGoDistribution(t *testing.T) {
@@ -46,14 +46,21 @@ func TestGoDistribution(t *testing.T) {
 		paths, _ := filepath.Glob(filepath.Join(folder, subfolder, "*.go")) // the pattern is valid
 		for _, path := range paths {
 			name := filepath.Join(subfolder, filepath.Base(path))
-			if !*exhaustive && crc32.ChecksumIEEE([]byte(name))%4 != 0 {
+			if !*exhaustive && (crc32.ChecksumIEEE([]byte(name))%4 != 0 || slices.Contains(slow, name)) {
 				continue
 			}
 			if program, ok := selfCheckingProgram(t, path); ok && knownDifferences[name] == "" {
 				t.Run(name, func(t *testing.T) {
 					want, _ := os.ReadFile(strings.TrimSuffix(path, ".go") + ".out") // most print nothing
-					if got := newNotebook(t).run(t, program); got.failure != "" || got.printed != string(want) {
-						t.Errorf("%s\nprinted %.300q, want %.300q", got.failure, got.printed, want)
+					check := func(t *testing.T, n *notebook) {
+						if got := n.run(t, program); got.failure != "" || got.printed != string(want) {
+							t.Errorf("%s\nprinted %.300q, want %.300q", got.failure, got.printed, want)
+						}
+					}
+					if *exhaustive && !slices.Contains(slow, name) {
+						inEachTier(t, check)
+					} else {
+						check(t, newNotebook(t))
 					}
 				})
 			}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"loopbook/interp/internal/engine"
+	"loopbook/interp/internal/lower"
 	"loopbook/interp/internal/stdio"
 )
 
@@ -28,6 +29,26 @@ func (n *notebook) Write(p []byte) (int, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return n.printed.Write(p)
+}
+
+// tiers are the ways to run a cell, which must all give the same.
+var tiers = map[string]lower.Tier{"usual": lower.HotCode, "yaegi": lower.NoCode, "closures": lower.MostCode}
+
+// inEachTier runs a test once for each of the tiers.
+func inEachTier(t *testing.T, test func(t *testing.T, n *notebook)) {
+	for name, tier := range tiers {
+		t.Run(name, func(t *testing.T) {
+			n := newNotebook(t)
+			n.SetTier(tier)
+			test(t, n)
+		})
+	}
+}
+
+// restart starts a new session, whose cells count from 1 again.
+func (n *notebook) restart() {
+	n.Reset()
+	n.cells = 0
 }
 
 func newNotebook(t testing.TB) *notebook {

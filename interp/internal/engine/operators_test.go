@@ -5,6 +5,8 @@ import (
 	"math"
 	"reflect"
 	"testing"
+
+	"loopbook/interp/internal/lower"
 )
 
 type (
@@ -91,7 +93,15 @@ func TestOperators(t *testing.T) {
 }
 
 func checkOperators[T any](t *testing.T, ops operators[T], samples []T) {
-	n, name := newNotebook(t), reflect.TypeFor[T]().Name()
+	for _, tier := range []lower.Tier{lower.NoCode, lower.MostCode} {
+		n := newNotebook(t)
+		n.SetTier(tier)
+		checkOperatorsIn(t, n, ops, samples)
+	}
+}
+
+func checkOperatorsIn[T any](t *testing.T, n *notebook, ops operators[T], samples []T) {
+	name := reflect.TypeFor[T]().Name()
 	for expression, native := range ops {
 		// The ways in which an operation is lowered: to a register, inside a loop, in place, and as a condition.
 		forms := []string{"return %s", "var r any; for range 1 { r = %s }; return r"}

@@ -91,7 +91,7 @@ func expand(random *rand.Rand, text string, depth int) string {
 	})
 }
 
-// TestRandomPrograms requires that random programs print in a cell what they print when compiled.
+// TestRandomPrograms requires that random programs print in a cell what they print when compiled, in each tier.
 func TestRandomPrograms(t *testing.T) {
 	skipIfShort(t)
 	for seed := range map[bool]uint64{false: 1, true: 20}[*exhaustive] {
@@ -112,18 +112,20 @@ func TestRandomPrograms(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%v\n%s", err, want)
 		}
-		got := newNotebook(t).run(t, program)
-		if got.failure != "" {
-			t.Fatalf("seed %d: %s", seed, got.failure)
-		}
-		lines, function := strings.Split(got.printed, "\n"), 0
-		for i, line := range strings.Split(string(want), "\n") {
-			if line != lines[i] {
-				t.Fatalf("seed %d:\n%s\n got %s\nwant %s", seed, functions[function], lines[i], line)
+		inEachTier(t, func(t *testing.T, n *notebook) {
+			got := n.run(t, program)
+			if got.failure != "" {
+				t.Fatalf("seed %d: %s", seed, got.failure)
 			}
-			if len(strings.Fields(line)) == 3 {
-				function++
+			lines, function := strings.Split(got.printed, "\n"), 0
+			for i, line := range strings.Split(string(want), "\n") {
+				if line != lines[i] {
+					t.Fatalf("seed %d:\n%s\n got %s\nwant %s", seed, functions[function], lines[i], line)
+				}
+				if len(strings.Fields(line)) == 3 {
+					function++
+				}
 			}
-		}
+		})
 	}
 }

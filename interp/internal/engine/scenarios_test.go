@@ -25,16 +25,17 @@ func TestScenarios(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Run(scenario.Kind+"/"+scenario.Name, func(t *testing.T) {
-			n := newNotebook(t)
-			for _, cell := range scenario.Cells {
-				got := n.run(t, cell.Code)
-				if (got.failure == "") != (cell.Error == "") || !strings.Contains(got.failure, cell.Error) {
-					t.Fatalf("%s\nfailed with %q, want %q", cell.Code, got.failure, cell.Error)
+			inEachTier(t, func(t *testing.T, n *notebook) {
+				for _, cell := range scenario.Cells {
+					got := n.run(t, cell.Code)
+					if (got.failure == "") != (cell.Error == "") || !strings.Contains(got.failure, cell.Error) {
+						t.Fatalf("%s\nfailed with %q, want %q", cell.Code, got.failure, cell.Error)
+					}
+					if cell.Stdout != nil && got.printed != *cell.Stdout {
+						t.Fatalf("%s\nprinted %q, want %q", cell.Code, got.printed, *cell.Stdout)
+					}
 				}
-				if cell.Stdout != nil && got.printed != *cell.Stdout {
-					t.Fatalf("%s\nprinted %q, want %q", cell.Code, got.printed, *cell.Stdout)
-				}
-			}
+			})
 		})
 	}
 }

@@ -5,8 +5,9 @@
 //	source  which parses it, whatever the order of its imports, declarations and statements
 //	check   which type-checks it against the session, and spells out its sugar
 //	lower   which compiles it, by way of SSA form, to that subset
-//	yaegi   which loads the result, and
-//	rt      which runs it, and gives it panics, goroutines, interfaces and interrupts,
+//	yaegi   which loads the result
+//	hot     which takes the loops and the plain functions instead, and
+//	rt      which runs both, and gives them panics, goroutines, interfaces and interrupts,
 //
 // while rtype makes its types real to compiled code.
 package engine
@@ -38,6 +39,7 @@ type (
 // A Session is the state that the cells of a notebook share. Its cells run one at a time.
 type Session struct {
 	report func(*Error)
+	tier   lower.Tier // set by tests
 
 	mu       sync.Mutex // not held while a cell runs
 	scope    *check.Scope
@@ -62,6 +64,7 @@ func (s *Session) Reset() {
 	}
 	s.scope, s.machine = check.NewScope(), rt.NewMachine(s.report)
 	s.compiler = lower.NewCompiler(s.scope, s.machine)
+	s.compiler.Tier = s.tier
 }
 
 // Run runs a cell, and returns the values of its last expression if they are to be shown. Errors are of type [*Error],

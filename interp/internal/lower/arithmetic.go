@@ -41,7 +41,7 @@ func (e *emitter) isNative(operation *ssa.BinOp) bool {
 
 func (e *emitter) binary(operation *ssa.BinOp) {
 	if !e.isNative(operation) {
-		e.apply(operation, rt.Equal(operation.Op == token.EQL), e.operands(operation.X, operation.Y)...)
+		e.operate(operation)
 		return
 	}
 	count, isConstant := operation.Y.(*ssa.Const)
@@ -90,7 +90,7 @@ func (e *emitter) operationMayPanic(operation *ssa.BinOp) bool {
 func (e *emitter) unary(operation *ssa.UnOp) {
 	switch {
 	case operation.Op == token.ARROW:
-		e.apply(operation, rt.Receive(operation.CommaOk), frame, e.operand(operation.X))
+		e.operate(operation)
 	case operation.Op != token.MUL:
 		e.printf("%s = %s%s", e.register(operation), operation.Op, e.operand(operation.X))
 	case !e.folded[operation]:
@@ -103,21 +103,18 @@ func (e *emitter) convert(conversion *ssa.Convert) {
 	if has(from, types.IsNumeric) && has(conversion.Type(), types.IsNumeric) && (to.Kind() != reflect.Float32 || has(from, types.IsFloat)) {
 		e.printf("%s = %s(%s)", e.register(conversion), e.module.Type(to), e.operand(conversion.X))
 	} else {
-		e.apply(conversion, rt.Convert(to), e.operand(conversion.X))
+		e.operate(conversion)
 	}
 }
 
 // changeType converts between types that differ only in their names, their tags or the direction of a channel.
-func (e *emitter) changeType(result ssa.Value, x operand) {
-	switch to := e.storage(result.Type()); {
+func (e *emitter) changeType(result, from ssa.Value) {
+	switch x, to := e.operand(from), e.storage(result.Type()); {
 	case x.typ == to:
 		e.printf("%s = %s", e.register(result), x)
-	case to.Kind() == reflect.Interface:
-		e.apply(result, rt.ChangeInterface(to), x)
 	case has(result.Type(), types.IsNumeric):
 		e.printf("%s = %s(%s)", e.register(result), e.module.Type(to), x)
 	default:
-		checkCast(x.typ, to)
-		e.apply(result, rt.Cast(to), x)
+		e.operate(result.(ssa.Instruction))
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"loopbook/interp/internal/hot"
 	"loopbook/interp/internal/rt"
 	"loopbook/interp/internal/source"
 	"loopbook/interp/internal/yaegi"
@@ -54,6 +55,9 @@ func (l *lowering) emitFunction(fn *ssa.Function) *rt.Body {
 	e.readLate()
 	e.unwrapAppends()
 	e.makePlan()
+	if e.isHot() {
+		return hot.Compile(fn, isWrapper(fn), l.machine, linker{e, map[*ssa.BasicBlock]token.Pos{}})
+	}
 	var params []yaegi.Variable
 	addParam := func(param ssa.Value) {
 		e.registers[param] = operand{fmt.Sprint("p", len(params)), l.storage(param.Type())}
@@ -99,9 +103,7 @@ func (e *emitter) printf(format string, args ...any) {
 // closing brace that it passes.
 func (e *emitter) block(block *ssa.BasicBlock) {
 	for _, instruction := range block.Instrs {
-		if pos := positionOf(instruction); pos.IsValid() && e.inCell(pos) {
-			e.pos = pos
-		}
+		e.reach(instruction)
 		e.inLoop = e.looping[block]
 		e.instruction(instruction)
 		for _, value := range e.dying[instruction] {
@@ -116,20 +118,23 @@ func (e *emitter) block(block *ssa.BasicBlock) {
 	}
 }
 
-// positionOf returns the position of an instruction. A branch takes that of its condition.
-func positionOf(instruction ssa.Instruction) token.Pos {
+// reach moves on to the position of an instruction, if it has one. A branch takes that of its condition.
+func (l *lowering) reach(instruction ssa.Instruction) {
+	pos := instruction.Pos()
 	if branch, ok := instruction.(*ssa.If); ok {
-		return branch.Cond.Pos()
+		pos = branch.Cond.Pos()
 	}
-	return instruction.Pos()
+	if pos.IsValid() && l.inCell(pos) {
+		l.pos = pos
+	}
 }
 
 func (l *lowering) inCell(pos token.Pos) bool {
 	return slices.ContainsFunc(l.cells, func(cell *source.Cell) bool { return cell.Offset(pos) >= 0 })
 }
 
-// siteIndex returns the index of the site for the instruction being written.
-func (e *emitter) siteIndex(call bool) int {
+// here returns the site of the instruction being written.
+func (e *emitter) here(call bool) rt.Site {
 	site := rt.Site{Call: call}
 	if e.fn.Syntax() != nil && e.inCell(e.fn.Syntax().Pos()) || e.fn.Synthetic == "package initializer" {
 		for _, cell := range e.cells {
@@ -139,6 +144,12 @@ func (e *emitter) siteIndex(call bool) int {
 			}
 		}
 	}
+	return site
+}
+
+// siteIndex returns the index of that site.
+func (e *emitter) siteIndex(call bool) int {
+	site := e.here(call)
 	for i := len(e.sites) - 1; i > max(0, len(e.sites)-8); i-- {
 		if e.sites[i] == site {
 			return i

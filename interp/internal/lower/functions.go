@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"loopbook/interp/internal/check"
+	"loopbook/interp/internal/hot"
 	"loopbook/interp/internal/rt"
 )
 
@@ -147,7 +148,7 @@ func (l *lowering) functionValue(fn *ssa.Function) reflect.Value {
 		return l.compiledFunction(fn.Object().(*types.Func), l.storage(flatten(fn.Signature)))
 	}
 	if object := fn.Object(); len(fn.TypeArgs()) > 0 && object != nil && object.Pkg() != l.unit.Pkg && !isWrapper(fn) {
-		if compiled := rt.Instance(object.(*types.Func).Origin().FullName(), l.storage(flatten(fn.Signature))); compiled.IsValid() {
+		if compiled := hot.Instance(object.(*types.Func).Origin().FullName(), l.storage(flatten(fn.Signature))); compiled.IsValid() {
 			return compiled
 		}
 	}

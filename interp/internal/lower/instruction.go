@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"go/constant"
 	"go/types"
 	"reflect"
 	"slices"
@@ -24,18 +23,8 @@ func (e *emitter) instruction(instruction ssa.Instruction) {
 		e.edge(in.Block(), in.Block().Succs[0])
 	case *ssa.Return:
 		e.returnStatement(in)
-	case *ssa.Panic:
-		e.throw(in)
 	case *ssa.Call:
 		e.call(in)
-	case *ssa.Go:
-		e.goStatement(in)
-	case *ssa.Defer:
-		e.deferStatement(in)
-	case *ssa.RunDefers:
-		e.apply(nil, rt.RunDeferred, frame)
-	case *ssa.MakeClosure:
-		e.apply(in, rt.Closure(e.function(in.Fn.(*ssa.Function)), e.storage(in.Type())), e.operands(in.Bindings...)...)
 
 	// Arithmetic and conversions.
 	case *ssa.BinOp:
@@ -45,7 +34,7 @@ func (e *emitter) instruction(instruction ssa.Instruction) {
 	case *ssa.Convert:
 		e.convert(in)
 	case *ssa.ChangeType:
-		e.changeType(in, e.operand(in.X))
+		e.changeType(in, in.X)
 
 	// Memory.
 	case *ssa.Alloc:
@@ -62,41 +51,23 @@ func (e *emitter) instruction(instruction ssa.Instruction) {
 		e.element(in)
 
 	// Slices and maps.
-	case *ssa.MakeSlice:
-		e.apply(in, rt.MakeSlice(e.storage(in.Type())), e.operands(in.Len, in.Cap)...)
 	case *ssa.Slice:
 		e.slice(in)
-	case *ssa.SliceToArrayPointer:
-		e.apply(in, rt.SliceToArrayPointer(e.storage(in.Type())), e.operand(in.X))
-	case *ssa.MakeMap:
-		e.apply(in, rt.MakeMap(e.storage(in.Type())))
 	case *ssa.Lookup:
 		e.lookup(in)
 	case *ssa.MapUpdate:
 		e.mapUpdate(in)
-	case *ssa.Range:
-		e.apply(in, rt.Range, e.operand(in.X))
 	case *ssa.Next:
 		e.next(in)
-
-	// Channels.
-	case *ssa.MakeChan:
-		e.apply(in, rt.MakeChan(e.storage(in.Type())), e.operand(in.Size))
-	case *ssa.Send:
-		e.apply(nil, rt.Send, frame, e.operand(in.Chan), e.operand(in.X))
-	case *ssa.Select:
-		e.selectStatement(in)
 
 	// Interfaces.
 	case *ssa.MakeInterface:
 		e.makeInterface(in)
 	case *ssa.ChangeInterface:
-		e.changeType(in, e.operand(in.X))
-	case *ssa.TypeAssert:
-		e.apply(in, rt.Assert(typeName(in.X.Type()), e.publish(in.AssertedType).Type, in.CommaOk), e.operand(in.X))
+		e.changeType(in, in.X)
 
 	default:
-		panic("unexpected instruction " + instruction.String())
+		e.operate(in)
 	}
 }
 
@@ -106,6 +77,13 @@ func list(operands []operand) string {
 		texts[i] = operand.text
 	}
 	return strings.Join(texts, ", ")
+}
+
+// operate leaves an instruction to package rt.
+func (e *emitter) operate(instruction ssa.Instruction) {
+	operation := e.Operation(instruction)
+	result, _ := instruction.(ssa.Value)
+	e.apply(result, operation.Op, e.operands(operation.Args...)...)
 }
 
 // apply writes a call of an operation, whose results go to a value unless that is nil.
@@ -118,13 +96,13 @@ func (e *emitter) apply(result ssa.Value, op rt.Op, args ...operand) {
 	e.assignCall(result, e.op(op, results, args...), args)
 }
 
-func (e *emitter) resultTypes(t types.Type) (results []reflect.Type) {
+func (l *lowering) resultTypes(t types.Type) (results []reflect.Type) {
 	tuple, ok := t.(*types.Tuple)
 	if !ok {
-		return []reflect.Type{e.storage(t)}
+		return []reflect.Type{l.storage(t)}
 	}
 	for variable := range tuple.Variables() {
-		results = append(results, e.storage(variable.Type()))
+		results = append(results, l.storage(variable.Type()))
 	}
 	return results
 }
@@ -179,16 +157,6 @@ func (e *emitter) returnStatement(statement *ssa.Return) {
 	e.printf("return %s", list(results))
 }
 
-func (e *emitter) throw(instruction *ssa.Panic) {
-	if instruction.Pos().IsValid() {
-		e.apply(nil, rt.Throw, e.operand(instruction.X))
-		return
-	}
-	// The SSA builder has added this check on an iterator.
-	message := constant.StringVal(instruction.X.(*ssa.MakeInterface).X.(*ssa.Const).Value)
-	e.apply(nil, rt.ThrowRuntimeError("runtime error: "+message))
-}
-
 func (e *emitter) next(next *ssa.Next) {
 	op, results := rt.NextRune, []reflect.Type{boolType, intType, reflect.TypeFor[rune]()}
 	if !next.IsString {
@@ -199,31 +167,10 @@ func (e *emitter) next(next *ssa.Next) {
 	e.assignCall(next, e.op(op, results, iterator), []operand{iterator})
 }
 
-func (e *emitter) selectStatement(statement *ssa.Select) {
-	args := []operand{frame}
-	var directions []reflect.SelectDir
-	for _, state := range statement.States {
-		args = append(args, e.operands(state.Chan, state.Send)...)
-		if state.Send != nil {
-			directions = append(directions, reflect.SelectSend)
-		} else {
-			directions = append(directions, reflect.SelectRecv)
-		}
-	}
-	e.apply(statement, rt.Select(directions, statement.Blocking), args...)
-}
-
 func (e *emitter) makeInterface(conversion *ssa.MakeInterface) {
-	from, to := e.publish(conversion.X.Type()), e.storage(conversion.Type())
-	for method := range conversion.Type().Underlying().(*types.Interface).Methods() {
-		if !method.Exported() && method.Pkg() != e.unit.Pkg && from.public != from.Storage {
-			refuse("%s cannot be used as %s in a cell, since that has unexported methods; use the embedded value itself",
-				from.Name, typeName(conversion.Type()))
-		}
-	}
-	if from.public == from.Storage && to == anyType {
+	if from := e.publish(conversion.X.Type()); from.public == from.Storage && e.storage(conversion.Type()) == anyType {
 		e.printf("%s = %s", e.register(conversion), e.operand(conversion.X))
 	} else {
-		e.apply(conversion, rt.MakeInterface(from.Type, to), e.operand(conversion.X))
+		e.operate(conversion)
 	}
 }

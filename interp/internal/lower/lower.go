@@ -3,18 +3,21 @@
 // It starts from the cell's SSA form (golang.org/x/tools/go/ssa), in which the order of evaluation, implicit
 // conversions, closures, generics, promoted methods and range loops have all been spelt out. Arithmetic, memory access,
 // control flow and calls become statements for yaegi; what yaegi lacks or gets wrong becomes a call of package rt.
+// A function that is likely to take time goes to package hot instead, in the same SSA form.
 package lower
 
 import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"maps"
 	"reflect"
 
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 
 	"loopbook/interp/internal/check"
+	"loopbook/interp/internal/hot"
 	"loopbook/interp/internal/rt"
 	"loopbook/interp/internal/rtype"
 	"loopbook/interp/internal/source"
@@ -23,6 +26,8 @@ import (
 
 // A Compiler compiles the cells of one session, and remembers the types and instances that they share.
 type Compiler struct {
+	Tier Tier
+
 	scope     *check.Scope
 	machine   *rt.Machine
 	overrides map[string]any
@@ -33,8 +38,10 @@ type Compiler struct {
 
 // NewCompiler returns a compiler for cells that are checked in scope and run on machine.
 func NewCompiler(scope *check.Scope, machine *rt.Machine) *Compiler {
+	overrides := machine.Overrides()
+	maps.Copy(overrides, hot.Overrides())
 	return &Compiler{
-		scope: scope, machine: machine, overrides: machine.Overrides(),
+		scope: scope, machine: machine, overrides: overrides,
 		symbols: map[string]map[string]reflect.Value{}, library: map[types.Object]*check.Storage{},
 	}
 }
@@ -50,8 +57,9 @@ type lowering struct {
 
 	module    yaegi.Module
 	constants map[any]operand
+	functions map[*ssa.Function]reflect.Value
 	local     map[*ssa.Function]*rt.Function // functions that other cells cannot name
-	bodies    []definition                   // in the order of the module's functions
+	bodies    []definition                   // those that lack their code are in the order of the module's functions
 	work      []func()
 	onSuccess []func()
 	undo      []func()
@@ -70,7 +78,10 @@ func refuse(format string, args ...any) { panic(refusal(fmt.Sprintf(format, args
 // Compile compiles a cell, puts its functions in place, and returns those to call in order to run it.
 // If there is an error, which is a [*source.Error], nothing has changed.
 func (c *Compiler) Compile(unit *check.Unit) (entry []*rt.Function, err error) {
-	l := &lowering{Compiler: c, unit: unit, constants: map[any]operand{}, local: map[*ssa.Function]*rt.Function{}}
+	l := &lowering{
+		Compiler: c, unit: unit, constants: map[any]operand{},
+		functions: map[*ssa.Function]reflect.Value{}, local: map[*ssa.Function]*rt.Function{},
+	}
 	defer func() {
 		if thrown := recover(); thrown != nil {
 			for i := len(l.undo) - 1; i >= 0; i-- {
@@ -89,8 +100,10 @@ func (c *Compiler) Compile(unit *check.Unit) (entry []*rt.Function, err error) {
 		panic(err)
 	}
 
-	for i, d := range l.bodies {
-		d.body.Code = code[i]
+	for _, d := range l.bodies {
+		if d.body.Code == nil {
+			d.body.Code, code = code[0], code[1:]
+		}
 	}
 	// Goroutines may be running. What is new gets its body before any redefinition can lead them to it.
 	for _, redefining := range []bool{false, true} {

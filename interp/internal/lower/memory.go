@@ -92,8 +92,7 @@ func isMake(value ssa.Value) bool {
 func (e *emitter) slice(slice *ssa.Slice) {
 	t := e.storage(slice.Type())
 	if isMake(slice.X) {
-		capacity := constant.MakeInt64(pointee(slice.X.Type()).(*types.Array).Len())
-		e.apply(slice, rt.MakeSlice(t), e.operand(slice.High), e.constant(capacity, intType))
+		e.operate(slice)
 		return
 	}
 	if alloc, ok := slice.X.(*ssa.Alloc); ok && len(e.operands(slice.Low, slice.High)) == 0 { // a literal, or variadic arguments
@@ -102,8 +101,8 @@ func (e *emitter) slice(slice *ssa.Slice) {
 			return
 		}
 	}
-	if op := rt.Slice(t, slice.Low != nil, slice.High != nil, slice.Max != nil); !e.sliceInRange(slice, op) {
-		e.apply(slice, op, e.operands(slice.X, slice.Low, slice.High, slice.Max)...)
+	if !e.sliceInRange(slice) {
+		e.operate(slice)
 	}
 }
 
@@ -149,10 +148,14 @@ func (e *emitter) store(store *ssa.Store) {
 	}
 }
 
+func isBlankField(address *ssa.FieldAddr) bool {
+	return pointee(address.X.Type()).Underlying().(*types.Struct).Field(address.Field).Name() == "_"
+}
+
 func (e *emitter) fieldAddress(address *ssa.FieldAddr) {
 	structType := pointee(address.X.Type())
 	switch {
-	case structType.Underlying().(*types.Struct).Field(address.Field).Name() == "_":
+	case isBlankField(address):
 		e.alloc(address) // a blank field stays zero, so that comparing it does no harm
 	case !e.isSimpleAddress(address):
 		field := e.storedField(structType, address.Field)

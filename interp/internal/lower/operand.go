@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"loopbook/interp/internal/hot"
 	"loopbook/interp/internal/rt"
 	"loopbook/interp/internal/yaegi"
 )
@@ -26,10 +27,13 @@ func (e *emitter) operand(value ssa.Value) operand {
 	switch value := value.(type) {
 	case *ssa.Const:
 		return e.constant(value.Value, e.storage(value.Type()))
-	case *ssa.Function:
-		return e.shared(value, func() reflect.Value { return e.functionValue(value) })
-	case *ssa.Global:
-		return e.shared(value, func() reflect.Value { return e.variable(value.Object()) })
+	case *ssa.Function, *ssa.Global:
+		return e.shared(value, func() reflect.Value { return e.fixedValue(value) })
+	case *hot.Given:
+		if value == hot.Frame {
+			return frame
+		}
+		return e.hold(value.Is)
 	}
 	if !e.folded[value] {
 		return e.register(value)
@@ -48,6 +52,20 @@ func (e *emitter) operands(values ...ssa.Value) []operand {
 		}
 	}
 	return operands
+}
+
+// fixedValue returns a constant, a function, or a pointer to a package-level variable.
+func (l *lowering) fixedValue(value ssa.Value) reflect.Value {
+	switch value := value.(type) {
+	case *ssa.Function:
+		if !l.functions[value].IsValid() {
+			l.functions[value] = l.functionValue(value)
+		}
+		return l.functions[value]
+	case *ssa.Global:
+		return l.variable(value.Object())
+	}
+	return constantValue(value.(*ssa.Const).Value, l.storage(value.Type()))
 }
 
 // variable returns a pointer to a package-level variable.
@@ -106,31 +124,37 @@ func (l *lowering) constant(c constant.Value, t reflect.Type) operand {
 		text string
 		t    reflect.Type
 	}
-	if c == nil {
-		return l.shared(key{t: t}, func() reflect.Value { return reflect.Zero(t) })
+	k := key{t: t}
+	if c != nil {
+		k.text = c.ExactString()
 	}
-	return l.shared(key{c.ExactString(), t}, func() reflect.Value {
-		v := reflect.New(t).Elem()
-		switch {
-		case t.Kind() == reflect.Bool:
-			v.SetBool(constant.BoolVal(c))
-		case t.Kind() == reflect.String && c.Kind() == constant.String:
-			v.SetString(constant.StringVal(c))
-		case t.Kind() == reflect.String:
-			v.Set(reflect.ValueOf(constant.Val(c)).Convert(t))
-		case v.CanInt():
-			exact, _ := constant.Int64Val(constant.ToInt(c))
-			v.SetInt(exact)
-		case v.CanUint():
-			exact, _ := constant.Uint64Val(constant.ToInt(c))
-			v.SetUint(exact)
-		case v.CanFloat():
-			v.SetFloat(rounded(constant.Real(c), t.Bits()))
-		default:
-			v.SetComplex(complex(rounded(constant.Real(c), t.Bits()/2), rounded(constant.Imag(c), t.Bits()/2)))
-		}
-		return v
-	})
+	return l.shared(k, func() reflect.Value { return constantValue(c, t) })
+}
+
+func constantValue(c constant.Value, t reflect.Type) reflect.Value {
+	if c == nil {
+		return reflect.Zero(t)
+	}
+	v := reflect.New(t).Elem()
+	switch {
+	case t.Kind() == reflect.Bool:
+		v.SetBool(constant.BoolVal(c))
+	case t.Kind() == reflect.String && c.Kind() == constant.String:
+		v.SetString(constant.StringVal(c))
+	case t.Kind() == reflect.String:
+		v.Set(reflect.ValueOf(constant.Val(c)).Convert(t))
+	case v.CanInt():
+		exact, _ := constant.Int64Val(constant.ToInt(c))
+		v.SetInt(exact)
+	case v.CanUint():
+		exact, _ := constant.Uint64Val(constant.ToInt(c))
+		v.SetUint(exact)
+	case v.CanFloat():
+		v.SetFloat(rounded(constant.Real(c), t.Bits()))
+	default:
+		v.SetComplex(complex(rounded(constant.Real(c), t.Bits()/2), rounded(constant.Imag(c), t.Bits()/2)))
+	}
+	return v
 }
 
 // rounded rounds a constant once, to a float of the given size. No constant is a negative zero.

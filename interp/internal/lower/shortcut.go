@@ -79,7 +79,7 @@ func (e *emitter) appendOne(call *ssa.Call) {
 }
 
 // sliceInRange writes a slice expression with two indexes of type int, and reports whether it is one.
-func (e *emitter) sliceInRange(slice *ssa.Slice, op rt.Op) bool {
+func (e *emitter) sliceInRange(slice *ssa.Slice) bool {
 	x, bounds := e.operand(slice.X), e.operands(slice.Low, slice.High)
 	if slice.Max != nil || x.typ != e.storage(slice.Type()) || slices.ContainsFunc(bounds, func(o operand) bool { return o.typ != intType }) {
 		return false
@@ -102,7 +102,7 @@ func (e *emitter) sliceInRange(slice *ssa.Slice, op rt.Op) bool {
 		}
 	}
 	args := slices.Insert(bounds, 0, x)
-	e.rarely(strings.Join(append(faults, fmt.Sprintf("%s > %s", low, high)), " || "), e.op(op, []reflect.Type{x.typ}, args...), args...)
+	e.rarely(strings.Join(append(faults, fmt.Sprintf("%s > %s", low, high)), " || "), e.op(e.Operation(slice).Op, []reflect.Type{x.typ}, args...), args...)
 	e.printf("%s = %s[%s:%s]", e.register(slice), x, low, high)
 	return true
 }

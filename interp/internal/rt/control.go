@@ -1,7 +1,9 @@
 package rt
 
 import (
+	"fmt"
 	"reflect"
+	"strings"
 
 	"loopbook/interp/internal/source"
 )
@@ -15,14 +17,14 @@ func frameOf(v reflect.Value) *Frame { return (*Frame)(v.UnsafePointer()) }
 
 // Poll (frame) ends the goroutine if its cell has been stopped.
 func Poll(args []reflect.Value) []reflect.Value {
-	frameOf(args[0]).run.poll()
+	frameOf(args[0]).Poll()
 	return nil
 }
 
-// Closure returns the operation (captured variables...) → function.
-func Closure(f *Function, signature reflect.Type) Op {
+// MakeClosure returns the operation (captured variables...) → function.
+func MakeClosure(f *Function, signature reflect.Type) Op {
 	return func(captured []reflect.Value) []reflect.Value {
-		return values(reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value { return f.call(captured, args) }))
+		return values(reflect.MakeFunc(signature, (&Closure{f, captured}).call))
 	}
 }
 
@@ -30,13 +32,17 @@ func Closure(f *Function, signature reflect.Type) Op {
 func Go(args []reflect.Value) []reflect.Value {
 	r := frameOf(args[0]).run
 	r.machine.maps.enable()
-	r.spawn(func() { apply(args[1], args[2:]) })
+	r.spawn(func() { Apply(args[1], args[2:]) })
 	return nil
 }
 
 // Defer returns the operation (frame, function, arguments...) that defers a call. A compiled function cannot recover.
-func Defer(compiled bool) Op {
+// If the function invokes a method, its first argument is the interface.
+func Defer(compiled, invokes bool) Op {
 	return func(args []reflect.Value) []reflect.Value {
+		if invokes && args[2].IsNil() {
+			panic(errNilPointer)
+		}
 		frame := frameOf(args[0])
 		frame.deferred = append(frame.deferred, deferredCall{args[1], args[2:], compiled})
 		return nil
@@ -47,7 +53,7 @@ func Defer(compiled bool) Op {
 func RunDeferred(args []reflect.Value) []reflect.Value {
 	for frame := frameOf(args[0]); len(frame.deferred) > 0; {
 		call := frame.popDeferred()
-		apply(call.function, call.args)
+		Apply(call.function, call.args)
 	}
 	return nil
 }
@@ -75,6 +81,11 @@ func Throw(args []reflect.Value) []reflect.Value {
 // ThrowRuntimeError returns an operation that panics with a runtime.Error.
 func ThrowRuntimeError(message string) Op {
 	return func([]reflect.Value) []reflect.Value { panic(runtimeError(message)) }
+}
+
+// ThrowNilReceiver returns an operation that panics as calling a value's method through a nil pointer does.
+func ThrowNilReceiver(receiver, method string) Op {
+	return ThrowRuntimeError(fmt.Sprintf("value method %s.%s called using nil *%s pointer", receiver, method, receiver[strings.Index(receiver, ".")+1:]))
 }
 
 // ThrowNilPointer panics as following a nil pointer does.

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"loopbook/interp/internal/rtype"
 	"loopbook/interp/internal/source"
@@ -24,6 +25,7 @@ type Function struct {
 type Body struct {
 	// Code takes the Frame if it uses it, the captured variables and then the arguments.
 	Code      func([]reflect.Value) []reflect.Value
+	Hot       any // what package hot has made of the function, or nil if yaegi runs it
 	UsesFrame bool
 	Sites     []Site
 	Wrapper   bool // it only forwards the call, so recover works in the function that it calls
@@ -38,9 +40,32 @@ type Site struct {
 // NewFunction returns a function of the given type, as yet without a body.
 func (m *Machine) NewFunction(signature reflect.Type) *Function {
 	f := &Function{machine: m}
-	f.value = reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value { return f.call(nil, args) })
+	f.value = reflect.MakeFunc(signature, (&Closure{Function: f}).call)
 	return f
 }
+
+// A Closure is what a function value that a cell has made stands for.
+type Closure struct {
+	Function *Function
+	Captured []reflect.Value
+}
+
+func (c *Closure) call(args []reflect.Value) []reflect.Value {
+	return c.Function.call(c.Captured, args)
+}
+
+var closureCall = reflect.ValueOf(new(Closure).call).Pointer()
+
+// ClosureAt returns the closure behind the pointer that a function value is, or nil if no cell has made it.
+func ClosureAt(function unsafe.Pointer) *Closure {
+	return (*Closure)(rtype.ReceiverOf(function, closureCall))
+}
+
+// Machine returns the machine that runs the function.
+func (f *Function) Machine() *Machine { return f.machine }
+
+// Body returns the present body of the function.
+func (f *Function) Body() *Body { return f.body.Load() }
 
 // Define sets the body of the function.
 func (f *Function) Define(body *Body) { f.body.Store(body) }
@@ -64,6 +89,8 @@ type Frame struct {
 	At   *int  // the index of the Site that the call has reached; lowered code points it at a variable of its own
 	Stop *bool // set when the goroutine should call Poll
 
+	Calls Calls // takes the place of At in code that makes its own calls
+
 	run      *run
 	body     *Body
 	deferred []deferredCall
@@ -71,6 +98,23 @@ type Frame struct {
 	panic    *Panic           // the panic that is unwinding this call
 	offered  *Panic           // the panic that this call may recover, being deferred
 	room     [4]reflect.Value // for the arguments, which saves most calls an allocation
+}
+
+// Calls are calls that share a Frame.
+type Calls interface {
+	// Sites returns the site that each call has reached, the innermost first.
+	Sites() []*Site
+}
+
+// Poll ends the goroutine if its cell has been stopped.
+func (fr *Frame) Poll() { fr.run.poll() }
+
+// StackRoom returns how many more bytes of stack the calling goroutine may use.
+func StackRoom() int { return maxStack - int(stackInUse()) }
+
+// Overflow fails the cell for want of stack.
+func (fr *Frame) Overflow() {
+	fr.run.abort(&failure{kind: source.Panic, message: "stack overflow: the recursion is too deep"})
 }
 
 type deferredCall struct {
@@ -85,14 +129,23 @@ var (
 	offerCount atomic.Int32
 )
 
+// Offering reports whether some goroutine is making a deferred call that may recover.
+func Offering() bool { return offerCount.Load() > 0 }
+
+// Call calls a body that has no parameters or results.
+func (m *Machine) Call(body *Body) { m.call(body, nil, nil, nil) }
+
 func (f *Function) call(captured, args []reflect.Value) []reflect.Value {
-	r := f.machine.thisRun()
-	r.poll()
-	if stackInUse() > maxStack {
-		r.abort(&failure{kind: source.Panic, message: "stack overflow: the recursion is too deep"})
+	return f.machine.call(f.body.Load(), f.value.Type(), captured, args)
+}
+
+func (m *Machine) call(body *Body, signature reflect.Type, captured, args []reflect.Value) []reflect.Value {
+	r := m.thisRun()
+	frame := &Frame{Stop: &r.stopped, run: r, body: body}
+	if r.poll(); StackRoom() < 0 {
+		frame.Overflow()
 	}
-	frame := &Frame{Stop: &r.stopped, run: r, body: f.body.Load()}
-	if offerCount.Load() > 0 && !frame.body.Wrapper {
+	if Offering() && !frame.body.Wrapper {
 		if p, ok := offers.LoadAndDelete(thisGoroutine()); ok {
 			frame.offered = p.(*Panic)
 		}
@@ -109,7 +162,7 @@ func (f *Function) call(captured, args []reflect.Value) []reflect.Value {
 	}
 	// Panicking anew from here, rather than from a deferred call, keeps unwinding linear in the depth.
 	frame.unwind()
-	return frame.recoveredResults(f.value.Type())
+	return frame.recoveredResults(signature)
 }
 
 // execute runs the body, and leaves a panic in fr.panic.
@@ -120,8 +173,9 @@ func (fr *Frame) execute(in []reflect.Value) (results []reflect.Value) {
 			return
 		}
 		if thrown := recover(); thrown != nil {
-			fr.panic = asPanic(thrown, !fr.site().Call)
-			fr.panic.trace.add(fr.site().Place)
+			sites := fr.sites()
+			fr.panic = asPanic(thrown, len(sites) == 0 || !sites[0].Call)
+			fr.panic.trace.add(sites)
 		} else {
 			fr.goexit()
 		}
@@ -131,11 +185,15 @@ func (fr *Frame) execute(in []reflect.Value) (results []reflect.Value) {
 	return results
 }
 
-func (fr *Frame) site() Site {
-	if fr.At == nil {
-		return Site{}
+// sites returns where the call is, and before that the calls under it that share its frame.
+func (fr *Frame) sites() []*Site {
+	switch {
+	case fr.Calls != nil:
+		return fr.Calls.Sites()
+	case fr.At != nil:
+		return []*Site{&fr.body.Sites[*fr.At]}
 	}
-	return fr.body.Sites[*fr.At]
+	return nil
 }
 
 // goexit does the frame's part when its goroutine is ending.
@@ -144,7 +202,7 @@ func (fr *Frame) goexit() {
 	if e := r.exitOfThisGoroutine(); e != nil {
 		r.machine.mu.Lock()
 		if e.trace != nil {
-			e.trace.add(fr.site().Place)
+			e.trace.add(fr.sites())
 		}
 		skipDeferred := r.failure.kind == source.Exit
 		r.machine.mu.Unlock()
@@ -198,12 +256,13 @@ func (fr *Frame) runDeferredWhileUnwinding(call deferredCall) {
 		}
 		if thrown != nil {
 			fr.panic = asPanic(thrown, false)
-			fr.panic.trace.add(fr.site().Place)
+			sites := fr.sites()
+			fr.panic.trace.add(sites[max(0, len(sites)-1):]) // the calls under this one have ended
 		} else if !returned {
 			fr.unwind() // the deferred call ends the goroutine, but the others still run
 		}
 	}()
-	apply(call.function, call.args)
+	Apply(call.function, call.args)
 	returned = true
 }
 
@@ -219,8 +278,8 @@ func (fr *Frame) recoveredResults(signature reflect.Type) []reflect.Value {
 	return results
 }
 
-// apply calls a function whose variadic arguments, if any, are in a slice already.
-func apply(function reflect.Value, args []reflect.Value) []reflect.Value {
+// Apply calls a function whose variadic arguments, if any, are in a slice already.
+func Apply(function reflect.Value, args []reflect.Value) []reflect.Value {
 	switch direct := rtype.Unwrap(function); {
 	case direct != nil:
 		return direct(args)

@@ -4,18 +4,11 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
-	"sort"
 )
 
 // Instance returns compiled code for an instance of a standard generic function, given its full name and its type.
 // There is some only where interpreting the function would be slow in everyday use; else the result is not valid.
 func Instance(name string, signature reflect.Type) reflect.Value {
-	switch name {
-	case "slices.SortFunc":
-		return reflect.MakeFunc(signature, sortWith(sort.Slice))
-	case "slices.SortStableFunc":
-		return reflect.MakeFunc(signature, sortWith(sort.SliceStable))
-	}
 	for _, instances := range []func() map[string]any{
 		orderedInstances[int], orderedInstances[int64], orderedInstances[uint64], orderedInstances[float64], orderedInstances[string],
 	} {
@@ -31,14 +24,5 @@ func orderedInstances[E cmp.Ordered]() map[string]any {
 		"cmp.Compare": cmp.Compare[E], "cmp.Less": cmp.Less[E], "cmp.Or": cmp.Or[E],
 		"slices.Sort": slices.Sort[[]E], "slices.BinarySearch": slices.BinarySearch[[]E], "slices.Min": slices.Min[[]E], "slices.Max": slices.Max[[]E],
 		"slices.Index": slices.Index[[]E], "slices.Contains": slices.Contains[[]E], "slices.Equal": slices.Equal[[]E],
-	}
-}
-
-// sortWith returns the operation (slice, order) that sorts.
-func sortWith(sorter func(x any, less func(i, j int) bool)) Op {
-	return func(args []reflect.Value) []reflect.Value {
-		x, order := args[0], args[1]
-		sorter(x.Interface(), func(i, j int) bool { return apply(order, values(x.Index(i), x.Index(j)))[0].Int() < 0 })
-		return nil
 	}
 }

@@ -121,19 +121,22 @@ func Equal(equal bool) Op {
 // Assert returns the operation (interface named from) → value of type to, with ok as a second result if asked for.
 func Assert(from string, to *Type, commaOK bool) Op {
 	return func(args []reflect.Value) []reflect.Value {
-		x := current(args[0].Interface())
-		if result, ok := to.extract(x); ok {
+		x := args[0].Interface()
+		if result, ok := to.Extract(x); ok {
 			return withOK(result, true, commaOK)
 		}
 		if !commaOK {
-			panic(runtimeError("interface conversion: " + to.whyNot(from, reflect.TypeOf(x))))
+			panic(runtimeError("interface conversion: " + to.whyNot(from, reflect.TypeOf(current(x)))))
 		}
 		return withOK(reflect.Zero(to.Storage), false, true)
 	}
 }
 
-// extract returns x in the storage type of t, if x has or implements t.
-func (t *Type) extract(x any) (reflect.Value, bool) {
+// Extract returns x in the storage type of t, if x has or implements t.
+func (t *Type) Extract(x any) (reflect.Value, bool) {
+	if t.Storage.Kind() == reflect.Interface || reflect.TypeOf(x) != t.public() {
+		x = current(x)
+	}
 	switch dynamic := reflect.TypeOf(x); {
 	case x == nil:
 	case t.Storage.Kind() != reflect.Interface:
@@ -181,6 +184,39 @@ func (t *Type) whyNot(from string, dynamic reflect.Type) string {
 	return fmt.Sprintf("%s is %s, not %s", from, dynamic, t.Name)
 }
 
+// A Target is the function of a cell that a call through an interface reaches.
+type Target struct {
+	Function *Function // nil if the call must be left to [Invoke]
+	owner    *Type
+	face     *face
+}
+
+// Resolve finds the method of a dynamic type.
+func (r Requirement) Resolve(dynamic reflect.Type) Target {
+	target := Target{owner: lookup(dynamic)}
+	if target.owner != nil {
+		target.face = target.owner.face.Load()
+		if m := target.face.methods[r.ID]; m.Signature == r.Signature {
+			target.Function = m.Function
+		}
+	}
+	return target
+}
+
+// Current reports whether the target's type still has the methods that it had.
+func (t *Target) Current() bool { return t.owner == nil || t.owner.face.Load() == t.face }
+
+// MethodOf returns the exported method that compiled code calls on x, if a cell has declared it and x has its
+// type's present methods. Otherwise it returns nil.
+func MethodOf(x any, name string) *Function {
+	if t := lookup(reflect.TypeOf(x)); t != nil {
+		if face := t.face.Load(); face.public == reflect.TypeOf(x) {
+			return face.methods[name].Function
+		}
+	}
+	return nil
+}
+
 // Invoke returns the operation (interface, arguments...) → results that calls a method.
 // A compiled method gives way to the one of its full name in overrides.
 func Invoke(method Requirement, overrides map[string]any) Op {
@@ -206,7 +242,7 @@ func Invoke(method Requirement, overrides map[string]any) Op {
 		for i := range args {
 			args[i] = rtype.Cast(args[i], function.Type().In(i))
 		}
-		out := apply(function, args)
+		out := Apply(function, args)
 		for i := range out {
 			out[i] = rtype.Cast(out[i], method.Signature.Storage.Out(i))
 		}

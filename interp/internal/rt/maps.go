@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // A mapGuard makes the map operations of cells take turns once a cell has started a goroutine, because Go answers
@@ -27,13 +28,21 @@ func (g *mapGuard) enable() {
 func (m *Machine) MapsShared() *bool { return &m.maps.shared }
 
 // lock locks a map, if need be, and returns what unlock takes.
-func (g *mapGuard) lock(m reflect.Value) *sync.Mutex {
+func (g *mapGuard) lock(m reflect.Value) *sync.Mutex { return g.lockAt(m.UnsafePointer()) }
+
+func (g *mapGuard) lockAt(m unsafe.Pointer) *sync.Mutex {
 	if !g.enabled.Load() {
 		return nil
 	}
-	lock := &g.locks[maphash.Comparable(mapSeed, m.Pointer())%uint64(len(g.locks))]
+	lock := &g.locks[maphash.Comparable(mapSeed, uintptr(m))%uint64(len(g.locks))]
 	lock.Lock()
 	return lock
+}
+
+// WithMap calls use when it is its turn to use the map at an address.
+func (m *Machine) WithMap(address unsafe.Pointer, use func()) {
+	defer unlock(m.maps.lockAt(address))
+	use()
 }
 
 func unlock(lock *sync.Mutex) {

@@ -133,7 +133,7 @@ func errorsAs(err error, target any) bool {
 	if t == nil || len(t.Needs) == 0 || err == nil {
 		return errors.As(err, target)
 	}
-	if _, ok := t.extract(err); ok {
+	if _, ok := t.Extract(err); ok {
 		pointer.Elem().Set(reflect.ValueOf(err))
 		return true
 	}

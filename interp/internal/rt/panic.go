@@ -93,7 +93,13 @@ type tracedCall struct {
 
 const maxTracedCalls = 20
 
-func (t *trace) add(place source.Place) {
+func (t *trace) add(sites []*Site) {
+	for _, site := range sites {
+		t.addPlace(site.Place)
+	}
+}
+
+func (t *trace) addPlace(place source.Place) {
 	last := len(t.calls) - 1
 	switch {
 	case place.Line == 0:

@@ -26,7 +26,7 @@ func NewEntry(f reflect.Value) (Entry, error) {
 	if index >= maxEntries {
 		return 0, errors.New("this kernel has compiled as many methods as it can hold; restart it")
 	}
-	closures[index] = closureOf(f)
+	closures[index] = ClosureOf(f)
 	return Entry(register(entryAddress(index))), nil
 }
 

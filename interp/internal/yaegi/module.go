@@ -91,6 +91,9 @@ func (m *Module) AddFunction(params, locals []Variable, results []reflect.Type, 
 
 // Load compiles the module and returns its functions.
 func (m *Module) Load() ([]func([]reflect.Value) []reflect.Value, error) {
+	if len(m.functions) == 0 {
+		return nil, nil
+	}
 	var header strings.Builder
 	header.WriteString("import . \"types\"\n")
 	for i, v := range m.values {
