@@ -35,6 +35,9 @@ func Paths() []string {
 	return paths
 }
 
+// IsStandard reports whether a package that cells may import is in the standard library.
+func IsStandard(importPath string) bool { return std.Symbols[importPath] != nil }
+
 // Name returns the name of the package at importPath.
 func Name(importPath string) string { return path.Base(strings.TrimSuffix(importPath, "/v2")) }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 	"weak"
 
+	"loopbook/internal/memory"
 	"loopbook/interp/internal/engine"
 )
 
@@ -143,6 +144,11 @@ func TestMemoryLimit(t *testing.T) {
 	n := newNotebook(t)
 	for _, cell := range []string{
 		"make([]float64, 1<<28)", "make(chan int, 1<<28)", "var huge [1<<28]int", `strings.Repeat("ab", 1<<28)`, "slices.Repeat([]int{1}, 1<<28)",
+		"c := new([1<<14][1<<14]int); c[0][0] = 1", "func f() int { var a [1<<14][1<<14]int; a[1][1]++; return a[1][1] }; f()",
+		"func g(a [1<<28]int) {}; g([1<<28]int{})", "map[int][1<<28]int{}[0][0]", `func() { for s := "ab"; ; { s += s } }()`,
+		"func() { rows := make([][]int, 1<<14); for i := range rows { rows[i] = make([]int, 1<<14) } }()",
+		`func() { var b strings.Builder; for line := strings.Repeat("x", 999); ; { b.WriteString(line) } }()`,
+		"type Zeros struct{}; func (Zeros) Read(p []byte) (int, error) { return len(p), nil }; io.ReadAll(Zeros{});",
 		"func() { a := []int{1}; for { a = append(a, a...) } }()",
 		"var kept [][]byte; for { kept = append(kept, make([]byte, 1<<20)); time.Sleep(time.Millisecond) }",
 	} {
@@ -166,6 +172,37 @@ func TestResetFreesVariables(t *testing.T) {
 	for deadline := time.Now().Add(time.Minute); data.Value() != nil; runtime.GC() {
 		if time.Sleep(100 * time.Millisecond); time.Now().After(deadline) {
 			t.Fatal("a variable outlived the reset")
+		}
+	}
+}
+
+func TestGoroutineThatFillsTheMemoryIsStopped(t *testing.T) {
+	runtime.GC()
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(memory.InUse()) + 80<<20))
+	n := newNotebook(t)
+	n.run(t, `go func() { time.Sleep(50 * time.Millisecond); for l := list.New(); ; { l.PushBack(strings.ToUpper(os.Args[0])) } }()`)
+	if got := <-n.reported; !strings.HasPrefix(got.Message, "out of memory") {
+		t.Errorf("reported %q", got.Traceback())
+	}
+}
+
+func TestEndlessStreamsStopWithTheirCell(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs /dev/zero")
+	}
+	n, goroutines := newNotebook(t), runtime.NumGoroutine()
+	for _, cell := range []string{
+		`io.ReadAll(os.Open("/dev/zero"));`, `os.ReadFile("/dev/zero");`, `bufio.NewReader(os.Open("/dev/zero")).ReadString('\n');`,
+		`new(bytes.Buffer).ReadFrom(os.Open("/dev/zero"));`, `exec.Command("yes").Output();`,
+		`import "crypto/rand"; io.Copy(io.Discard, rand.Reader)`,
+	} {
+		if got := n.interrupt(t, cell); !strings.HasPrefix(got.failure, "interrupted") {
+			t.Fatalf("%s gave %.200v", cell, got)
+		}
+		for deadline := time.Now().Add(5 * time.Second); runtime.NumGoroutine() > goroutines; time.Sleep(10 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("%s is still running", cell)
+			}
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 const (
 	maxLocal     = 1 << 10 // the size of the largest variable that lies in its frame
-	maxUnchecked = 4 << 10 // the size of the largest allocation that is made without asking whether it fits
+	maxUnchecked = 1 << 10 // the size of the largest allocation that is made without asking whether it fits
 )
 
 // The words of a slice, and the first two of them of a string.

@@ -143,6 +143,9 @@ func (l *lowering) compiledFunction(object *types.Func, signature reflect.Type) 
 	if !function.IsValid() {
 		refuse("%s cannot be used in a cell", object.FullName())
 	}
+	if path := object.Pkg().Path(); bindings.IsStandard(path) {
+		function = l.machine.Safeguard(path, object.FullName(), function)
+	}
 	checkCast(function.Type(), signature)
 	return rtype.Cast(function, signature)
 }

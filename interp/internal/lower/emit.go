@@ -55,7 +55,7 @@ func (l *lowering) emitFunction(fn *ssa.Function) *rt.Body {
 	e.readLate()
 	e.unwrapAppends()
 	e.makePlan()
-	if e.isHot() {
+	if e.checkRoom(); e.isHot() {
 		return hot.Compile(fn, isWrapper(fn), l.machine, linker{e, map[*ssa.BasicBlock]token.Pos{}})
 	}
 	var params []yaegi.Variable

@@ -11,11 +11,8 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"loopbook/interp/internal/rt"
+	"loopbook/interp/internal/yaegi"
 )
-
-// maxInline is the size of the largest field or element that lowered code names. On each call, yaegi allocates room
-// for the value of every expression in the function, even one that only has its address taken.
-const maxInline = 16 << 10
 
 // isSimpleAddress reports whether an instruction takes an address that yaegi can find by itself.
 func (e *emitter) isSimpleAddress(instruction any) bool {
@@ -24,8 +21,8 @@ func (e *emitter) isSimpleAddress(instruction any) bool {
 		return e.fieldName(pointee(address.X.Type()), address.Field) != ""
 	case *ssa.IndexAddr:
 		container := e.storage(address.X.Type())
-		isNamedPointer := container.Kind() == reflect.Pointer && container != reflect.PointerTo(container.Elem())
-		return !isNamedPointer && e.storage(pointee(address.Type())).Size() <= maxInline
+		isOpaque := container.Kind() == reflect.Pointer && (container != reflect.PointerTo(container.Elem()) || container.Elem().Size() > yaegi.MaxInline)
+		return !isOpaque && e.storage(pointee(address.Type())).Size() <= yaegi.MaxInline
 	}
 	return false
 }
@@ -33,7 +30,7 @@ func (e *emitter) isSimpleAddress(instruction any) bool {
 // fieldName returns the name by which lowered code can select a field, or "".
 func (e *emitter) fieldName(structType types.Type, index int) string {
 	field := e.storedField(structType, index)
-	if !field.IsExported() || field.Type.Size() > maxInline || field.Type != e.storage(structType.Underlying().(*types.Struct).Field(index).Type()) {
+	if !field.IsExported() || field.Type.Size() > yaegi.MaxInline || field.Type != e.storage(structType.Underlying().(*types.Struct).Field(index).Type()) {
 		return ""
 	}
 	return field.Name
@@ -96,7 +93,7 @@ func (e *emitter) slice(slice *ssa.Slice) {
 		return
 	}
 	if alloc, ok := slice.X.(*ssa.Alloc); ok && len(e.operands(slice.Low, slice.High)) == 0 { // a literal, or variadic arguments
-		if array := e.storage(pointee(alloc.Type())); array.Size() <= maxInline && t == reflect.SliceOf(array.Elem()) {
+		if array := e.storage(pointee(alloc.Type())); array.Size() <= yaegi.MaxInline && t == reflect.SliceOf(array.Elem()) {
 			e.printf("%s = (*%s)[:]", e.register(slice), e.operand(alloc))
 			return
 		}
@@ -110,7 +107,7 @@ func (e *emitter) alloc(value ssa.Value) {
 	if isMake(value) {
 		return
 	}
-	if t := e.storage(pointee(value.Type())); t.Size() > maxInline {
+	if t := e.storage(pointee(value.Type())); t.Size() > yaegi.MaxInline {
 		e.apply(value, rt.New(t))
 	} else {
 		e.printf("%s = new(%s)", e.register(value), e.module.Type(t))
@@ -173,7 +170,7 @@ func (e *emitter) indexAddress(address *ssa.IndexAddr) {
 	case e.folded[address]:
 	case e.isSimpleAddress(address) && (inSlice || e.folded[address.X]):
 		e.takeAddress(address, address.X)
-	case e.isSimpleAddress(address) && e.storage(pointee(address.X.Type())).Size() <= maxInline:
+	case e.isSimpleAddress(address) && e.storage(pointee(address.X.Type())).Size() <= yaegi.MaxInline:
 		e.mark(false)
 		e.printf("%s = &(*%s)[%s]", e.register(address), e.operand(address.X), e.operand(address.Index))
 	default:

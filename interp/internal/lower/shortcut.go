@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"loopbook/interp/internal/rt"
+	"loopbook/interp/internal/yaegi"
 )
 
 // An operation of package rt costs as much as fifty statements. So the commonest ones have shortcuts: statements for
@@ -27,7 +28,7 @@ func (e *emitter) unwrapAppends() {
 				continue
 			}
 			store := soleElement(call.Call.Args[1])
-			if store == nil || e.storage(store.Val.Type()).Size() > maxInline {
+			if store == nil || e.storage(store.Val.Type()).Size() > yaegi.MaxInline {
 				continue
 			}
 			address := store.Addr.(*ssa.IndexAddr)
@@ -133,7 +134,7 @@ func (e *emitter) mapUpdate(update *ssa.MapUpdate) {
 // mapOperation takes the shortcut, if there is one, for as long as maps need no locks. Outside a loop it would only
 // make a long literal slower to compile.
 func (e *emitter) mapOperation(result ssa.Value, op rt.Op, shortcut string, args []operand) {
-	if shortcut == "" || args[0].typ.Elem().Size() > maxInline || !e.inLoop {
+	if shortcut == "" || args[0].typ.Elem().Size() > yaegi.MaxInline || !e.inLoop {
 		e.apply(result, op, args...)
 		return
 	}

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"loopbook/internal/memory"
+	"loopbook/interp/internal/check"
 	"loopbook/interp/internal/hot"
 	"loopbook/interp/internal/rt"
 )
@@ -39,7 +41,7 @@ func (e *emitter) isHot() bool {
 			}
 		}
 	}
-	return e.Tier == MostCode || e.Tier == HotCode && (repeats || plain)
+	return e.largestOf(check.Parts(flatten(e.fn.Signature))) <= hot.MaxValue && (e.Tier == MostCode || e.Tier == HotCode && (repeats || plain))
 }
 
 // needsYaegi reports whether an instruction is too rare, or has values too large, for package hot.
@@ -61,18 +63,50 @@ func (e *emitter) needsYaegi(instruction ssa.Instruction) bool {
 	return e.largestValue(instruction) > hot.MaxValue
 }
 
-// largestValue returns the size of the largest array or struct that an instruction uses.
-func (l *lowering) largestValue(instruction ssa.Instruction) (size uintptr) {
+// largestValue returns the size of the largest array or struct that an instruction uses or makes.
+func (e *emitter) largestValue(instruction ssa.Instruction) (size uintptr) {
+	var held []types.Type
 	for _, operand := range instruction.Operands(nil) {
-		if *operand == nil {
-			continue
+		if *operand != nil {
+			held = append(held, (*operand).Type())
 		}
-		switch t := (*operand).Type(); t.Underlying().(type) {
+	}
+	if load, ok := instruction.(*ssa.UnOp); ok && load.Op == token.MUL && e.isRangedOver(load) {
+		return 0
+	} else if value, ok := instruction.(ssa.Value); ok {
+		held = append(held, value.Type())
+	}
+	return e.largestOf(held)
+}
+
+func (l *lowering) largestOf(list []types.Type) (size uintptr) {
+	for _, t := range list {
+		switch t.Underlying().(type) {
 		case *types.Array, *types.Struct:
 			size = max(size, l.storage(t).Size())
+		case *types.Tuple:
+			size = max(size, l.largestOf(check.Parts(t)))
 		}
 	}
 	return size
+}
+
+// checkRoom refuses a function whose values do not fit in memory. A variable is allocated when its declaration is
+// reached, but the copies that pass from one instruction to the next are allocated several times over by each call.
+func (e *emitter) checkRoom() {
+	const copies = 3
+	total := float64(e.largestOf(check.Parts(flatten(e.fn.Signature))))
+	for _, block := range e.order {
+		for _, instruction := range block.Instrs {
+			total += float64(e.largestValue(instruction))
+		}
+	}
+	if total < memory.SmallChange {
+		return
+	}
+	if err := memory.Check(copies * total); err != nil {
+		refuse("%v; this code copies a large array or struct, so use a slice or a pointer", err)
+	}
 }
 
 // A linker is a [hot.Linker].

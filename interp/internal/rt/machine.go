@@ -79,8 +79,7 @@ func (m *Machine) thisRun() *run {
 // Cancelling ctx interrupts it. A cell that fails or is interrupted takes its goroutines with it.
 func (m *Machine) Run(ctx context.Context, cell func()) ([]any, error) {
 	r := m.newRun(ctx)
-	m.setCurrent(r)
-	defer m.setCurrent(nil)
+	outer := m.setCurrent(r) // a cell may have a function run as if it were a cell
 
 	started, ended := make(chan *goroutine, 1), make(chan struct{})
 	r.spawn(func() {
@@ -106,7 +105,9 @@ func (m *Machine) Run(ctx context.Context, cell func()) ([]any, error) {
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.current = nil
+	if m.current == r {
+		m.current = outer
+	}
 	if r.failure != nil {
 		return nil, r.failure.describe()
 	}
@@ -115,10 +116,17 @@ func (m *Machine) Run(ctx context.Context, cell func()) ([]any, error) {
 	return shown, nil
 }
 
-func (m *Machine) setCurrent(r *run) {
+func (m *Machine) setCurrent(r *run) (previous *run) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.current = r
+	previous, m.current = m.current, r
+	return previous
+}
+
+func (m *Machine) isBusy() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.current != nil
 }
 
 // Close stops the goroutines that cells have left running, and lets go of their code.

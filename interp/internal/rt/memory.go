@@ -1,6 +1,7 @@
 package rt
 
 import (
+	"math"
 	"reflect"
 	"runtime"
 	"time"
@@ -35,28 +36,47 @@ func CheckSize(size float64) {
 	}
 }
 
-// watchMemory stops a cell that fills the memory bit by bit, until done is called. A cell that adds little is left
-// alone even then, so that the user can drop what takes the room.
+// watchMemory stops a cell that fills the memory bit by bit, or the goroutines that it leaves running. A cell that
+// adds little is left alone even then, so that the user can drop what takes the room. Call done when the cell ends.
 func (r *run) watchMemory(main *goroutine) (done func()) {
 	ended := make(chan struct{})
 	timer := time.AfterFunc(memoryPeriod, func() {
-		ticker := time.NewTicker(memoryPeriod)
-		defer ticker.Stop()
-		defer runtime.KeepAlive(make([]byte, ballast))
-		for allowed := memory.InUse() + memory.SmallChange; ; {
-			select {
-			case <-ended:
-				return
-			case <-ticker.C:
-				if memory.InUse() > allowed && !memory.HasRoom(0) && memory.InUse() > allowed {
-					r.stop(&failure{kind: source.Panic, message: "out of memory: " + memory.Describe(), culprit: main})
-					return
-				}
-			}
-		}
+		held := make([]byte, ballast)
+		r.watchUntil(ended, main)
+		runtime.KeepAlive(held)
 	})
 	return func() {
 		timer.Stop()
 		close(ended)
+		go r.watchUntil(r.idle, nil)
+	}
+}
+
+// watchUntil watches for the cell whose goroutine is main or, if that is nil, while no cell is running.
+func (r *run) watchUntil(ended <-chan struct{}, main *goroutine) {
+	ticker := time.NewTicker(memoryPeriod)
+	defer ticker.Stop()
+	for allowed := math.Inf(1); ; {
+		if main == nil && r.machine.isBusy() {
+			allowed = math.Inf(1)
+		} else if memory.InUse() > allowed && !memory.HasRoom(0) && memory.InUse() > allowed {
+			f := &failure{kind: source.Panic, message: "out of memory: " + memory.Describe(), culprit: main}
+			if main != nil {
+				r.stop(f)
+			} else {
+				f.message += " (in a goroutine)"
+				r.fail(f)
+			}
+			return
+		} else {
+			allowed = min(allowed, memory.InUse()+memory.SmallChange)
+		}
+		select {
+		case <-ended:
+			return
+		case <-r.ctx.Done():
+			return
+		case <-ticker.C:
+		}
 	}
 }

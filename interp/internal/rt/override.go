@@ -20,8 +20,9 @@ import (
 	"loopbook/interp/internal/source"
 )
 
-// Overrides returns, by their full names, replacements for the standard functions that would end the process, block
-// beyond an interrupt, or run the code of a cell on a goroutine where a panic is fatal. Methods take the receiver first.
+// Overrides returns, by their full names, replacements for the standard functions that would end the process, fill
+// the memory, block beyond an interrupt, or run the code of a cell on a goroutine where a panic is fatal. Methods take
+// the receiver first.
 func (m *Machine) Overrides() map[string]any {
 	return map[string]any{
 		"os.Exit":      m.exit,
@@ -54,6 +55,16 @@ func (m *Machine) Overrides() map[string]any {
 		"(*bytes.Buffer).Grow":    func(b *bytes.Buffer, n int) { CheckSize(float64(n)); b.Grow(n) },
 		"math/rand.Perm":          func(n int) []int { CheckSize(8 * float64(n)); return oldrand.Perm(n) },
 		"math/rand/v2.Perm":       func(n int) []int { CheckSize(8 * float64(n)); return rand.Perm(n) },
+
+		"(*strings.Builder).WriteString": func(b *strings.Builder, s string) (int, error) { reserve(b, len(s)); return b.WriteString(s) },
+		"(*strings.Builder).Write":       func(b *strings.Builder, p []byte) (int, error) { reserve(b, len(p)); return b.Write(p) },
+		"(*bytes.Buffer).WriteString":    func(b *bytes.Buffer, s string) (int, error) { reserve(b, len(s)); return b.WriteString(s) },
+		"(*bytes.Buffer).Write":          func(b *bytes.Buffer, p []byte) (int, error) { reserve(b, len(p)); return b.Write(p) },
+
+		"os.ReadFile":                   m.readFile,
+		"io/ioutil.ReadFile":            m.readFile,
+		"(*os/exec.Cmd).Output":         m.output,
+		"(*os/exec.Cmd).CombinedOutput": m.combinedOutput,
 
 		"errors.As": errorsAs,
 	}

@@ -18,7 +18,12 @@ type Panic struct {
 }
 
 // Error returns what Go would print after "panic: ". Compiled code that recovers the panic sees this.
-func (p *Panic) Error() string { return fmt.Sprint(p.value) }
+func (p *Panic) Error() string {
+	if isEndless(p.value, true) {
+		return fmt.Sprintf("a %T that contains itself", p.value)
+	}
+	return fmt.Sprint(p.value)
+}
 
 // hold takes over one count of r.unwinding until the panic is recovered.
 func (p *Panic) hold(r *run) {

@@ -93,15 +93,23 @@ func Append(args []reflect.Value) []reflect.Value {
 		more = reflect.ValueOf([]byte(more.String()))
 	}
 	if length := slice.Len() + more.Len(); length > slice.Cap() || length < 0 {
-		checkAllocation(length, slice.Type().Elem(), "runtime error: growslice: len out of range")
+		checkGrowth(slice, length)
 	}
 	return values(reflect.AppendSlice(slice, more))
 }
 
 // AppendOne (slice, element) → slice is the built-in append for a slice that is full.
 func AppendOne(args []reflect.Value) []reflect.Value {
-	checkAllocation(args[0].Len()+1, args[1].Type(), "runtime error: growslice: len out of range")
+	checkGrowth(args[0], args[0].Len()+1)
 	return values(reflect.Append(args[0], args[1]))
+}
+
+// checkGrowth panics if a slice cannot grow to a length. Go gives a large one a quarter more than it had.
+func checkGrowth(slice reflect.Value, length int) {
+	if length > 0 {
+		length = max(length, slice.Cap()+slice.Cap()/4)
+	}
+	checkAllocation(length, slice.Type().Elem(), "runtime error: growslice: len out of range")
 }
 
 // Copy (slice, slice or string) → count is the built-in copy.

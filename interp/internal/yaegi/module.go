@@ -26,6 +26,10 @@ import (
 	"loopbook/interp/internal/rtype"
 )
 
+// MaxInline is the size of the largest array, field or element that lowered code should name. Yaegi allocates a value of
+// every type that a module names and, on each call, of every expression, even one that only has its address taken.
+const MaxInline = 16 << 10
+
 // A Module is the lowered code of one cell.
 type Module struct {
 	types     map[reflect.Type]string
@@ -38,7 +42,7 @@ func (m *Module) Type(t reflect.Type) string {
 	if t.PkgPath() == "" && t.Name() == t.Kind().String() {
 		return t.Name()
 	}
-	if t.Name() == "" && t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Array && t == reflect.PointerTo(t.Elem()) {
+	if t.Name() == "" && t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Array && t.Elem().Size() <= MaxInline && t == reflect.PointerTo(t.Elem()) {
 		return "*" + m.Type(t.Elem()) // spelt any other way, it cannot be indexed
 	}
 	if m.types == nil {
