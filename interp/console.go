@@ -26,8 +26,8 @@ type console struct {
 	progressID string // of the output that holds the bars, if there is one
 }
 
-// streams returns the cell's standard streams. Reading ends when ctx does.
-func (c *console) streams(ctx context.Context) stdio.Console {
+// standardStreams returns the cell's standard streams. Reading ends when ctx does.
+func (c *console) standardStreams(ctx context.Context) stdio.Console {
 	stderr := stream{c, c.frontend.Stderr()}
 	return stdio.Console{
 		Stdin:  &keyboard{ask: func() (string, error) { return c.frontend.Input(ctx, "", false) }, warnings: stderr},

@@ -23,6 +23,9 @@ type Evaluator struct {
 	comments       assist.Comments
 	streams        *stdio.Streams
 	stdout, stderr io.Writer // lead to the current cell
+
+	interactions interactions
+	turn         chan struct{} // holds a token while a cell or an interaction runs
 }
 
 // New returns an evaluator with nothing defined. Until it is closed it has the process's os.Stdin,
@@ -33,7 +36,7 @@ func New() (*Evaluator, error) {
 		return nil, fmt.Errorf("capturing the output of cells: %w", err)
 	}
 	e := &Evaluator{comments: assist.Comments{}, streams: streams, stdout: stdio.Writer(os.Stdout), stderr: stdio.Writer(os.Stderr)}
-	e.session = engine.New(e.report)
+	e.session, e.turn = engine.New(e.report), make(chan struct{}, 1)
 	return e, nil
 }
 
@@ -63,17 +66,24 @@ func (e *Evaluator) Language() cell.Language {
 
 // Execute runs a cell, and returns the display of its last expression if it has one.
 func (e *Evaluator) Execute(ctx context.Context, request cell.Request, frontend cell.Frontend) (*cell.Display, error) {
+	// Running a cell again replaces its outputs, and so its controls.
+	e.interactions.close(func(i *interaction) bool { return request.ID != "" && i.cellID == request.ID })
+	done, err := e.awaitTurn(ctx)
+	if err != nil {
+		return nil, cellError(ctx, err)
+	}
+	defer done()
 	out := &console{frontend: frontend, interactive: request.Interactive, flush: e.streams.Flush}
-	previous := e.streams.Connect(out.streams(ctx))
+	previous := e.streams.Connect(out.standardStreams(ctx))
 	if request.Silent {
 		// Goroutines that are still running go on printing under the last cell that can be seen.
 		defer e.streams.Connect(previous)
 	}
 	defer e.streams.Flush()
-	ctx, finish := display.WithSink(ctx, out)
+	run := &execution{Evaluator: e, name: fmt.Sprintf("In[%d]", request.Count), cellID: request.ID, console: out}
+	ctx, finish := display.WithSink(ctx, run)
 	defer finish()
 
-	run := &execution{Evaluator: e, name: fmt.Sprintf("In[%d]", request.Count), console: out}
 	values, err := run.cell(ctx, request.Code)
 	if err != nil {
 		return nil, cellError(ctx, err)
@@ -101,11 +111,12 @@ func (e *Evaluator) Evaluate(ctx context.Context, expression string) (cell.Displ
 	return e.show(ctx, values)
 }
 
-// An execution is one run of one cell.
+// An execution is one run of one cell. It is the [display.Sink] and the [cell.Stage] of that cell.
 type execution struct {
 	*Evaluator
-	name    string // as errors call the cell
-	console *console
+	name   string // as errors call the cell
+	cellID string
+	*console
 }
 
 // cell runs the steps of code, and returns the values of the last.

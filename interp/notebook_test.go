@@ -2,6 +2,7 @@ package interp
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -17,6 +18,8 @@ type notebook struct {
 	t       testing.TB
 	count   int
 	answers []string // to requests for input; without any, the notebook is headless
+	cellID  string
+	comms   []*comm
 
 	mu         sync.Mutex
 	transcript strings.Builder
@@ -44,7 +47,7 @@ func (n *notebook) run(code string) string { return n.runUntil(n.t.Context(), co
 // runUntil returns the cell's output, followed by its result or its failure.
 func (n *notebook) runUntil(ctx context.Context, code string) string {
 	n.count++
-	result, err := n.Execute(ctx, cell.Request{Code: code, Count: n.count, Interactive: n.answers != nil}, n)
+	result, err := n.Execute(ctx, cell.Request{Code: code, Count: n.count, ID: n.cellID, Interactive: n.answers != nil}, n)
 	if failure, failed := err.(*cell.Error); failed { //nolint:errorlint // the kernel gets it unwrapped
 		fmt.Fprintf(n, "[failed %s] %s", failure.Name, strings.Join(failure.Traceback, "\n"))
 	} else if result != nil {
@@ -88,6 +91,30 @@ func (n *notebook) Display(d cell.Display) { fmt.Fprintf(n, "[display %v]", d.Da
 func (n *notebook) Update(d cell.Display)  { fmt.Fprintf(n, "[update %v]", d.Data["text/plain"]) }
 func (n *notebook) Clear(bool)             { fmt.Fprint(n, "[clear]") }
 func (n *notebook) Page(data cell.Bundle)  { fmt.Fprintf(n, "[page %v]", data["text/plain"]) }
+
+func (n *notebook) OpenComm(_ string, data, _ any, receive cell.Receiver) cell.Comm {
+	c := &comm{id: fmt.Sprint(len(n.comms)), receive: receive, sent: make(chan string, 100)}
+	c.Send(data)
+	c.opening = <-c.sent
+	n.comms = append(n.comms, c)
+	return c
+}
+
+// A comm records what is sent on it, as JSON.
+type comm struct {
+	id, opening string
+	receive     cell.Receiver
+	sent        chan string
+	closed      bool
+}
+
+func (c *comm) ID() string { return c.id }
+func (c *comm) Close()     { c.closed = true }
+
+func (c *comm) Send(data any) {
+	text, _ := json.Marshal(data) // a failure would leave it empty
+	c.sent <- string(text)
+}
 
 func (n *notebook) Input(context.Context, string, bool) (string, error) {
 	switch {

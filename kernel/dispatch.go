@@ -23,8 +23,10 @@ var shellHandlers = map[string]handler{
 	"inspect_request":     withContent((*Kernel).inspect),
 	"is_complete_request": withContent((*Kernel).isComplete),
 	"history_request":     withContent((*Kernel).recall),
-	"comm_info_request":   (*Kernel).commInfo,
+	"comm_info_request":   withContent((*Kernel).commInfo),
 	"comm_open":           withContent((*Kernel).refuseComm),
+	"comm_msg":            withContent((*Kernel).commMessage),
+	"comm_close":          withContent((*Kernel).commClose),
 	"shutdown_request":    withContent((*Kernel).shutdown), // where older clients send it
 }
 
@@ -181,18 +183,4 @@ type shutdownRequest struct {
 func (k *Kernel) shutdown(_ context.Context, _ *message, content shutdownRequest) (object, error) {
 	k.stop()
 	return object{"restart": content.Restart}, nil
-}
-
-func (*Kernel) commInfo(context.Context, *message) (object, error) {
-	return object{"comms": object{}}, nil
-}
-
-type commOpen struct {
-	ID string `json:"comm_id"`
-}
-
-// refuseComm closes a comm at once, as the protocol asks of a kernel that lacks its target.
-func (k *Kernel) refuseComm(_ context.Context, request *message, content commOpen) (object, error) {
-	k.publish(request, "comm_close", mustMarshal(object{"comm_id": content.ID, "data": object{}}))
-	return object{}, nil
 }

@@ -17,6 +17,8 @@ type frontend struct {
 	// ask puts a question to the user. It is nil if the client cannot.
 	ask func(ctx context.Context, prompt string, password bool) (string, error)
 
+	openComm func(target string, data, metadata any, receive cell.Receiver) cell.Comm
+
 	pagesMu sync.Mutex
 	pages   []json.RawMessage
 }
@@ -27,6 +29,9 @@ func (k *Kernel) newFrontend(cellCtx context.Context, request *message, content 
 		publish = func(string, json.RawMessage) {}
 	}
 	front := &frontend{cellCtx: cellCtx}
+	front.openComm = func(target string, data, metadata any, receive cell.Receiver) cell.Comm {
+		return k.openComm(request, target, data, metadata, receive)
+	}
 	if content.AllowStdin {
 		front.ask = func(ctx context.Context, prompt string, password bool) (string, error) {
 			return k.prompter.ask(ctx, request, prompt, password)
@@ -60,6 +65,10 @@ func (f *frontend) Update(d cell.Display) {
 }
 
 func (f *frontend) Clear(wait bool) { f.clear(wait) }
+
+func (f *frontend) OpenComm(target string, data, metadata any, receive cell.Receiver) cell.Comm {
+	return f.openComm(target, data, metadata, receive)
+}
 
 func (f *frontend) Page(data cell.Bundle) {
 	page, err := marshalDisplay(cell.Display{Data: data}, object{"source": "page", "start": 0})

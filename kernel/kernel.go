@@ -48,9 +48,13 @@ type Kernel struct {
 	doomed         []*message // what was waiting behind a cell that failed
 
 	prompter *prompter
+	comms    sync.Map // the open ones, by id
 
 	mu         sync.Mutex
 	cancelWork context.CancelFunc // of the shell's latest request
+	// background is for work that outlasts its request. An interrupt cancels it, and the next such work gets a new one.
+	serving, background context.Context
+	cancelBackground    context.CancelFunc
 }
 
 // Listen opens the kernel's sockets. Clients can connect at once, and their requests wait for Serve.
@@ -65,7 +69,7 @@ func Listen(connection Connection, options Options) (*Kernel, error) {
 	options.OutputLimit = cmp.Or(options.OutputLimit, DefaultOutputLimit)
 	options.Log = cmp.Or(options.Log, slog.New(slog.NewTextHandler(os.Stderr, nil)))
 
-	k := &Kernel{options: options, session: newSession(connection), cancelWork: func() {}}
+	k := &Kernel{options: options, session: newSession(connection), cancelWork: func() {}, cancelBackground: func() {}}
 	k.shell = zmtp.NewRouter(listeners[connection.ShellPort], zmtp.DefaultLimits)
 	k.control = zmtp.NewRouter(listeners[connection.ControlPort], zmtp.DefaultLimits)
 	k.stdin = zmtp.NewRouter(listeners[connection.StdinPort], zmtp.DefaultLimits)
@@ -80,7 +84,7 @@ func Listen(connection Connection, options Options) (*Kernel, error) {
 func (k *Kernel) Serve(ctx context.Context, evaluator Evaluator) {
 	ctx, k.stop = context.WithCancel(ctx)
 	defer k.stop()
-	k.evaluator, k.language = evaluator, evaluator.Language()
+	k.serving, k.evaluator, k.language = ctx, evaluator, evaluator.Language()
 	k.publishStatus(nil, "starting")
 
 	shellDone := make(chan struct{})
@@ -107,6 +111,17 @@ func (k *Kernel) Interrupt() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.cancelWork()
+	k.cancelBackground()
+}
+
+// untilInterrupt returns a context that the next interrupt or a shutdown cancels.
+func (k *Kernel) untilInterrupt() context.Context {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.background == nil || k.background.Err() != nil {
+		k.background, k.cancelBackground = context.WithCancel(k.serving)
+	}
+	return k.background
 }
 
 // interruptible returns the context that Interrupt cancels from now on.
@@ -134,8 +149,12 @@ func (k *Kernel) receive(ctx context.Context, socket *zmtp.Router) *message {
 }
 
 func (k *Kernel) publish(parent *message, kind string, content json.RawMessage) {
+	k.publishWith(parent, kind, noFields, content)
+}
+
+func (k *Kernel) publishWith(parent *message, kind string, metadata, content json.RawMessage) {
 	topic := []byte("kernel." + k.session.id + "." + kind)
-	frames, _ := k.session.encode(zmtp.Frames{topic}, parent, kind, content)
+	frames, _ := k.session.encodeWith(zmtp.Frames{topic}, parent, kind, metadata, content)
 	k.iopub.Publish(frames)
 }
 

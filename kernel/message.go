@@ -133,6 +133,12 @@ func (s *session) decode(request zmtp.Request) (*message, error) {
 
 // encode frames a message, and returns its id too. The parent is nil if no request caused it.
 func (s *session) encode(route zmtp.Frames, parent *message, kind string, content json.RawMessage) (zmtp.Frames, string) {
+	return s.encodeWith(route, parent, kind, noFields, content)
+}
+
+var noFields = json.RawMessage("{}")
+
+func (s *session) encodeWith(route zmtp.Frames, parent *message, kind string, metadata, content json.RawMessage) (zmtp.Frames, string) {
 	h := header{
 		ID:       uuid.NewString(),
 		Type:     kind,
@@ -141,8 +147,7 @@ func (s *session) encode(route zmtp.Frames, parent *message, kind string, conten
 		Date:     time.Now().UTC().Format("2006-01-02T15:04:05.000000Z"),
 		Version:  protocolVersion,
 	}
-	empty := []byte("{}")
-	signed := zmtp.Frames{mustMarshal(h), empty, empty, content}
+	signed := zmtp.Frames{mustMarshal(h), noFields, metadata, content}
 	if parent != nil {
 		signed[1] = parent.header
 	}

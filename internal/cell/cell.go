@@ -85,6 +85,9 @@ type Frontend interface {
 	// Page shows help text in the client's pager, when the cell ends.
 	Page(data Bundle)
 
+	// OpenComm opens a comm to a target that the client has. The data and metadata must marshal to JSON objects.
+	OpenComm(target string, data, metadata any, receive Receiver) Comm
+
 	// Input asks the user for a line, which comes without its newline. It returns ErrNoInput if
 	// nobody can be asked, io.EOF if the user ended the input, and ctx's error on an interrupt.
 	Input(ctx context.Context, prompt string, password bool) (string, error)

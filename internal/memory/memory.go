@@ -49,10 +49,26 @@ func Check(size float64) error {
 	if size < SmallChange && unchecked.Add(int64(max(size, 0))) < SmallChange {
 		return nil
 	}
-	if unchecked.Store(0); HasRoom(size) {
-		return nil
+	if unchecked.Store(0); !HasRoom(size) {
+		return fmt.Errorf("out of memory: cannot allocate %.1f MiB, with %s", size/mebibyte, Describe())
 	}
-	return fmt.Errorf("out of memory: cannot allocate %.1f MiB, with %s", size/mebibyte, Describe())
+	if !hasAddresses(size) {
+		return fmt.Errorf("out of memory: cannot allocate %.1f MiB in one piece within ulimit -v", size/mebibyte)
+	}
+	return nil
+}
+
+// hasAddresses reports whether a block is sure to find addresses in a row. The heap never gives any back, and those
+// that it has free may lie in small pieces.
+func hasAddresses(size float64) bool {
+	const arena, pieces = 64 * mebibyte, 16
+	if size < arena || size+2*arena < float64(addressesLeft()) {
+		return true
+	}
+	debug.FreeOSMemory()
+	samples := []metrics.Sample{{Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return size < float64(samples[0].Value.Uint64())/pieces
 }
 
 // Describe says how much is in use.

@@ -17,11 +17,7 @@ func systemMemory() uint64 {
 	if syscall.Sysinfo(&info) == nil {
 		limit = (info.Totalram + info.Totalswap) * uint64(info.Unit)
 	}
-	var space syscall.Rlimit
-	if pages, ok := firstNumber("/proc/self/statm"); ok && syscall.Getrlimit(syscall.RLIMIT_AS, &space) == nil {
-		left := space.Cur - min(space.Cur, pages*uint64(os.Getpagesize()))
-		limit = min(limit, left/2+uint64(InUse())) // the heap never gives addresses back, so garbage counts too
-	}
+	limit = min(limit, addressesLeft()/2+uint64(InUse())) // the heap never gives addresses back, so garbage counts too
 	groups, _ := os.ReadFile("/proc/self/cgroup") // without it there are none
 	for line := range strings.Lines(string(groups)) {
 		root, file := "/sys/fs/cgroup", "memory.max"
@@ -37,6 +33,16 @@ func systemMemory() uint64 {
 		}
 	}
 	return limit
+}
+
+// addressesLeft returns what ulimit -v leaves of the address space.
+func addressesLeft() uint64 {
+	var space syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_AS, &space) != nil || space.Cur == math.MaxUint64 {
+		return math.MaxUint64
+	}
+	pages, _ := firstNumber("/proc/self/statm")
+	return space.Cur - min(space.Cur, pages*uint64(os.Getpagesize()))
 }
 
 func firstNumber(file string) (number uint64, ok bool) {

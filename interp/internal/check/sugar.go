@@ -33,18 +33,37 @@ func (c *checker) desugar() bool {
 	}
 	changed = c.showLastCall() || changed
 	for _, root := range topLevel {
-		astutil.Apply(root, func(cursor *astutil.Cursor) bool {
-			_, isFunction := cursor.Node().(*ast.FuncLit)
-			return !isFunction
-		}, func(cursor *astutil.Cursor) bool {
-			if value, ok := cursor.Node().(ast.Expr); ok && c.leavesOffError(value, cursor.Parent()) {
-				cursor.Replace(c.mustCall(value, len(c.valuesOf(value))-1))
-				changed = true
-			}
-			return true
-		})
+		changed = c.checkErrors(root, 0) || changed
 	}
 	return changed
+}
+
+// checkErrors makes the errors that are left off in root fail the cell, and reports whether there were any. It leaves
+// functions alone, but for those that are given to display.Interact; root may be the body of one, with that many results.
+func (c *checker) checkErrors(root ast.Node, results int) (changed bool) {
+	astutil.Apply(root, func(cursor *astutil.Cursor) bool {
+		function, isFunction := cursor.Node().(*ast.FuncLit)
+		if call, isArgument := cursor.Parent().(*ast.CallExpr); isFunction && isArgument && c.callsInteract(call) {
+			changed = c.checkErrors(function.Body, function.Type.Results.NumFields()) || changed
+		}
+		return !isFunction
+	}, func(cursor *astutil.Cursor) bool {
+		value, isValue := cursor.Node().(ast.Expr)
+		if statement, ok := cursor.Parent().(*ast.ReturnStmt); ok && len(statement.Results) < results {
+			return true // the call gives all the results
+		}
+		if isValue && c.leavesOffError(value, cursor.Parent()) {
+			cursor.Replace(c.mustCall(value, len(c.valuesOf(value))-1))
+			changed = true
+		}
+		return true
+	})
+	return changed
+}
+
+func (c *checker) callsInteract(call *ast.CallExpr) bool {
+	callee, _ := typeutil.Callee(c.Info, call).(*types.Func)
+	return callee != nil && callee.FullName() == "loopbook/lib/display.Interact"
 }
 
 // supplyContext gives the cell's context to a call of a library function that leaves it out.

@@ -41,6 +41,7 @@ type run struct {
 
 	// Guarded by machine.mu.
 	label      unsafe.Pointer
+	ended      bool // its cell has
 	goroutines int
 	idle       chan struct{} // closed when the last of them ends
 	failure    *failure
@@ -105,8 +106,10 @@ func (m *Machine) Run(ctx context.Context, cell func()) ([]any, error) {
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.current == r {
-		m.current = outer
+	if r.ended = true; m.current == r {
+		if m.current = outer; outer != nil && outer.ended {
+			m.current = nil
+		}
 	}
 	if r.failure != nil {
 		return nil, r.failure.describe()
