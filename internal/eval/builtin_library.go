@@ -107,9 +107,13 @@ func compareBytes(c *compiler, call builtinCall) value {
 }
 
 func assertion(c *compiler, call builtinCall) value {
+	condition := call.Args[0]
+	if cast, ok := condition.(*ir.Cast); ok {
+		condition = cast.X
+	}
 	c.host(nil, func(w *Warp) {
 		if failed := w.active &^ w.nonZero(call.args[0][0]); failed != 0 {
-			panic(w.laneErrorf(failed.First(), "the assertion %s failed", ir.Text(ir.Unconverted(call.Args[0]))))
+			panic(w.laneErrorf(failed.First(), "the assertion %s failed", ir.Text(condition)))
 		}
 	})
 	return nil
