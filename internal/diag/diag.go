@@ -22,6 +22,8 @@ func (p Pos) Position() Pos { return p }
 func (p Pos) Place() string {
 	if p.Line == 0 {
 		return p.File
+	} else if p.File == "" {
+		return fmt.Sprint("line ", p.Line)
 	}
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, max(p.Col, 1))
 }

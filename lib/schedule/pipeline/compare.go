@@ -71,7 +71,7 @@ func (p *Pipeline) tradeoff(ctx context.Context, size []int) (Tradeoff, error) {
 		}
 	}
 	row.Parallelism = float64(row.Operations) / longest
-	simulated, err := cachesim.Run(ctx, p.machine(), nest.Args, nest.Program, cachesim.Flush())
+	simulated, err := cachesim.Run(ctx, p.machine(), nest.Args, nest.plain, cachesim.Flush())
 	if err != nil {
 		return row, err
 	}

@@ -21,6 +21,7 @@ import (
 type Nest struct {
 	// Program is a C function of the inputs and then the output, each an array with its
 	// last dimension first. A round_up tail or an update can make the output larger than was asked.
+	// With gpu_tile it is mapped to a GPU.
 	Program *loop.Program
 	// Args holds the data of the inputs that have any, for running Program.
 	Args loop.Args
@@ -28,6 +29,7 @@ type Nest struct {
 	Funcs []Usage
 
 	lowered *lower.Lowered
+	plain   *loop.Program // Program before any mapping to a GPU
 }
 
 // Usage is what one Func costs under a schedule. An inlined Func has no stores and no buffer.
@@ -68,6 +70,10 @@ func (p *Pipeline) Lower(ctx context.Context, size ...int) (*Nest, error) {
 	}
 	program := lowered.Program().Named(cmp.Or(p.name, p.plan.Output().Name))
 	nest := &Nest{Program: tree.Program(program), Args: loop.Args{}, lowered: lowered}
+	nest.plain = nest.Program
+	if nest.Program, err = p.onGPU(ctx, nest.plain); err != nil {
+		return nil, err
+	}
 	for f, data := range p.data {
 		nest.Args[lowered.Buffers[f].Var.Name] = data.clone().Data
 	}
@@ -104,7 +110,7 @@ func (p *Pipeline) Realize(ctx context.Context, size ...int) (*Buffer, error) {
 	}
 	for _, input := range p.plan.Inputs {
 		if p.data[input] == nil {
-			return nil, input.Errorf("the input %s has no data", input.Name).Try("With(%q, data) before Realize", input.Name)
+			return nil, input.Errorf("the input %s has no data", input.Name).WithHint("  try: With(%q, data) before Realize", input.Name)
 		}
 	}
 	var bytes int64
@@ -113,9 +119,9 @@ func (p *Pipeline) Realize(ctx context.Context, size ...int) (*Buffer, error) {
 	}
 	if bytes > maxRealizedBytes {
 		return nil, p.plan.Output().Errorf("for an output of %s the buffers take %s, and Realize allows %s", lower.Shape(convertAll[int64](size)),
-			display.Bytes.Format(float64(bytes)), display.Bytes.Format(maxRealizedBytes)).Try("a smaller output, or computing producers at inner loops")
+			display.Bytes.Format(float64(bytes)), display.Bytes.Format(maxRealizedBytes)).WithHint("  try: a smaller output, or computing producers at inner loops")
 	}
-	program := tree.Of(nest.Program)
+	program := tree.Of(nest.plain)
 	arguments, err := args.Bind(program, nest.Args, args.Options{})
 	if err != nil {
 		return nil, err

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"loopbook/internal/diag"
+	"loopbook/internal/ir"
 	"loopbook/lib/display"
 	"loopbook/lib/machine"
 	"loopbook/lib/schedule/pipeline/internal/algo"
@@ -59,8 +61,8 @@ func (p *Pipeline) Schedule(steps ...Directives) (*Pipeline, error) {
 		return nil, errUndefined
 	}
 	directives, err := p.plan.ParseSchedule(join(steps, "\n"))
-	if refusal := (*algo.Error)(nil); errors.As(err, &refusal) {
-		refusal.Nest = p.plan.Outline()
+	if refusal := (*diag.Error)(nil); errors.As(err, &refusal) {
+		err = algo.InNest(refusal, p.plan.Outline())
 	}
 	if err != nil {
 		return nil, err
@@ -69,7 +71,7 @@ func (p *Pipeline) Schedule(steps ...Directives) (*Pipeline, error) {
 }
 
 func (p *Pipeline) scheduled(directives []algo.Directive) (*Pipeline, error) {
-	made, err := plan.Make(p.plan.Algorithm, directives)
+	made, err := plan.Make(p.plan.Algorithm, directives, p.machine)
 	if err != nil {
 		return nil, err
 	}
@@ -85,13 +87,29 @@ func (p *Pipeline) AutoSchedule(ctx context.Context, size ...int) (*Pipeline, er
 	if p.isUndefined() {
 		return nil, errUndefined
 	}
-	chosen, err := auto.Schedule(ctx, p.plan.Algorithm, p.request(size), p.machine())
+	chosen, err := auto.Schedule(ctx, p.plan, p.request(size), p.machine())
 	if err != nil {
 		return nil, err
 	}
-	bare := p.Named("automatic")
-	bare.directives = nil
-	return bare.Schedule(Directives(chosen))
+	return p.Named("automatic").scheduled(chosen)
+}
+
+// Reassociate returns the pipeline with leave to add up its floating-point sums and products in any
+// order, so that their RDom loops can be reordered, vectorized and run in parallel. That changes the
+// rounding. It is the directive reassociate() on every such update.
+func (p *Pipeline) Reassociate() (*Pipeline, error) {
+	if p.isUndefined() {
+		return nil, errUndefined
+	}
+	var leave []algo.Directive
+	for _, f := range p.plan.Funcs {
+		for _, stage := range p.plan.Of[f].Stages {
+			if stage.Fold() != ir.NoOp && !stage.Commutes() {
+				leave = append(leave, algo.Directive{Func: f, Update: stage.Index, Verb: "reassociate"})
+			}
+		}
+	}
+	return p.scheduled(slices.Concat(leave, p.directives))
 }
 
 // Named returns the pipeline under a name, for tables and legends.
@@ -115,7 +133,7 @@ func (p *Pipeline) For(target machine.Machine) (*Pipeline, error) {
 	}
 	q, own := *p, target.Clone()
 	q.machine = func() machine.Machine { return own }
-	return &q, nil
+	return q.scheduled(p.directives)
 }
 
 // With returns the pipeline with data for an input: anything that [NewBuffer] takes.
@@ -154,7 +172,7 @@ func checkInput(f *algo.Func, data *Buffer) error {
 		return nil
 	}
 	return f.Errorf("the data for %s is %s, which is not what it declares", f.Name, data).
-		Try("%s := input(%s, %s)", f.Name, data.typeName(), strings.Join([]string{"x", "y", "c", "n"}[:len(data.Extents)], ", "))
+		WithHint("  try: %s := input(%s, %s)", f.Name, data.typeName(), strings.Join([]string{"x", "y", "c", "n"}[:len(data.Extents)], ", "))
 }
 
 func (p *Pipeline) request(size []int) lower.Request {

@@ -85,18 +85,27 @@ func (d *Def) Independent(name string) bool {
 	return false
 }
 
-// Commutes reports whether an update gives the same result in any serial order:
-// it folds integers into its Func with one associative and commutative operator.
-func (d *Def) Commutes() bool {
+// Fold returns the associative and commutative operator with which an update folds values into its
+// Func, or NoOp if it does anything else.
+func (d *Def) Fold() ir.Op {
 	v, selfReads := d.Value, 0
 	for _, call := range d.Calls {
 		if call.Func == d.Func {
 			selfReads++
 		}
 	}
-	return selfReads == 1 && v.Kind == Binary && v.Type.IsInteger() &&
-		slices.Contains([]ir.Op{ir.Add, ir.Mul, ir.Min, ir.Max, ir.BitAnd, ir.BitOr, ir.BitXor}, v.Op) &&
-		slices.ContainsFunc(v.Args, func(arg *Expr) bool { return arg.Func == d.Func && slices.EqualFunc(arg.Args, d.Args, equal) })
+	if selfReads == 1 && v.Kind == Binary && slices.Contains([]ir.Op{ir.Add, ir.Mul, ir.Min, ir.Max, ir.BitAnd, ir.BitOr, ir.BitXor}, v.Op) &&
+		slices.ContainsFunc(v.Args, func(arg *Expr) bool { return arg.Func == d.Func && slices.EqualFunc(arg.Args, d.Args, equal) }) {
+		return v.Op
+	}
+	return ir.NoOp
+}
+
+// Scatters reports whether the element that an update stores to changes with its RDom.
+func (d *Def) Scatters() bool {
+	return slices.ContainsFunc(d.Args, func(arg *Expr) bool {
+		return slices.ContainsFunc(arg.All(Variable), func(v *Expr) bool { return v.RDom != nil })
+	})
 }
 
 // An RDom is a box that an update loops over, its first variable innermost.

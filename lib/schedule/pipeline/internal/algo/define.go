@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
@@ -15,20 +16,20 @@ var axes = []string{"x", "y", "z", "w"}
 
 func (r *reader) bind(pos Pos, name string, meaning any) {
 	if _, taken := r.names[name]; taken {
-		Raise(pos.Errorf("%s is declared already", name).Try("another name"))
+		diag.Raise(pos.Errorf("%s is declared already", name).WithHint("  try: another name"))
 	}
 	if isBuiltin(name) {
-		Raise(pos.Errorf("%s is a built-in function", name).Try("another name"))
+		diag.Raise(pos.Errorf("%s is a built-in function", name).WithHint("  try: another name"))
 	}
 	r.names[name] = meaning
 }
 
 func (r *reader) addFunc(f *Func) {
 	if len(f.Vars) == 0 || len(f.Vars) > maxDimensions {
-		Raise(f.Errorf("%s has %d dimensions", f.Name, len(f.Vars)).Try("from 1 to %d", maxDimensions))
+		diag.Raise(f.Errorf("%s has %d dimensions", f.Name, len(f.Vars)).WithHint("  try: from 1 to %d", maxDimensions))
 	}
 	if len(r.Funcs) == maxFuncs {
-		Raise(f.Errorf("a pipeline may have at most %d Funcs", maxFuncs))
+		diag.Raise(f.Errorf("a pipeline may have at most %d Funcs", maxFuncs))
 	}
 	if r.bind(f.Pos, f.Name, f); f.IsInput() {
 		r.Inputs = append(r.Inputs, f)
@@ -50,7 +51,7 @@ func (r *reader) declare(name *ast.Ident, value ast.Expr) {
 	default:
 		constant := r.expr(value)
 		if constant.Kind != Literal && constant.Kind != Size {
-			Raise(pos.Errorf("%s is not a constant", name.Name).Try("a Func, as in %s(x, y) = %s", name.Name, r.source(value)))
+			diag.Raise(pos.Errorf("%s is not a constant", name.Name).WithHint("  try: a Func, as in %s(x, y) = %s", name.Name, r.source(value)))
 		}
 		r.bind(pos, name.Name, constant)
 	}
@@ -58,8 +59,8 @@ func (r *reader) declare(name *ast.Ident, value ast.Expr) {
 
 func (r *reader) input(pos Pos, name string, args []ast.Expr) *Func {
 	if len(args) < 2 || Types[r.source(args[0])] == nil {
-		Raise(pos.Errorf("input %s needs a type, and a name or a size for each dimension", name).
-			Try("input(uint8, x, y) or input(float32, 512, 512); the types are uint8, int8, their 16- and 32-bit kin, float32 and float64"))
+		diag.Raise(pos.Errorf("input %s needs a type, and a name or a size for each dimension", name).
+			WithHint("  try: input(uint8, x, y) or input(float32, 512, 512); the types are uint8, int8, their 16- and 32-bit kin, float32 and float64"))
 	}
 	f := &Func{Pos: pos, Name: name, Type: Types[r.source(args[0])]}
 	for i, arg := range args[1:] {
@@ -67,10 +68,10 @@ func (r *reader) input(pos Pos, name string, args []ast.Expr) *Func {
 		if e := r.expr(arg); e.Kind == Variable && e.RDom == nil {
 			variable = e.Name
 		} else if size = r.integer(arg); size <= 0 {
-			Raise(r.pos(arg).Errorf("input %s cannot have a size of %d", name, size))
+			diag.Raise(r.pos(arg).Errorf("input %s cannot have a size of %d", name, size))
 		}
 		if slices.Contains(f.Vars, variable) {
-			Raise(r.pos(arg).Errorf("input %s has two dimensions called %s", name, variable))
+			diag.Raise(r.pos(arg).Errorf("input %s has two dimensions called %s", name, variable))
 		}
 		f.Vars, f.Sizes = append(f.Vars, variable), append(f.Sizes, size)
 	}
@@ -79,13 +80,13 @@ func (r *reader) input(pos Pos, name string, args []ast.Expr) *Func {
 
 func (r *reader) rdom(pos Pos, name string, args []ast.Expr) *RDom {
 	if len(args) == 0 || len(args)%2 != 0 || len(args) > 2*maxDimensions {
-		Raise(pos.Errorf("RDom %s needs a first value and an extent for each of 1 to %d variables", name, maxDimensions).Try("rdom(0, 10) or rdom(-1, 3, -1, 3)"))
+		diag.Raise(pos.Errorf("RDom %s needs a first value and an extent for each of 1 to %d variables", name, maxDimensions).WithHint("  try: rdom(0, 10) or rdom(-1, 3, -1, 3)"))
 	}
 	domain := &RDom{Pos: pos, Name: name}
 	for i, arg := range args {
 		bound := r.expr(arg)
 		if bound.Type != ir.Int32 || bound.All(Variable) != nil || bound.All(Call) != nil {
-			Raise(bound.Errorf("the bounds of RDom %s must be integers made of constants and the sizes of inputs", name).Try("rdom(0, in.width), say"))
+			diag.Raise(bound.Errorf("the bounds of RDom %s must be integers made of constants and the sizes of inputs", name).WithHint("  try: rdom(0, in.width), say"))
 		}
 		if i%2 == 0 {
 			domain.Mins, domain.Vars = append(domain.Mins, bound), append(domain.Vars, name+"."+axes[i/2])
@@ -106,7 +107,7 @@ func (r *reader) clamped(pos Pos, name string, args []ast.Expr) *Func {
 		input = r.Func(r.source(args[0]))
 	}
 	if input == nil || !input.IsInput() {
-		Raise(pos.Errorf("clamped takes one input").Try("%s := clamped(in); for a Func, use f(clamp(x, 0, 99))", name))
+		diag.Raise(pos.Errorf("clamped takes one input").WithHint("  try: %s := clamped(in); for a Func, use f(clamp(x, 0, 99))", name))
 	}
 	f := &Func{Pos: pos, Name: name, Type: input.Type, Vars: input.Vars}
 	read := &Expr{Pos: pos, Kind: Call, Type: input.Type, Func: input}
@@ -146,11 +147,14 @@ func (r *reader) define(s *ast.AssignStmt, name string, argSyntax []ast.Expr) {
 	pos := r.pos(s)
 	op, isCompound := updateOperators[s.Tok]
 	if !isCompound && s.Tok != token.ASSIGN {
-		Raise(pos.Errorf("%s cannot be defined with %s", name, s.Tok).Try("=, +=, -=, *= or /="))
+		diag.Raise(pos.Errorf("%s cannot be defined with %s", name, s.Tok).WithHint("  try: =, +=, -=, *= or /="))
 	}
-	args, value := r.subscripts(argSyntax), r.expr(s.Rhs[0])
+	args := r.subscripts(argSyntax)
+	r.defining, r.definingAt = name, args
+	value := r.expr(s.Rhs[0])
+	r.defining = ""
 	if value.Type == ir.Bool {
-		Raise(value.Errorf("%s cannot hold a condition", name).Try("uint8(%s)", r.source(s.Rhs[0])))
+		diag.Raise(value.Errorf("%s cannot hold a condition", name).WithHint("  try: uint8(%s)", r.source(s.Rhs[0])))
 	}
 	f := r.Func(name)
 	if f == nil {
@@ -169,8 +173,8 @@ func (r *reader) define(s *ast.AssignStmt, name string, argSyntax []ast.Expr) {
 		value = convert(value, f.Type)
 	}
 	if value.Type != f.Type && !f.IsInput() {
-		Raise(pos.Errorf("%s holds %s, but this update gives %s", name, TypeName(f.Type), TypeName(value.Type)).
-			Try("a cast, or starting from %s(%s) = %s(0)", name, strings.Join(f.Vars, ", "), TypeName(value.Type)))
+		diag.Raise(pos.Errorf("%s holds %s, but this update gives %s", name, TypeName(f.Type), TypeName(value.Type)).
+			WithHint("  try: a cast, or starting from %s(%s) = %s(0)", name, strings.Join(f.Vars, ", "), TypeName(value.Type)))
 	}
 	r.checkUpdatable(pos, f)
 	checkUpdate(f.add(pos, args, value, r.source(s)))
@@ -183,14 +187,14 @@ func (r *reader) definePure(f *Func, s *ast.AssignStmt, args []*Expr, value *Exp
 	for i, arg := range args {
 		if def.PureVar(i) == "" || slices.Contains(f.Vars, arg.Name) {
 			refuse(def, arg.Errorf("the pure definition of %s is at %s, which is not a Var of its own; a pure definition gives every point a value", f.Name, r.source(argSyntax[i])).
-				Try("moving the arithmetic to the right side, or defining %s first, which makes this line an update", start))
+				WithHint("  try: moving the arithmetic to the right side, or defining %s first, which makes this line an update", start))
 		}
 		f.Vars = append(f.Vars, arg.Name)
 	}
 	for _, v := range value.All(Variable) {
 		if v.RDom != nil {
 			refuse(def, v.Errorf("the pure definition of %s uses the RDom %s, but only an update has loops over an RDom", f.Name, v.RDom.Name).
-				Try("%s += %s, to sum over %s\n   or: to work in chunks, drop the RDom, split the consumer's loop, and compute %s at it",
+				WithHint("  try: %s += %s, to sum over %s\n   or: to work in chunks, drop the RDom, split the consumer's loop, and compute %s at it",
 					r.source(s.Lhs[0]), r.source(s.Rhs[0]), v.RDom.Name, f.Name))
 		}
 	}
@@ -230,12 +234,12 @@ func (r *reader) defineStart(f *Func, args []*Expr, op ir.Op) {
 
 func (r *reader) checkUpdatable(pos Pos, f *Func) {
 	if f.IsInput() {
-		Raise(pos.Errorf("%s is an input, which cannot be changed", f.Name).Try("copying it to a Func, and updating that"))
+		diag.Raise(pos.Errorf("%s is an input, which cannot be changed", f.Name).WithHint("  try: copying it to a Func, and updating that"))
 	}
 	for _, other := range r.Funcs {
 		for _, def := range other.Defs {
 			if other != f && slices.ContainsFunc(def.Calls, func(call *Expr) bool { return call.Func == f }) {
-				Raise(pos.Errorf("%s cannot be updated after %s has used it", f.Name, other.Name).Try("moving this line above line %d", def.Line))
+				diag.Raise(pos.Errorf("%s cannot be updated after %s has used it", f.Name, other.Name).WithHint("  try: moving this line above line %d", def.Line))
 			}
 		}
 	}
@@ -247,7 +251,7 @@ func checkUpdate(def *Def) {
 	for _, v := range def.all(Variable) {
 		if v.RDom != nil && def.RDom != nil && v.RDom != def.RDom {
 			refuse(def, v.Errorf("this update of %s uses two RDoms, %s and %s", def.Func.Name, def.RDom.Name, v.RDom.Name).
-				Try("one RDom with several variables, as in rdom(0, 3, 0, 3)"))
+				WithHint("  try: one RDom with several variables, as in rdom(0, 3, 0, 3)"))
 		}
 		if v.RDom != nil {
 			def.RDom = v.RDom
@@ -261,7 +265,7 @@ func checkUpdate(def *Def) {
 		}
 		if slices.ContainsFunc(def.Args[:i], func(e *Expr) bool { return e.IsVariable(name) }) || !def.Independent(name) {
 			refuse(def, arg.Errorf("this update of %s must have the Var %s alone in one and the same place in each use of %[1]s, since a Var's points are independent", def.Func.Name, name).
-				Try("an RDom in place of %s, whose points are taken in order", name))
+				WithHint("  try: an RDom in place of %s, whose points are taken in order", name))
 		}
 	}
 }
@@ -271,25 +275,24 @@ func checkBound(def *Def) {
 	for _, v := range def.all(Variable) {
 		if v.RDom == nil && !slices.ContainsFunc(def.Args, func(arg *Expr) bool { return arg.IsVariable(v.Name) }) {
 			refuse(def, v.Errorf("%s is not one of the Vars at which %s is defined here, nor an RDom or a constant", v.Name, def.Func.Name).
-				Try("making %s an argument by itself on the left, or declaring %[1]s := rdom(0, 10)", v.Name))
+				WithHint("  try: making %s an argument by itself on the left, or declaring %[1]s := rdom(0, 10)", v.Name))
 		}
 	}
 }
 
 // refuse raises an error that shows the loops that the definition would have.
-func refuse(def *Def, err *Error) {
+func refuse(def *Def, err *diag.Error) {
 	indent := "  "
-	err.Nest = "produce " + def.Func.Name + "\n"
+	nest := "produce " + def.Func.Name + "\n"
 	for i := range slices.Backward(def.Args) {
 		loop := def.PureVar(i)
 		if loop == "" && def.Index == 0 {
 			loop = "?"
 		}
 		if loop != "" {
-			err.Nest += indent + "for " + loop + "\n"
+			nest += indent + "for " + loop + "\n"
 			indent += "  "
 		}
 	}
-	err.Nest += indent + def.Text
-	Raise(err)
+	diag.Raise(InNest(err, nest+indent+def.Text))
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
@@ -29,7 +30,7 @@ func isBuiltin(name string) bool { return arities[name] > 0 || Types[name] != ni
 func (r *reader) expr(syntax ast.Expr) *Expr {
 	pos := r.pos(syntax)
 	if r.depth++; r.depth > maxDepth {
-		Raise(pos.Errorf("the expression is more than %d operations deep", maxDepth).Try("splitting it into Funcs, or summing over an RDom"))
+		diag.Raise(pos.Errorf("the expression is more than %d operations deep", maxDepth).WithHint("  try: splitting it into Funcs, or summing over an RDom"))
 	}
 	defer func() { r.depth-- }()
 	switch e := syntax.(type) {
@@ -66,13 +67,13 @@ func (r *reader) expr(syntax ast.Expr) *Expr {
 			return r.call(pos, name, args)
 		}
 	}
-	Raise(pos.Errorf("a pipeline has no expression like %s", r.source(syntax)).Try("numbers, Vars, operators, and calls such as in(x, y)"))
+	diag.Raise(pos.Errorf("a pipeline has no expression like %s", r.source(syntax)).WithHint("  try: numbers, Vars, operators, and calls such as in(x, y)"))
 	return nil
 }
 
 func literal(pos Pos, number float64) *Expr {
 	if math.Abs(number) > math.MaxUint32 {
-		Raise(pos.Errorf("%.0f does not fit in 32 bits", number).Try("a decimal point, for a floating-point number"))
+		diag.Raise(pos.Errorf("%.0f does not fit in 32 bits", number).WithHint("  try: a decimal point, for a floating-point number"))
 	}
 	return &Expr{Pos: pos, Type: ir.Int32, Number: number, Untyped: true}
 }
@@ -91,11 +92,11 @@ func (r *reader) name(pos Pos, name string) *Expr {
 		return &constant
 	case *RDom:
 		if len(meaning.Vars) > 1 {
-			Raise(pos.Errorf("RDom %s has %d variables", name, len(meaning.Vars)).Try("%s", strings.Join(meaning.Vars, " or ")))
+			diag.Raise(pos.Errorf("RDom %s has %d variables", name, len(meaning.Vars)).WithHint("  try: %s", strings.Join(meaning.Vars, " or ")))
 		}
 		return r.member(pos, name, "x")
 	case *Func:
-		Raise(pos.Errorf("%s needs arguments", name).Try("%s(%s)", name, strings.Join(meaning.Vars, ", ")))
+		diag.Raise(pos.Errorf("%s needs arguments", name).WithHint("  try: %s(%s)", name, strings.Join(meaning.Vars, ", ")))
 	}
 	return variables(pos, []string{name})[0]
 }
@@ -111,7 +112,7 @@ func (r *reader) member(pos Pos, owner, name string) *Expr {
 			return sizeOf(pos, meaning, i)
 		}
 	}
-	Raise(pos.Errorf("there is no %s.%s", owner, name).Try("x, y, z or w of an RDom, or width, height or channels of an input"))
+	diag.Raise(pos.Errorf("there is no %s.%s", owner, name).WithHint("  try: x, y, z or w of an RDom, or width, height or channels of an input"))
 	return nil
 }
 
@@ -119,8 +120,8 @@ func (r *reader) subscripts(syntax []ast.Expr) []*Expr {
 	args := make([]*Expr, len(syntax))
 	for i, arg := range syntax {
 		if args[i] = r.expr(arg); args[i].Type.Kind != ir.IntKind {
-			Raise(args[i].Errorf("a coordinate must be an integer, but %s is %s", r.source(arg), TypeName(args[i].Type)).
-				Try("clamp(int32(%s), 0, 255), with the bounds that suit", r.source(arg)))
+			diag.Raise(args[i].Errorf("a coordinate must be an integer, but %s is %s", r.source(arg), TypeName(args[i].Type)).
+				WithHint("  try: clamp(int32(%s), 0, 255), with the bounds that suit", r.source(arg)))
 		}
 		args[i] = convert(args[i], ir.Int32)
 	}
@@ -129,7 +130,7 @@ func (r *reader) subscripts(syntax []ast.Expr) []*Expr {
 
 func (r *reader) read(pos Pos, f *Func, args []*Expr) *Expr {
 	if len(args) != len(f.Vars) {
-		Raise(pos.Errorf("%s has %d dimensions, but %d arguments here", f.Name, len(f.Vars), len(args)).Try("%s(%s)", f.Name, strings.Join(f.Vars, ", ")))
+		diag.Raise(pos.Errorf("%s has %d dimensions, but %d arguments here", f.Name, len(f.Vars), len(args)).WithHint("  try: %s(%s)", f.Name, strings.Join(f.Vars, ", ")))
 	}
 	return &Expr{Pos: pos, Kind: Call, Type: f.Type, Func: f, Args: args}
 }
@@ -138,11 +139,14 @@ func (r *reader) call(pos Pos, name string, syntax []ast.Expr) *Expr {
 	if f := r.Func(name); f != nil {
 		return r.read(pos, f, r.subscripts(syntax))
 	}
+	if op, folds := reductions[name]; folds && len(syntax) == 1 {
+		return r.reduction(pos, name, op, syntax[0])
+	}
 	if !isBuiltin(name) {
-		Raise(pos.Errorf("%s is not defined above this line", name).Try("defining it first, or declaring %s := input(float32, x, y)", name))
+		diag.Raise(pos.Errorf("%s is not defined above this line", name).WithHint("  try: defining it first, or declaring %s := input(float32, x, y)", name))
 	}
 	if want := max(1, arities[name]); len(syntax) != want {
-		Raise(pos.Errorf("%s takes %d arguments, not %d", strings.ToLower(name), want, len(syntax)))
+		diag.Raise(pos.Errorf("%s takes %d arguments, not %d", strings.ToLower(name), want, len(syntax)))
 	}
 	args := make([]*Expr, len(syntax))
 	for i, arg := range syntax {
@@ -165,6 +169,8 @@ func builtin(pos Pos, name string, args []*Expr) *Expr {
 		return binary(ir.Max, args[0], args[1])
 	case "clamp":
 		return binary(ir.Max, binary(ir.Min, args[0], args[2]), args[1])
+	case "round": // Halide rounds halves to even
+		name = "nearbyint"
 	case "abs":
 		if args[0].Type.Unsigned {
 			return args[0]
@@ -185,7 +191,7 @@ func builtin(pos Pos, name string, args []*Expr) *Expr {
 
 func condition(e *Expr) *Expr {
 	if e.Type != ir.Bool {
-		Raise(e.Errorf("this is %s, where a condition is needed", TypeName(e.Type)).Try("a comparison, such as != 0"))
+		diag.Raise(e.Errorf("this is %s, where a condition is needed", TypeName(e.Type)).WithHint("  try: a comparison, such as != 0"))
 	}
 	return e
 }
@@ -201,10 +207,10 @@ func negate(e *Expr) *Expr {
 func convert(e *Expr, t *ir.Type) *Expr {
 	if e.Untyped && (t.IsFloat() || e.Type.IsInteger()) {
 		if low, high := Limits(t); t.IsInteger() && (e.Number < float64(low) || e.Number > float64(high)) {
-			Raise(e.Errorf("%.0f does not fit in %s", e.Number, TypeName(t)).Try("casting the other operand to a wider type"))
+			diag.Raise(e.Errorf("%.0f does not fit in %s", e.Number, TypeName(t)).WithHint("  try: casting the other operand to a wider type"))
 		}
 		if t == ir.Float32 && math.Abs(e.Number) > math.MaxFloat32 || math.IsInf(e.Number, 0) || math.IsNaN(e.Number) {
-			Raise(e.Errorf("%g does not fit in %s", e.Number, TypeName(t)))
+			diag.Raise(e.Errorf("%g does not fit in %s", e.Number, TypeName(t)))
 		}
 		return &Expr{Pos: e.Pos, Type: t, Number: e.Number}
 	}
@@ -221,7 +227,7 @@ func unify(x, y *Expr) (*Expr, *Expr) {
 	t := a
 	switch {
 	case a == ir.Bool || b == ir.Bool:
-		Raise(x.Errorf("a condition is not a number").Try("select(condition, 1, 0)"))
+		diag.Raise(x.Errorf("a condition is not a number").WithHint("  try: select(condition, 1, 0)"))
 	case a.IsFloat() != b.IsFloat():
 		if b.IsFloat() {
 			t = b
@@ -241,17 +247,17 @@ func binary(op ir.Op, x, y *Expr) *Expr {
 		return result
 	}
 	if (op == ir.Div || op == ir.Rem) && y.Kind == Literal && y.Number == 0 {
-		Raise(y.Errorf("division by zero"))
+		diag.Raise(y.Errorf("division by zero"))
 	}
 	if folded := fold(op, x, y); folded != nil {
 		return folded
 	}
 	x, y = unify(x, y)
 	if x.Type.IsFloat() && (op.IsShift() || slices.Contains([]ir.Op{ir.Rem, ir.BitAnd, ir.BitOr, ir.BitXor}, op)) {
-		Raise(x.Errorf("%s needs integers, not %s", op, TypeName(x.Type)).Try("int32(...)"))
+		diag.Raise(x.Errorf("%s needs integers, not %s", op, TypeName(x.Type)).WithHint("  try: int32(...)"))
 	}
 	if op.IsShift() && (y.Kind != Literal || y.Number < 0 || int(y.Number) >= x.Type.Bits) {
-		Raise(y.Errorf("a shift of %s must be by a constant from 0 to %d", TypeName(x.Type), x.Type.Bits-1))
+		diag.Raise(y.Errorf("a shift of %s must be by a constant from 0 to %d", TypeName(x.Type), x.Type.Bits-1))
 	}
 	if result.Args = []*Expr{x, y}; !op.IsComparison() {
 		result.Type = x.Type

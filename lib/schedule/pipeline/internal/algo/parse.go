@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/files"
 )
 
@@ -28,11 +29,24 @@ const prologue = "package p; func _() {"
 // select is a keyword to Go's parser, so it is given a capital, which keeps positions.
 var selectKeyword = regexp.MustCompile(`\bselect\b`)
 
-// Schedules are often pasted from Halide's C++, which qualifies its constants and starts a continued line with the dot.
+// Schedules are often pasted from Halide's C++, which qualifies its constants, declares its Vars, and
+// starts a continued line with the dot.
 var (
-	qualifier    = regexp.MustCompile(`\b(Halide::)?(TailStrategy|MemoryType)::`)
+	qualifier    = regexp.MustCompile(`\b(Halide::|(TailStrategy|MemoryType|Var)::)`)
+	declaration  = regexp.MustCompile(`\bR?Var\s+\w+\s*([({]"\w*"[)}])?(\s*,\s*\w+\s*([({]"\w*"[)}])?)*\s*;`)
+	vectorSize   = regexp.MustCompile(`(\b\w+(\(\))?\.)?\bnatural_vector_size<[\w ]+>\(\)`)
+	braces       = regexp.MustCompile(`\(\s*\{[\w\s,.]*\}\s*\)`)
 	continuation = regexp.MustCompile(`((//.*)?\n\s*)+\.\pL`)
 )
+
+// NaturalVector starts the argument that stands for the lanes of the machine's vectors. The bytes of
+// one lane follow.
+const NaturalVector = "natural_vector_size_"
+
+var cSizes = map[string]int{
+	"char": 1, "int8_t": 1, "uint8_t": 1, "short": 2, "int16_t": 2, "uint16_t": 2,
+	"int": 4, "unsigned": 4, "int32_t": 4, "uint32_t": 4, "float": 4, "double": 8,
+}
 
 // asGo returns the text in a form that Go's parser takes, with every offset unchanged.
 func asGo(text string) string {
@@ -41,8 +55,20 @@ func asGo(text string) string {
 		dot := strings.LastIndexByte(s, '.')
 		return blank(s[:dot]) + s[dot:]
 	})
-	return selectKeyword.ReplaceAllString(qualifier.ReplaceAllStringFunc(text, blank), "Select")
+	text = vectorSize.ReplaceAllStringFunc(text, func(s string) string {
+		size, known := cSizes[strings.TrimSpace(s[strings.IndexByte(s, '<')+1:strings.IndexByte(s, '>')])]
+		if name := NaturalVector + strconv.Itoa(size); known {
+			return name + blank(s[len(name):])
+		}
+		return s
+	})
+	text = braces.ReplaceAllStringFunc(text, strings.NewReplacer("{", " ", "}", " ").Replace)
+	text = declaration.ReplaceAllStringFunc(qualifier.ReplaceAllStringFunc(text, blank), blank)
+	return selectKeyword.ReplaceAllString(text, "Select")
 }
+
+// Outermost is the place around all the loops of a Func.
+const Outermost = "outermost"
 
 type reader struct {
 	*Algorithm
@@ -51,12 +77,15 @@ type reader struct {
 	files      *token.FileSet
 	depth      int
 	directives []Directive
+	// defining is the Func whose right side is being read, and definingAt its left side.
+	defining   string
+	definingAt []*Expr
 }
 
 // Parse reads an algorithm, and any directives among its definitions.
 func Parse(text string) (*Algorithm, []Directive, error) {
 	r := &reader{Algorithm: &Algorithm{names: map[string]any{}}}
-	if err := Catch(func() {
+	if err := diag.Catch(func() {
 		for _, statement := range r.parse(text) {
 			r.statement(statement)
 		}
@@ -71,11 +100,11 @@ func Parse(text string) (*Algorithm, []Directive, error) {
 // ParseSchedule reads directives for the algorithm.
 func (a *Algorithm) ParseSchedule(text string) ([]Directive, error) {
 	r := &reader{Algorithm: a}
-	if err := Catch(func() {
+	if err := diag.Catch(func() {
 		for _, statement := range r.parse(text) {
 			call, ok := statement.(*ast.ExprStmt)
 			if !ok {
-				Raise(r.pos(statement).Errorf("a schedule holds only directives").Try("%s.parallel(y), say; definitions go in Define", a.Output().Name))
+				diag.Raise(r.pos(statement).Errorf("a schedule holds only directives").WithHint("  try: %s.parallel(y), say; definitions go in Define", a.Output().Name))
 			}
 			r.chain(call.X, false)
 		}
@@ -87,17 +116,17 @@ func (a *Algorithm) ParseSchedule(text string) ([]Directive, error) {
 
 func (r *reader) parse(text string) []ast.Stmt {
 	if len(text) > maxSourceBytes {
-		Raise(Pos{}.Errorf("the text has %d bytes, and the limit is %d", len(text), maxSourceBytes))
+		diag.Raise(Pos{}.Errorf("the text has %d bytes, and the limit is %d", len(text), maxSourceBytes))
 	}
 	r.text = strings.ReplaceAll(files.Text(text), "\r\n", "\n")
 	r.lines, r.files = strings.Split(r.text, "\n"), token.NewFileSet()
 	file, err := parser.ParseFile(r.files, "", prologue+asGo(r.text)+"\n}", parser.SkipObjectResolution)
 	if list := (scanner.ErrorList{}); errors.As(err, &list) {
-		Raise(r.at(list[0].Pos.Offset).Errorf("%s", list[0].Msg).Try("Go's syntax, as in f(x, y) = 0.5 * in(x+1, y); break a long line after an operator or a comma"))
+		diag.Raise(r.at(list[0].Pos.Offset).Errorf("%s", list[0].Msg).WithHint("  try: Go's syntax, as in f(x, y) = 0.5 * in(x+1, y); break a long line after an operator or a comma"))
 	}
 	body := file.Decls[0].(*ast.FuncDecl).Body
 	if r.offset(body.Rbrace) < len(r.text) {
-		Raise(r.at(r.offset(body.Rbrace) + len(prologue)).Errorf("unexpected }"))
+		diag.Raise(r.at(r.offset(body.Rbrace) + len(prologue)).Errorf("unexpected }"))
 	}
 	return slices.DeleteFunc(body.List, func(s ast.Stmt) bool {
 		_, empty := s.(*ast.EmptyStmt)
@@ -139,8 +168,8 @@ func (r *reader) statement(statement ast.Stmt) {
 			return
 		}
 	}
-	Raise(r.pos(statement).Errorf("this is not a declaration, a definition or a directive").
-		Try("in := input(uint8, x, y), or f(x, y) = in(x, y) + 1, or f.parallel(y)"))
+	diag.Raise(r.pos(statement).Errorf("this is not a declaration, a definition or a directive").
+		WithHint("  try: in := input(uint8, x, y), or f(x, y) = in(x, y) + 1, or f.parallel(y)"))
 }
 
 // callOf splits name(args). The name is empty if e is anything else.
@@ -158,7 +187,7 @@ func (r *reader) chain(e ast.Expr, continued bool) Directive {
 	if name, ok := e.(*ast.Ident); ok && continued {
 		f := r.Func(name.Name)
 		if f == nil || f.IsInput() {
-			Raise(r.pos(e).Errorf("%s is not a Func, so it has no schedule", name.Name).Try("one of %s", r.funcNames()))
+			diag.Raise(r.pos(e).Errorf("%s is not a Func, so it has no schedule", name.Name).WithHint("  try: one of %s", r.funcNames()))
 		}
 		return Directive{Func: f}
 	}
@@ -168,7 +197,7 @@ func (r *reader) chain(e ast.Expr, continued bool) Directive {
 		method, _ = call.Fun.(*ast.SelectorExpr)
 	}
 	if method == nil {
-		Raise(r.pos(e).Errorf("%s is neither a definition nor a directive", r.source(e)).Try("f(x) = ..., or f.compute_root()"))
+		diag.Raise(r.pos(e).Errorf("%s is neither a definition nor a directive", r.source(e)).WithHint("  try: f(x) = ..., or f.compute_root()"))
 	}
 	d := r.chain(method.X, true)
 	d.Pos, d.Verb, d.Args = r.pos(method.Sel), method.Sel.Name, nil
@@ -181,8 +210,8 @@ func (r *reader) chain(e ast.Expr, continued bool) Directive {
 	}
 	index, err := strconv.Atoi(append(d.Args, "0")[0])
 	if err != nil || len(d.Args) > 1 || index < 0 || index >= len(d.Func.Defs)-1 {
-		Raise(d.Errorf("%s has %d update definitions, so there is no update(%s)", d.Func.Name, len(d.Func.Defs)-1, strings.Join(d.Args, ", ")).
-			Try("counting updates from 0, or leaving update out for the pure definition"))
+		diag.Raise(d.Errorf("%s has %d update definitions, so there is no update(%s)", d.Func.Name, len(d.Func.Defs)-1, strings.Join(d.Args, ", ")).
+			WithHint("  try: counting updates from 0, or leaving update out for the pure definition"))
 	}
 	d.Update = index + 1
 	return d
@@ -190,6 +219,10 @@ func (r *reader) chain(e ast.Expr, continued bool) Directive {
 
 func (r *reader) directiveArgument(arg ast.Expr) string {
 	switch arg := arg.(type) {
+	case *ast.CallExpr:
+		if name, args := callOf(arg); name == Outermost && args == nil {
+			return Outermost
+		}
 	case *ast.SelectorExpr:
 		return r.expr(arg).Name
 	case *ast.Ident:
@@ -203,7 +236,7 @@ func (r *reader) directiveArgument(arg ast.Expr) string {
 func (r *reader) integer(e ast.Expr) int64 {
 	value := r.expr(e)
 	if value.Kind != Literal || !value.Type.IsInteger() {
-		Raise(r.pos(e).Errorf("%s is not a constant integer", r.source(e)))
+		diag.Raise(r.pos(e).Errorf("%s is not a constant integer", r.source(e)))
 	}
 	return int64(value.Number)
 }
@@ -218,13 +251,13 @@ func (r *reader) funcNames() string {
 
 func (r *reader) checkAllUsed() {
 	if len(r.Funcs) == 0 {
-		Raise(Pos{}.Errorf("the pipeline defines no Func").Try("f(x, y) = x + y"))
+		diag.Raise(Pos{}.Errorf("the pipeline defines no Func").WithHint("  try: f(x, y) = x + y"))
 	}
 	used := map[*Func]bool{r.Output(): true}
 	for _, f := range slices.Backward(slices.Concat(r.Inputs, r.Funcs)) {
 		if !used[f] {
-			Raise(f.Errorf("%s is not used by %s, which is the output because it is defined last", f.Name, r.Output().Name).
-				Try("removing %s, or defining the output last", f.Name))
+			diag.Raise(f.Errorf("%s is not used by %s, which is the output because it is defined last", f.Name, r.Output().Name).
+				WithHint("  try: removing %s, or defining the output last", f.Name))
 		}
 		for _, def := range f.Defs {
 			for _, call := range def.Calls {

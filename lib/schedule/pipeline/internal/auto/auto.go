@@ -12,6 +12,7 @@ import (
 	"math"
 	"slices"
 
+	"loopbook/internal/cost"
 	"loopbook/internal/intmath"
 	"loopbook/lib/display"
 	"loopbook/lib/machine"
@@ -39,12 +40,13 @@ func (g group) head() *algo.Func { return g.members[len(g.members)-1] }
 
 func (g group) has(f *algo.Func) bool { return slices.Contains(g.members, f) }
 
-// Schedule returns directives for the algorithm, a line for each stage.
-func Schedule(ctx context.Context, algorithm *algo.Algorithm, request lower.Request, target machine.Machine) (string, error) {
+// Schedule returns directives for a plan's algorithm. Of the plan's own, it keeps the leave to reassociate.
+func Schedule(ctx context.Context, given *plan.Plan, request lower.Request, target machine.Machine) ([]algo.Directive, error) {
+	algorithm := given.Algorithm
 	inlined := map[*algo.Func]bool{}
-	best, err := search(ctx, algorithm, request, target, inlined)
+	best, err := search(ctx, given, request, target, inlined)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	const passes = 2
 	progress := display.StartProgress(ctx, "scheduling", int64(passes*len(algorithm.Funcs)))
@@ -56,7 +58,7 @@ func Schedule(ctx context.Context, algorithm *algo.Algorithm, request lower.Requ
 			}
 			inlined[f] = !inlined[f]
 			// A choice that cannot be lowered, such as too much inlining, is just not taken.
-			if trial, err := search(ctx, algorithm, request, target, inlined); err == nil && trial.cycles < best.cycles {
+			if trial, err := search(ctx, given, request, target, inlined); err == nil && trial.cycles < best.cycles {
 				best = trial
 			} else {
 				inlined[f] = !inlined[f]
@@ -83,11 +85,7 @@ func (s *solution) addWindows(ctx context.Context, request lower.Request) {
 
 // stores counts those of the whole schedule. One that cannot be lowered has too many.
 func (s *solution) stores(ctx context.Context, request lower.Request) int64 {
-	directives, err := s.Plan.ParseSchedule(s.directives())
-	if err != nil {
-		return math.MaxInt64
-	}
-	scheduled, err := plan.Make(s.Plan.Algorithm, directives)
+	scheduled, err := plan.Make(s.Plan.Algorithm, s.directives(), request.Machine)
 	if err != nil {
 		return math.MaxInt64
 	}
@@ -110,15 +108,21 @@ type solution struct {
 	cycles float64
 }
 
-func search(ctx context.Context, algorithm *algo.Algorithm, request lower.Request, target machine.Machine, inlined map[*algo.Func]bool) (*solution, error) {
+func search(ctx context.Context, given *plan.Plan, request lower.Request, target machine.Machine, inlined map[*algo.Func]bool) (*solution, error) {
+	algorithm := given.Algorithm
 	var funcs []*algo.Func
 	var roots []algo.Directive
 	for _, f := range algorithm.Funcs {
 		if !inlined[f] {
 			funcs, roots = append(funcs, f), append(roots, algo.Directive{Func: f, Verb: "compute_root"})
 		}
+		for _, stage := range given.Of[f].Stages {
+			if stage.Commutes() && f.Type.IsFloat() {
+				roots = append(roots, algo.Directive{Func: f, Update: stage.Index, Verb: "reassociate"})
+			}
+		}
 	}
-	breadthFirst, err := plan.Make(algorithm, roots)
+	breadthFirst, err := plan.Make(algorithm, roots, request.Machine)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +130,7 @@ func search(ctx context.Context, algorithm *algo.Algorithm, request lower.Reques
 	if err != nil {
 		return nil, err
 	}
-	m := model{lowered, target}
+	m := model{lowered, target, cost.CPUOf(target)}
 	// best[n] covers the first n Funcs, and ends with a group that stops there.
 	best := []*solution{{model: m}}
 	for end := 1; end <= len(funcs) && ctx.Err() == nil; end++ {
@@ -175,6 +179,7 @@ func (m model) bestTile(members []*algo.Func) group {
 				// The same number of tiles, evened out, wastes least on the last one.
 				trial.tile[i] = intmath.CeilDiv(extent, intmath.CeilDiv(extent, trial.tile[i]))
 			}
+			vectorBytes := int64(m.cpu.VectorBytes)
 			trial.tile[0] = min(whole[0], intmath.CeilDiv(trial.tile[0], vectorBytes)*vectorBytes)
 			if trial.cycles = m.cycles(trial); trial.cycles < best.cycles {
 				best = trial

@@ -1,46 +1,25 @@
 package auto
 
 import (
-	"math"
 	"slices"
 
+	"loopbook/internal/cost"
 	"loopbook/internal/intmath"
 	"loopbook/lib/machine"
 	"loopbook/lib/schedule/pipeline/internal/algo"
 	"loopbook/lib/schedule/pipeline/internal/lower"
 )
 
-// Round figures for a core with 256-bit vectors. They rank schedules; they do not predict times.
-const (
-	vectorBytes        = 32
-	operationsPerCycle = 2.5
-	rowCycles          = 20  // to start an inner loop and finish its tail
-	streamCycles       = 60  // for the prefetcher to pick up a new row of a large array
-	threadCycles       = 1e5 // less work than this is not worth sharing out
-)
-
-// bytesPerCycle is a core's bandwidth to each level of cache, and then to memory.
-var bytesPerCycle = []float64{64, 24, 10, 5}
-
 // A model estimates cycles from a lowering that computes every stage at the root.
 type model struct {
 	*lower.Lowered
 	target machine.Machine
-}
-
-// transfer returns the cycles to move bytes of a working set.
-func (m model) transfer(bytes, workingSet float64) float64 {
-	for i, cache := range m.target.Caches[:min(len(m.target.Caches), len(bytesPerCycle)-1)] {
-		if workingSet <= 0.75*float64(cache.Size)/float64(max(1, cache.SharedBy)) {
-			return bytes / bytesPerCycle[i]
-		}
-	}
-	return bytes / bytesPerCycle[len(bytesPerCycle)-1]
+	cpu    *cost.CPU
 }
 
 // lanes returns how many points of a definition one instruction computes.
 func (m model) lanes(def *algo.Def) float64 {
-	lanes := vectorBytes / def.Func.Type.Size()
+	lanes := int64(m.cpu.Lanes(int(def.Func.Type.Size())))
 	if def.PureVar(0) == "" || m.Needed(def.Func)[0] < lanes {
 		return 1
 	}
@@ -50,8 +29,8 @@ func (m model) lanes(def *algo.Def) float64 {
 // pointCycles returns the cycles of one store. Values wider than the Func's own take several vectors.
 func (m model) pointCycles(def *algo.Def) float64 {
 	work := m.Work[def]
-	lanes := min(m.lanes(def), float64(vectorBytes/work.Widest))
-	return float64(work.Operations) / lanes / operationsPerCycle
+	lanes := min(m.lanes(def), float64(m.cpu.Lanes(int(work.Widest))))
+	return m.cpu.Arithmetic(float64(work.Operations), lanes)
 }
 
 // threadDimension returns the outermost dimension with enough points to share out, or 0.
@@ -65,7 +44,7 @@ func (m model) threadDimension(def *algo.Def) int {
 }
 
 func (m model) worthThreads(g group) bool {
-	return m.target.Cores > 1 && float64(m.Least(g.members[0])+m.Least(g.head())) > threadCycles
+	return m.target.Cores > 1 && float64(m.Least(g.members[0])+m.Least(g.head())) > 25*m.cpu.Fork
 }
 
 func bytesOf(f *algo.Func, extents []int64) float64 {
@@ -107,18 +86,18 @@ func (m model) cycles(g group) float64 {
 		if isMember {
 			last := f.Defs[len(f.Defs)-1]
 			stores := float64(m.Least(f)) * bytesOf(f, extents) / bytesOf(f, m.Needed(f))
-			cycles += stores*m.pointCycles(last) + rows*rowCycles
+			cycles += stores*m.pointCycles(last) + rows*m.cpu.LoopStart
 		}
 		if isMember && f != head {
 			scratch += bytesOf(f, extents)
 			continue
 		}
-		cycles += m.transfer(bytesOf(f, extents), 2*bytesOf(f, m.Needed(f)))
+		cycles += m.cpu.Transfer(bytesOf(f, extents), 2*bytesOf(f, m.Needed(f)))
 		if tile[0] < whole[0] {
-			cycles += rows * streamCycles
+			cycles += rows * m.cpu.StreamStart
 		}
 	}
-	cycles = tiles * (cycles + m.transfer(2*scratch, scratch))
+	cycles = tiles * (cycles + m.cpu.Transfer(2*scratch, scratch))
 	if !m.worthThreads(g) {
 		return cycles
 	}
@@ -130,5 +109,5 @@ func (m model) cycles(g group) float64 {
 	} else if dimension == 0 {
 		return cycles
 	}
-	return cycles * math.Ceil(tasks/float64(m.target.Cores)) / tasks
+	return m.cpu.Shared(cycles, tasks)
 }

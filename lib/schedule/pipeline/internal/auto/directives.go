@@ -8,59 +8,75 @@ import (
 	"loopbook/lib/schedule/pipeline/internal/algo"
 )
 
-func (s *solution) directives() string {
-	var lines []string
-	add := func(subject string, steps ...string) {
-		if chain := strings.Join(steps, ""); chain != "" {
-			lines = append(lines, subject+chain)
-		}
+// A chain is directives that do not yet say which definition they are for.
+type chain []algo.Directive
+
+func step(verb string, args ...any) chain {
+	d := algo.Directive{Verb: verb}
+	for _, arg := range args {
+		d.Args = append(d.Args, fmt.Sprint(arg))
 	}
+	return chain{d}
+}
+
+// on returns the chains for a definition.
+func on(def *algo.Def, chains ...chain) []algo.Directive {
+	all := slices.Concat(chains...)
+	for i := range all {
+		all[i].Func, all[i].Update = def.Func, def.Index
+	}
+	return all
+}
+
+func (s *solution) directives() (all []algo.Directive) {
+	add := func(def *algo.Def, chains ...chain) { all = append(all, on(def, chains...)...) }
 	for _, g := range slices.Backward(s.groups) {
-		head, root := g.head(), ".compute_root()"
+		head, root := g.head(), step("compute_root")
 		if head == s.Plan.Output() {
-			root = ""
+			root = nil
 		}
+		pure := head.Defs[0]
 		if g.tile == nil {
-			add(head.Name, root, s.vectorize(head, head.Vars[0]), s.parallel(g, head.Defs[0]))
+			add(pure, root, s.vectorize(head, head.Vars[0]), s.parallel(g, pure))
 			for _, def := range head.Defs[1:] {
-				add(def.Name(), s.update(def), s.parallel(g, def))
+				add(def, s.update(def), s.parallel(g, def))
 			}
 			continue
 		}
 		if g.inRegisters {
-			add(head.Name, root, s.registerTiling(g))
-			lines = append(lines, accumulation(g)...)
+			add(pure, root, s.registerTiling(g))
+			all = append(all, accumulation(g)...)
 			continue
 		}
-		xo, _ := splitNames(head.Defs[0], head.Vars[0])
-		place := fmt.Sprintf(".compute_at(%s, %s)", head.Name, xo)
+		xo, _ := splitNames(pure, head.Vars[0])
+		place := step("compute_at", head.Name, xo)
 		if g.slides {
-			_, yi := splitNames(head.Defs[0], head.Vars[1])
-			place = fmt.Sprintf(".store_at(%s, %s).compute_at(%[1]s, %[3]s)", head.Name, xo, yi)
+			_, yi := splitNames(pure, head.Vars[1])
+			place = append(step("store_at", head.Name, xo), step("compute_at", head.Name, yi)...)
 		}
-		add(head.Name, root, s.tiling(g))
+		add(pure, root, s.tiling(g))
 		for _, f := range slices.Backward(g.members[:len(g.members)-1]) {
-			add(f.Name, place, s.vectorize(f, f.Vars[0]))
+			add(f.Defs[0], place, s.vectorize(f, f.Vars[0]))
 		}
 	}
-	return strings.Join(lines, "\n")
+	return all
 }
 
 // tiling returns the directives for the head of a group.
-func (s *solution) tiling(g group) string {
+func (s *solution) tiling(g group) chain {
 	head := g.head()
 	x := head.Vars[0]
 	xo, xi := splitNames(head.Defs[0], x)
-	steps, outermost := fmt.Sprintf(".split(%s, %s, %s, %d)", x, xo, xi, g.tile[0]), xo
+	steps, outermost := step("split", x, xo, xi, g.tile[0]), xo
 	if len(g.tile) > 1 {
 		yo, yi := splitNames(head.Defs[0], head.Vars[1])
-		steps, outermost = fmt.Sprintf(".tile(%s, %s, %s, %s, %s, %s, %d, %d)", x, head.Vars[1], xo, yo, xi, yi, g.tile[0], g.tile[1]), yo
+		steps, outermost = step("tile", x, head.Vars[1], xo, yo, xi, yi, g.tile[0], g.tile[1]), yo
 		if len(g.tile) > 2 && g.tile[2] > 1 {
-			steps += reorder([]string{head.Vars[2], yi, xo, yo})
+			steps = append(steps, reorder([]string{head.Vars[2], yi, xo, yo})...)
 		}
 	}
-	if steps += s.vectorize(head, xi); s.worthThreads(g) {
-		steps += ".parallel(" + outermost + ")"
+	if steps = append(steps, s.vectorize(head, xi)...); s.worthThreads(g) {
+		steps = append(steps, step("parallel", outermost)...)
 	}
 	return steps
 }
@@ -88,17 +104,17 @@ func pureVars(def *algo.Def) []string {
 }
 
 // vectorize leaves the width to the C compiler, which knows the machine's vectors.
-func (s *solution) vectorize(f *algo.Func, loop string) string {
+func (s *solution) vectorize(f *algo.Func, loop string) chain {
 	if s.lanes(f.Defs[0]) == 1 {
-		return ""
+		return nil
 	}
-	return ".vectorize(" + loop + ")"
+	return step("vectorize", loop)
 }
 
 // parallel shares out the longest loop over a Var other than the first.
-func (s *solution) parallel(g group, def *algo.Def) string {
+func (s *solution) parallel(g group, def *algo.Def) chain {
 	if dimension := s.threadDimension(def); dimension > 0 && s.worthThreads(g) {
-		return ".parallel(" + def.PureVar(dimension) + ")"
+		return step("parallel", def.PureVar(dimension))
 	}
-	return ""
+	return nil
 }

@@ -1,21 +1,18 @@
 package auto
 
 import (
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"loopbook/lib/schedule/pipeline/internal/algo"
 )
 
-// None of the schedules here changes the order in which one element's terms are added.
+// Unless an update commutes, no schedule here changes the order in which one element's terms are added.
 const (
 	jammedRows     = 4  // of sums that share their loads
 	registerBytes  = 64 // in one of those rows, when they all stay in registers
 	unrolledTerms  = 4  // of a long reduction, added between a load and a store of the sum
 	maxWholeUnroll = 9  // terms of a short one, such as a 3 × 3 filter
-	scalarChains   = 8  // independent sums that hide the latency of an addition
 )
 
 // isReduction reports whether an update folds an RDom into each point of its Func.
@@ -45,26 +42,29 @@ func (m model) jamDimension(def *algo.Def) int {
 
 // update returns the directives for an update, which move its first Var inside its RDom.
 // A loop that is split keeps its name for the outer part.
-func (s *solution) update(def *algo.Def) string {
+func (s *solution) update(def *algo.Def) chain {
+	if folded := s.foldInVectors(def); folded != nil {
+		return folded
+	}
 	if s.lanes(def) == 1 {
-		return ""
+		return nil
 	}
 	x := def.PureVar(0)
 	if def.RDom == nil {
 		return s.vectorize(def.Func, x)
 	}
-	outer, steps := def.RDom.Vars, ""
+	outer, steps := def.RDom.Vars, chain{}
 	var unrolled []string
 	unrollBy := func(loop string, factor int) {
 		_, inner := splitNames(def, loop)
-		steps, unrolled = steps+fmt.Sprintf(".split(%s, %[1]s, %s, %d)", loop, inner, factor), append(unrolled, inner)
+		steps, unrolled = append(steps, step("split", loop, loop, inner, factor)...), append(unrolled, inner)
 	}
 	switch {
 	case !isReduction(def):
-		return reorder([]string{x}, outer) + s.vectorize(def.Func, x)
+		return slices.Concat(reorder([]string{x}, outer), s.vectorize(def.Func, x))
 	case walksColumns(def):
-		unrollBy(x, scalarChains)
-		return steps + reorder(unrolled, outer) + unrollAll(unrolled)
+		unrollBy(x, s.cpu.Chains())
+		return slices.Concat(steps, reorder(unrolled, outer), unrollAll(unrolled))
 	}
 	terms := int64(1)
 	for _, extent := range s.Terms(def) {
@@ -79,14 +79,34 @@ func (s *solution) update(def *algo.Def) string {
 		unrollBy(def.PureVar(jam), jammedRows)
 		outer = slices.Concat(outer, []string{def.PureVar(jam)}, without(pureVars(def), 0, jam))
 	}
-	return steps + reorder(unrolled, []string{x}, outer) + unrollAll(unrolled) + s.vectorize(def.Func, x)
+	return slices.Concat(steps, reorder(unrolled, []string{x}, outer), unrollAll(unrolled), s.vectorize(def.Func, x))
 }
 
-func reorder(loops ...[]string) string {
-	return ".reorder(" + strings.Join(slices.Concat(loops...), ", ") + ")"
+// foldInVectors returns the directives for an update that commutes and whose points give no vectors,
+// as in a dot product or the sums of rows. For any other it returns nil.
+func (s *solution) foldInVectors(def *algo.Def) (steps chain) {
+	if def.RDom == nil || def.Scatters() || !s.Plan.Of[def.Func].Stages[def.Index].Commutes() || s.lanes(def) > 1 && !walksColumns(def) ||
+		s.Terms(def)[0] < 2*int64(s.cpu.Lanes(int(def.Func.Type.Size()))) {
+		return nil
+	}
+	if def.Func.Type.IsFloat() {
+		steps = step("reassociate")
+	}
+	steps = append(steps, step("vectorize", def.RDom.Vars[0])...)
+	if vars := def.RDom.Vars; len(vars) > 1 && s.threadDimension(def) == 0 && s.worthThreads(group{members: []*algo.Func{def.Func}}) {
+		steps = append(steps, step("parallel", vars[len(vars)-1])...)
+	}
+	return steps
 }
 
-func unrollAll(loops []string) string { return ".unroll(" + strings.Join(loops, ").unroll(") + ")" }
+func reorder(loops ...[]string) chain { return chain{{Verb: "reorder", Args: slices.Concat(loops...)}} }
+
+func unrollAll(loops []string) (steps chain) {
+	for _, loop := range loops {
+		steps = append(steps, step("unroll", loop)...)
+	}
+	return steps
+}
 
 // without returns the names but for those at two indices, in rising order.
 func without(names []string, i, j int) []string {
@@ -124,24 +144,23 @@ func (m model) registerTile(sum, head *algo.Func) group {
 func (g group) jam() int { return 1 + slices.Index(g.tile[1:], jammedRows) }
 
 // registerTiling returns the directives for the consumer in a group from registerTile.
-func (s *solution) registerTiling(g group) string {
+func (s *solution) registerTiling(g group) chain {
 	def, vars := g.head().Defs[0], g.head().Vars
 	x, y, rest := vars[0], vars[g.jam()], without(vars, 0, g.jam())
 	_, xi := splitNames(def, x)
 	_, yi := splitNames(def, y)
-	steps := fmt.Sprintf(".tile(%s, %s, %s, %s, %d, %d)", x, y, xi, yi, g.tile[0], jammedRows)
+	steps := step("tile", x, y, xi, yi, g.tile[0], jammedRows)
 	if len(rest) > 0 {
-		steps += reorder([]string{xi, yi, x, y}, rest)
+		steps = append(steps, reorder([]string{xi, yi, x, y}, rest)...)
 	}
-	return steps + s.vectorize(g.head(), xi) + s.parallel(g, def)
+	return slices.Concat(steps, s.vectorize(g.head(), xi), s.parallel(g, def))
 }
 
 // accumulation returns the directives for the reduction in a group from registerTile.
-func accumulation(g group) []string {
+func accumulation(g group) []algo.Directive {
 	sum, update := g.members[0], g.members[0].Defs[1]
-	inRows := func(vars []string) string { return ".vectorize(" + vars[0] + ").unroll(" + vars[g.jam()] + ")" }
-	return []string{
-		fmt.Sprintf("%s.compute_at(%s, %s)", sum.Name, g.head().Name, g.head().Vars[0]) + inRows(sum.Vars),
-		update.Name() + reorder(pureVars(update), update.RDom.Vars) + inRows(pureVars(update)),
-	}
+	inRows := func(vars []string) chain { return append(step("vectorize", vars[0]), step("unroll", vars[g.jam()])...) }
+	return slices.Concat(
+		on(sum.Defs[0], step("compute_at", g.head().Name, g.head().Vars[0]), inRows(sum.Vars)),
+		on(update, reorder(pureVars(update), update.RDom.Vars), inRows(pureVars(update))))
 }

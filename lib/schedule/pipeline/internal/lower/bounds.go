@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/pipeline/internal/algo"
 	"loopbook/lib/schedule/pipeline/internal/sym"
@@ -202,8 +203,8 @@ func (r *ranger) scopeOf(def *algo.Def, over box) scope {
 			first, firstKnown := r.constant(domain.Mins[i])
 			extent, extentKnown := r.constant(domain.Extents[i])
 			if !firstKnown || !extentKnown || extent < 1 {
-				algo.Raise(domain.Errorf("%s, in the update of %s, has no positive, constant extent", name, def.Func.Name).
-					Try("a first value and a count, as in rdom(-1, 3) for -1, 0 and 1"))
+				diag.Raise(domain.Errorf("%s, in the update of %s, has no positive, constant extent", name, def.Func.Name).
+					WithHint("  try: a first value and a count, as in rdom(-1, 3) for -1, 0 and 1"))
 			}
 			vars[name] = sym.Span(first, first+extent-1)
 		}

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
-	"loopbook/lib/schedule/pipeline/internal/algo"
 	"loopbook/lib/schedule/pipeline/internal/plan"
 	"loopbook/lib/schedule/pipeline/internal/sym"
 )
@@ -43,11 +43,11 @@ func (l *lowerer) newNesting(stage *plan.Stage, over box) *nesting {
 			s.Factor = n.ranges[s.Inner].Size().Upper()
 			n.ranges[s.Whole] = sym.Interval{High: n.ranges[s.Outer].Size().Times(s.Factor).Plus(-1)}
 			if !fits(n.ranges[s.Whole], ir.Int32) {
-				algo.Raise(stage.Errorf("%s's fused loop %s has too many iterations for an int", stage.Name(), s.Whole.Name).Try("leaving the loops apart"))
+				diag.Raise(stage.Errorf("%s's fused loop %s has too many iterations for an int", stage.Name(), s.Whole.Name).WithHint("  try: leaving the loops apart"))
 			}
 			n.splits = append(n.splits, split{Split: s})
 		case n.isPlainVector(s):
-			whole := &plan.Loop{Stage: stage, Name: s.Whole.Name, Kind: plan.Vectorized, Width: s.Factor}
+			whole := &plan.Loop{Stage: stage, Name: s.Whole.Name, Kind: plan.Vectorized, Width: s.Factor, Reduces: s.Inner.Reduces}
 			n.order = append(slices.Clone(n.order[:len(n.order)-2]), whole)
 			n.splits = append(n.splits, split{Split: plan.Split{Whole: s.Whole, Inner: whole}})
 			n.ranges[whole] = n.ranges[s.Whole]
@@ -159,7 +159,7 @@ func (n *nesting) start(s split, chunk sym.Expr) sym.Expr {
 // loops returns the loop at a depth, with everything inside it.
 func (n *nesting) loops(depth int) []node {
 	if n.ctx.Err() != nil {
-		algo.Raise(n.stage.Errorf("interrupted"))
+		diag.Raise(n.stage.Errorf("interrupted"))
 	}
 	if depth == len(n.order) {
 		vars, _ := n.resolve()
@@ -175,10 +175,13 @@ func (n *nesting) loops(depth int) []node {
 func (n *nesting) loop(depth int, over sym.Interval) []node {
 	current := n.order[depth]
 	made, conditions := n.openLoop(current, over)
-	if current.Kind == plan.Vectorized && depth == len(n.order)-1 && conditions == nil {
+	if current.Kind == plan.Vectorized && depth == len(n.order)-1 && conditions == nil && !current.Reduces {
 		if parts := n.partition(current, made.v); parts != nil {
 			return parts
 		}
+	}
+	if current.Reduces {
+		defer n.reduce(made)()
 	}
 	n.open = append(n.open, made)
 	found := regions{}
@@ -199,7 +202,7 @@ func (n *nesting) openLoop(current *plan.Loop, over sym.Interval) (*loop, []sym.
 		name = n.stage.Func.Name + "_" + name
 	}
 	n.variables++
-	v := &sym.Var{ID: n.variables, IR: &ir.Var{Pos: position(n.stage.Pos), Name: cName(name), Type: ir.Int32}, First: over.Low, Last: over.High}
+	v := &sym.Var{ID: n.variables, IR: &ir.Var{Pos: position(n.stage.Pos), Name: CName(name), Type: ir.Int32}, First: over.Low, Last: over.High}
 	n.bound[current] = v.Expr()
 	var remaining []sym.Expr
 	_, conditions := n.resolve()
@@ -216,8 +219,8 @@ func (n *nesting) openLoop(current *plan.Loop, over sym.Interval) (*loop, []sym.
 	}
 	n.bound[current] = v.Expr()
 	if count := v.Last.Sub(v.First).Upper() + 1; current.Kind == plan.Unrolled && count > maxUnroll {
-		algo.Raise(current.Pos.Errorf("%s's loop %s has up to %d iterations, and at most %d can be unrolled", n.stage.Name(), current.Name, count, maxUnroll).
-			Try("%s.unroll(%s, 4)", n.stage.Name(), current.Name))
+		diag.Raise(current.Pos.Errorf("%s's loop %s has up to %d iterations, and at most %d can be unrolled", n.stage.Name(), current.Name, count, maxUnroll).
+			WithHint("  try: %s.unroll(%s, 4)", n.stage.Name(), current.Name))
 	}
 	return &loop{Loop: current, v: v, guarded: remaining != nil}, remaining
 }

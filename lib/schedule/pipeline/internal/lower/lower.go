@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/display"
 	"loopbook/lib/machine"
@@ -88,31 +89,35 @@ func (l *Lowered) Terms(def *algo.Def) []int64 {
 type lowerer struct {
 	*Lowered
 	Request
-	ctx    context.Context
-	open   []*loop // the loops around the current place
-	peeled int     // how many of them have their last iteration apart
+	ctx  context.Context
+	open []*loop   // the loops around the current place
+	all  []*Buffer // a Func has several where its place is peeled, or is in several stages
+	// partials stand for the element of each update that is in a concurrent reduction.
+	partials map[*algo.Def]*ir.Var
+	peeled   int // how many of them have their last iteration apart
 }
 
 // Lower infers all bounds and builds the loop nest.
 func Lower(ctx context.Context, p *plan.Plan, request Request) (*Lowered, error) {
-	l := &lowerer{Request: request, ctx: ctx, Lowered: &Lowered{
+	l := &lowerer{Request: request, ctx: ctx, partials: map[*algo.Def]*ir.Var{}, Lowered: &Lowered{
 		Plan: p, Buffers: map[*algo.Func]*Buffer{}, Work: map[*algo.Def]Work{},
 		ranger: &ranger{sizes: map[*algo.Func][]int64{}, calls: map[callKey]sym.Interval{}},
 	}}
-	err := algo.Catch(func() {
+	err := diag.Catch(func() {
 		l.sizeInputs()
 		l.whole = regions{p.Output(): {needed: boxOf(l.Size)}}
 		l.ranger.infer(p, l.whole, nil, func(*plan.Placement) bool { return true })
 		l.bindParameters()
 		l.nest = l.fill(nil, l.whole, func() []node { return nil })
+		l.keepLargest()
 		l.checkCaches()
+		l.checkClaims()
 	})
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if err != nil {
-		err.Nest = p.Outline()
-		return nil, err
+		return nil, algo.InNest(err, p.Outline())
 	}
 	return l.Lowered, nil
 }
@@ -123,8 +128,8 @@ func Lower(ctx context.Context, p *plan.Plan, request Request) (*Lowered, error)
 func (l *lowerer) sizeInputs() {
 	output := l.Plan.Output()
 	if len(l.Size) != len(output.Vars) || slices.Min(l.Size) < 1 || Product(l.Size) > maxElements {
-		algo.Raise(output.Errorf("the output %s cannot have the size [%s]", output.Name, Shape(l.Size)).
-			Try("a positive extent for each of %s, with at most %d points in all", strings.Join(output.Vars, ", "), maxElements))
+		diag.Raise(output.Errorf("the output %s cannot have the size [%s]", output.Name, Shape(l.Size)).
+			WithHint("  try: a positive extent for each of %s, with at most %d points in all", strings.Join(output.Vars, ", "), maxElements))
 	}
 	for _, input := range l.Plan.Inputs {
 		sizes := slices.Clone(input.Sizes)
@@ -136,7 +141,7 @@ func (l *lowerer) sizeInputs() {
 				continue
 			}
 			if i >= len(l.Size) {
-				algo.Raise(input.Errorf("the size of %s in %s is not known", input.Name, input.Vars[i]).Try("a number in its declaration, or giving it data"))
+				diag.Raise(input.Errorf("the size of %s in %s is not known", input.Name, input.Vars[i]).WithHint("  try: a number in its declaration, or giving it data"))
 			}
 			sizes[i] = l.Size[i]
 		}
@@ -161,8 +166,8 @@ func (l *lowerer) bindParameters() {
 	output := l.Plan.Output()
 	for i, side := range l.whole[output].stored {
 		if low := side.Low.Lower(); low < 0 {
-			algo.Raise(output.Errorf("an update of the output %s touches %s = %d, before its first element", output.Name, output.Vars[i], low).
-				Try("adding out(%s) = %s(%[1]s) as the output", strings.Join(output.Vars, ", "), output.Name))
+			diag.Raise(output.Errorf("an update of the output %s touches %s = %d, before its first element", output.Name, output.Vars[i], low).
+				WithHint("  try: adding out(%s) = %s(%[1]s) as the output", strings.Join(output.Vars, ", "), output.Name))
 		}
 	}
 	l.allocate(l.Plan.Of[output], l.whole[output].stored).makeParameter()
@@ -183,12 +188,12 @@ func (l *lowerer) refuseInput(input *algo.Func, dimension int, low, high, size i
 			break
 		}
 	}
-	algo.Raise(input.Errorf("the input %s is too small: for an output of %s, %s reads its %s from %d to %d, but it has 0 to %d",
-		input.Name, Shape(l.Size), strings.Join(readers, " and "), input.Vars[dimension], low, high, size-1).Try("%s", hint))
+	diag.Raise(input.Errorf("the input %s is too small: for an output of %s, %s reads its %s from %d to %d, but it has 0 to %d",
+		input.Name, Shape(l.Size), strings.Join(readers, " and "), input.Vars[dimension], low, high, size-1).WithHint("  try: %s", hint))
 }
 
 func (l *lowerer) allocate(p *plan.Placement, over box) *Buffer {
-	buffer := &Buffer{Var: &ir.Var{Pos: position(p.Func.Pos), Name: cName(p.Func.Name)}, Extents: over.extents(), Folded: -1, allocation: p}
+	buffer := &Buffer{Var: &ir.Var{Pos: position(p.Func.Pos), Name: CName(p.Func.Name)}, Extents: over.extents(), Folded: -1, allocation: p}
 	for i, side := range over {
 		buffer.origin = append(buffer.origin, side.Low)
 		if whole := l.whole[p.Func].stored; whole != nil {
@@ -196,13 +201,26 @@ func (l *lowerer) allocate(p *plan.Placement, over box) *Buffer {
 		}
 	}
 	if Product(buffer.Extents) > maxElements {
-		algo.Raise(p.Func.Errorf("%s would need a buffer of %s, and the limit is %d elements", p.Func.Name, Shape(buffer.Extents), maxElements).
-			Try("computing it at an inner loop, or clamping the coordinates at which it is read"))
+		diag.Raise(p.Func.Errorf("%s would need a buffer of %s, and the limit is %d elements", p.Func.Name, Shape(buffer.Extents), maxElements).
+			WithHint("  try: computing it at an inner loop, or clamping the coordinates at which it is read"))
 	}
 	buffer.perThread = slices.ContainsFunc(l.open, func(open *loop) bool { return open.Kind.IsConcurrent() })
+	if p.Memory == plan.Stack && buffer.Bytes() > stackBytes {
+		diag.Raise(p.CachePos().Errorf("%s would take %s of the stack, and the limit is %s", p.Func.Name,
+			display.Bytes.Format(float64(buffer.Bytes())), display.Bytes.Format(stackBytes)).WithHint("  try: storing it at an inner loop, or store_in(Heap)"))
+	}
 	buffer.shape()
-	l.Buffers[p.Func] = buffer
+	l.Buffers[p.Func], l.all = buffer, append(l.all, buffer)
 	return buffer
+}
+
+// keepLargest leaves each Func the buffer that reports and store_in go by.
+func (l *lowerer) keepLargest() {
+	for _, buffer := range l.all {
+		if f := buffer.allocation.Func; buffer.Bytes() > l.Buffers[f].Bytes() {
+			l.Buffers[f] = buffer
+		}
+	}
 }
 
 // fill returns what happens at a place: allocations, producers, and then the rest.
@@ -220,7 +238,7 @@ func (l *lowerer) fill(at *plan.Loop, found regions, rest func() []node) []node 
 func (l *lowerer) produce(p *plan.Placement, part *region) node {
 	boxes := slices.Clone(part.stages)
 	var nonEmpty []sym.Expr
-	if p.Store != p.Compute && len(p.Stages) == 1 {
+	if !p.Store.Is(p.Compute) && len(p.Stages) == 1 {
 		boxes[0] = l.slide(p, part)
 		for i, side := range boxes[0] {
 			if side.Low.Key() != part.needed[i].Low.Key() && !side.Low.AtMost(side.High) {
@@ -245,8 +263,8 @@ func (l *lowerer) checkCaches() {
 		}
 		target := l.Machine()
 		if p.Cache > len(target.Caches) {
-			algo.Raise(p.CachePos().Errorf("%s cannot be stored in L%d: %s has %d levels of cache", f.Name, p.Cache, target.Name, len(target.Caches)).
-				Try("a level that it has, or another machine"))
+			diag.Raise(p.CachePos().Errorf("%s cannot be stored in L%d: %s has %d levels of cache", f.Name, p.Cache, target.Name, len(target.Caches)).
+				WithHint("  try: a level that it has, or another machine"))
 		}
 		bytes, with := l.Buffers[f].Bytes(), ""
 		for _, g := range l.Plan.Funcs {
@@ -259,9 +277,28 @@ func (l *lowerer) checkCaches() {
 			if i := slices.IndexFunc(target.Caches, func(c machine.Cache) bool { return int64(c.Size) >= bytes }); i >= 0 && i < 3 {
 				hint += fmt.Sprintf(", or %s.store_in(L%d)", f.Name, i+1)
 			}
-			algo.Raise(p.CachePos().Errorf("%s does not fit in L%d: stored at %s, its %s values%s take %s, and L%[2]d of %[7]s holds %s",
+			diag.Raise(p.CachePos().Errorf("%s does not fit in L%d: stored at %s, its %s values%s take %s, and L%[2]d of %[7]s holds %s",
 				f.Name, p.Cache, plan.Where(p.Store), Shape(l.Buffers[f].Extents), with,
-				display.Bytes.Format(float64(bytes)), target.Name, display.Bytes.Format(float64(size))).Try("%s", hint))
+				display.Bytes.Format(float64(bytes)), target.Name, display.Bytes.Format(float64(size))).WithHint("  try: %s", hint))
+		}
+	}
+}
+
+// checkClaims checks each bound and fold_storage.
+func (l *lowerer) checkClaims() {
+	for _, f := range l.Plan.Funcs {
+		p := l.Plan.Of[f]
+		for _, bound := range p.Bounds {
+			side := l.whole[f].needed[bound.Dimension]
+			low, extent := side.Low.Lower(), side.High.Upper()-side.Low.Lower()+1
+			if low < bound.Min || low+extent > bound.Min+bound.Extent || f == l.Plan.Output() && extent != bound.Extent {
+				diag.Raise(bound.Errorf("%s is bound to %d values of %s from %d, but an output of %s has or needs %d from %d",
+					f.Name, bound.Extent, f.Vars[bound.Dimension], bound.Min, Shape(l.Size), extent, low).WithHint("  try: %s.bound(%s, %d, %d)", f.Name, f.Vars[bound.Dimension], low, extent))
+			}
+		}
+		if fold := p.Fold; fold != nil && l.Buffers[f].Extents[fold.Dimension] > fold.Extent {
+			diag.Raise(fold.Errorf("%s cannot be folded to %d in %s, since %d values of that are in use at once", f.Name, fold.Extent, f.Vars[fold.Dimension], l.Buffers[f].Extents[fold.Dimension]).
+				WithHint("  try: a larger factor, or computing it at a loop that moves along %s and storing it outside that", f.Vars[fold.Dimension]))
 		}
 	}
 }

@@ -21,6 +21,9 @@ type loop struct {
 	v       *sym.Var
 	guarded bool // some iterations are skipped
 	body    []node
+	// A concurrent reduction has an OpenMP clause, and keeps its element in a variable.
+	reduction     string
+	before, after []ir.Stmt
 }
 
 type guard struct {
@@ -79,7 +82,7 @@ func (b *Buffer) Remarks() string {
 	}
 	if b.Slides != nil {
 		remarks = append(remarks, "slides along "+strings.Join(b.Slides, " and "))
-	} else if p.Store != p.Compute {
+	} else if !p.Store.Is(p.Compute) {
 		remarks = append(remarks, "does not slide, so nothing is reused")
 	}
 	if b.Folded >= 0 {

@@ -44,13 +44,6 @@ func (n *nesting) peel(depth int) []node {
 	defer func() { n.peeled-- }()
 	all, held, bound := n.ranges[n.order[depth]], slices.Clone(n.held), maps.Clone(n.bound)
 	whole := n.loop(depth, sym.Interval{Low: all.Low, High: all.High.Plus(-1)})
-	buffers := maps.Clone(n.Buffers)
 	n.held, n.bound = held, bound
-	last := n.loop(depth, sym.Point(all.High))
-	for f, buffer := range buffers { // reports and store_in go by the larger
-		if buffer.Bytes() > n.Buffers[f].Bytes() {
-			n.Buffers[f] = buffer
-		}
-	}
-	return append(whole, last...)
+	return append(whole, n.loop(depth, sym.Point(all.High))...)
 }

@@ -19,8 +19,8 @@ var cReserved = strings.Fields(`auto char do double enum extern float inline int
 	sizeof static typedef union unsigned void volatile while asm typeof bool true false linux unix malloc free
 	NAN INFINITY NULL HUGE_VAL M_PI M_E`)
 
-// cName never gives two Funcs one name, as arguments are bound by name: double_ makes way for double.
-func cName(name string) string {
+// CName never gives two Funcs one name, as arguments are bound by name: double_ makes way for double.
+func CName(name string) string {
 	if slices.Contains(cReserved, strings.TrimRight(name, "_")) {
 		return name + "_"
 	}
@@ -30,18 +30,28 @@ func cName(name string) string {
 // shape gives the buffer's variable its type. A large buffer is static, or on the heap if each thread needs its own.
 func (b *Buffer) shape() {
 	var extents []ir.Expr
-	for _, extent := range slices.Backward(b.Extents) {
+	for _, extent := range outermostFirst(b, b.Extents) {
 		extents = append(extents, ir.NewInt(extent))
 	}
 	element := b.allocation.Func.Type
 	b.Var.Type, b.Var.Space = ir.ArrayOf(element, extents...), ir.Private
 	switch {
-	case b.Bytes() <= stackBytes:
-	case b.perThread:
+	case b.Bytes() <= stackBytes && b.allocation.Memory != plan.Heap:
+	case b.perThread, b.allocation.Memory == plan.Heap:
 		b.Var.Type = ir.PointerTo(b.Var.Type.Elem, ir.Private)
 	default:
 		b.Var.Space = ir.Global
 	}
+}
+
+// outermostFirst puts something of each dimension in the order of C's subscripts.
+func outermostFirst[T any](b *Buffer, byDimension []T) []T {
+	ordered := slices.Clone(byDimension)
+	for place, dimension := range b.allocation.Order {
+		ordered[place] = byDimension[dimension]
+	}
+	slices.Reverse(ordered)
+	return ordered
 }
 
 // Program returns a C function of the inputs and the output, in that order.
@@ -71,7 +81,7 @@ func statements(nodes []node) []ir.Stmt {
 	for _, n := range nodes {
 		switch n := n.(type) {
 		case *loop:
-			stmts = append(stmts, n.statement())
+			stmts = append(stmts, slices.Concat(n.before, []ir.Stmt{n.statement()}, n.after)...)
 		case *guard:
 			stmts = append(stmts, &ir.If{Cond: ir.NewBinary(ir.Le, n.condition.IR(), sym.Expr{}.IR()), Then: ir.NewBlock(statements(n.body)...)})
 		case *production:
@@ -101,6 +111,7 @@ func (l *loop) statement() ir.Stmt {
 	if made.Vectorize && l.Width > 1 {
 		made.Clauses = fmt.Sprintf("simdlen(%d)", l.Width)
 	}
+	made.Clauses = strings.TrimSpace(made.Clauses + " " + l.reduction)
 	if l.Kind == plan.Unrolled {
 		made.Unroll = int(max(1, l.v.Last.Sub(l.v.First).Upper()+1))
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopbook/internal/diag"
 	"loopbook/lib/schedule/pipeline/internal/algo"
 	"loopbook/lib/schedule/pipeline/internal/plan"
 	"loopbook/lib/schedule/pipeline/internal/sym"
@@ -40,8 +41,8 @@ func (r *ranger) bounded(def *algo.Def, pos algo.Pos, f *algo.Func, args []*algo
 	used := r.box(args, vars)
 	for i, values := range used {
 		if magnitude(values) > maxElements {
-			algo.Raise(pos.Errorf("%s uses %s at values of %s that have no bounds, so no buffer could hold it", def.Name(), f.Name, f.Vars[i]).
-				Try("clamp(..., low, high) around that coordinate, outside any cast to int32"))
+			diag.Raise(pos.Errorf("%s uses %s at values of %s that have no bounds, so no buffer could hold it", def.Name(), f.Name, f.Vars[i]).
+				WithHint("  try: clamp(..., low, high) around that coordinate, outside any cast to int32"))
 		}
 	}
 	return used
@@ -60,7 +61,7 @@ func (r *ranger) infer(p *plan.Plan, found regions, at *plan.Loop, inside func(*
 		for i, def := range slices.Backward(f.Defs) {
 			part.stages[i] = part.stored
 			if i == 0 {
-				part.stored = roundedUp(placement.Stages[0], part.stored, placement.Compute == at)
+				part.stored = roundedUp(placement.Stages[0], part.stored, placement.Compute.Is(at))
 			}
 			vars := r.scopeOf(def, part.stored)
 			r.require(found, def, vars)

@@ -47,6 +47,9 @@ func (l *lowerer) slide(p *plan.Placement, part *region) box {
 	// What an outer loop will reuse must outlive the inner ones, so only its dimension folds.
 	if outermost >= 0 && window.extents()[outermost] < buffer.Extents[outermost] {
 		buffer.Folded, buffer.Extents[outermost] = outermost, window.extents()[outermost]
+		if p.Fold != nil && p.Fold.Dimension == outermost {
+			buffer.Extents[outermost] = max(buffer.Extents[outermost], p.Fold.Extent)
+		}
 		buffer.shape()
 	}
 	return fresh

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/pipeline/internal/algo"
 	"loopbook/lib/schedule/pipeline/internal/sym"
@@ -43,12 +44,21 @@ type statement struct {
 	inlined map[*algo.Func]int64
 }
 
-func (l *lowerer) store(def *algo.Def, vars scope, middle *steady) *store {
-	s := &statement{lowerer: l, def: def, values: map[string]*value{}, steady: middle, inlined: map[*algo.Func]int64{}, work: Work{1, def.Func.Type.Size()}}
+func (l *lowerer) newStatement(def *algo.Def, middle *steady) *statement {
+	return &statement{lowerer: l, def: def, values: map[string]*value{}, steady: middle, inlined: map[*algo.Func]int64{}, work: Work{1, def.Func.Type.Size()}}
+}
+
+func (s *statement) points(vars scope) map[string]*value {
 	bound := map[string]*value{}
 	for name, point := range vars {
 		bound[name] = s.index(point.Low)
 	}
+	return bound
+}
+
+func (l *lowerer) store(def *algo.Def, vars scope, middle *steady) *store {
+	s := l.newStatement(def, middle)
+	bound := s.points(vars)
 	target, result := s.element(def.Pos, def.Func, s.all(def.Args, bound)), s.value(def.Value, bound)
 	for _, subscript := range target.args {
 		subscript.uses++
@@ -68,7 +78,7 @@ func (s *statement) node(key string, build func([]ir.Expr) ir.Expr, args ...*val
 		return found
 	}
 	if len(s.values) > maxValues {
-		algo.Raise(s.def.Errorf("with its producers inlined, %s has more than %d operations", s.def.Name(), maxValues).Try("compute_root() or compute_at on some of them"))
+		diag.Raise(s.def.Errorf("with its producers inlined, %s has more than %d operations", s.def.Name(), maxValues).WithHint("  try: compute_root() or compute_at on some of them"))
 	}
 	for _, arg := range args {
 		arg.uses++
@@ -162,6 +172,9 @@ func (s *statement) call(pos algo.Pos, f *algo.Func, args []*value) *value {
 // element returns a Func's element in its buffer.
 func (s *statement) element(pos algo.Pos, f *algo.Func, coordinates []*value) *value {
 	buffer := s.Buffers[f]
+	if partial := s.partials[s.def]; partial != nil && f == s.def.Func {
+		return s.node("partial", func([]ir.Expr) ir.Expr { return ir.NewRef(partial) })
+	}
 	subscripts := make([]*value, len(coordinates))
 	for i, at := range coordinates {
 		op, by := ir.Sub, buffer.origin[i]
@@ -176,8 +189,9 @@ func (s *statement) element(pos algo.Pos, f *algo.Func, coordinates []*value) *v
 		case by.Key() != sym.Const(0).Key():
 			at = s.node(op.String(), func(x []ir.Expr) ir.Expr { return ir.NewBinary(op, x[0], x[1]) }, at, s.index(by))
 		}
-		subscripts[len(subscripts)-1-i] = at
+		subscripts[i] = at
 	}
+	subscripts = outermostFirst(buffer, subscripts)
 	element := s.node("load "+f.Name, func(x []ir.Expr) ir.Expr {
 		return ir.At(&ir.Ref{Typed: ir.Typed{Pos: position(pos), T: buffer.Var.Type}, Var: buffer.Var}, x...)
 	}, subscripts...)

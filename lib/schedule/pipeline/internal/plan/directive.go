@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"loopbook/internal/diag"
+	"loopbook/internal/ir"
 	"loopbook/lib/schedule/pipeline/internal/algo"
 )
 
@@ -22,18 +24,25 @@ type form struct {
 }
 
 var forms = map[string]form{
-	"split":        {"split(x, xo, xi, 8), and a tail if you wish", []int{4, 5}, (*Stage).applySplit},
-	"tile":         {"tile(x, y, xo, yo, xi, yi, 32, 32) or tile(x, y, xi, yi, 32, 32), and a tail if you wish", []int{6, 7, 8, 9}, (*Stage).applyTile},
-	"reorder":      {"reorder(x, y), innermost first", nil, func(s *Stage, d *algo.Directive) { s.reorder(d, d.Args...) }},
-	"fuse":         {"fuse(inner, outer, fused)", []int{3}, (*Stage).applyFuse},
-	"unroll":       {"unroll(x) or unroll(x, 4)", []int{1, 2, 3}, func(s *Stage, d *algo.Directive) { s.mark(d, Unrolled) }},
-	"vectorize":    {"vectorize(x) or vectorize(x, 8)", []int{1, 2, 3}, func(s *Stage, d *algo.Directive) { s.mark(d, Vectorized) }},
-	"parallel":     {"parallel(y) or parallel(y, 16)", []int{1, 2, 3}, func(s *Stage, d *algo.Directive) { s.mark(d, Parallel) }},
-	"compute_root": {"compute_root()", []int{0}, nil},
-	"compute_at":   {"compute_at(consumer, y)", []int{2}, nil},
-	"store_root":   {"store_root()", []int{0}, nil},
-	"store_at":     {"store_at(consumer, y)", []int{2}, nil},
-	"store_in":     {"store_in(L1), or L2 or L3", []int{1}, nil},
+	"split":           {"split(x, xo, xi, 8), and a tail if you wish", []int{4, 5}, (*Stage).applySplit},
+	"tile":            {"tile(x, y, xo, yo, xi, yi, 32, 32) or tile(x, y, xi, yi, 32, 32), and a tail if you wish", []int{6, 7, 8, 9}, (*Stage).applyTile},
+	"reorder":         {"reorder(x, y), innermost first", nil, func(s *Stage, d *algo.Directive) { s.reorder(d, d.Args...) }},
+	"fuse":            {"fuse(inner, outer, fused)", []int{3}, (*Stage).applyFuse},
+	"unroll":          {"unroll(x) or unroll(x, 4)", []int{1, 2, 3}, func(s *Stage, d *algo.Directive) { s.mark(d, Unrolled) }},
+	"vectorize":       {"vectorize(x) or vectorize(x, 8)", []int{1, 2, 3}, func(s *Stage, d *algo.Directive) { s.mark(d, Vectorized) }},
+	"parallel":        {"parallel(y) or parallel(y, 16)", []int{1, 2, 3}, func(s *Stage, d *algo.Directive) { s.mark(d, Parallel) }},
+	"reassociate":     {"update().reassociate()", []int{0}, (*Stage).reassociate},
+	"atomic":          {"update().atomic()", []int{0}, (*Stage).reassociate},
+	"gpu_tile":        {"gpu_tile(x, y, xi, yi, 16, 16) or gpu_tile(x, xi, 256)", []int{3, 4, 5, 6, 7, 8, 9}, (*Stage).applyGPUTile},
+	"compute_inline":  {"compute_inline()", []int{0}, nil},
+	"bound":           {"bound(x, 0, 64), with the first value and the extent", []int{3}, nil},
+	"fold_storage":    {"fold_storage(y, 4)", []int{2}, nil},
+	"reorder_storage": {"reorder_storage(y, x), innermost first", nil, nil},
+	"compute_root":    {"compute_root()", []int{0}, nil},
+	"compute_at":      {"compute_at(consumer, y)", []int{2}, nil},
+	"store_root":      {"store_root()", []int{0}, nil},
+	"store_at":        {"store_at(consumer, y)", []int{2}, nil},
+	"store_in":        {"store_in(L1), or L2, L3, Stack or Heap", []int{1}, nil},
 }
 
 // plain makes compute_at and ComputeAt the same word.
@@ -43,11 +52,11 @@ func (p *Plan) apply(d *algo.Directive) {
 	verbs := slices.Sorted(maps.Keys(forms))
 	i := slices.IndexFunc(verbs, func(verb string) bool { return plain(verb) == plain(d.Verb) })
 	if i < 0 {
-		algo.Raise(d.Errorf("%s has no directive %s", d.Func.Name, d.Verb).Try("one of %s", strings.Join(verbs, ", ")))
+		diag.Raise(d.Errorf("%s has no directive %s", d.Func.Name, d.Verb).WithHint("  try: one of %s", strings.Join(verbs, ", ")))
 	}
 	form, placement := forms[verbs[i]], p.Of[d.Func]
 	if form.counts == nil && len(d.Args) < 2 || form.counts != nil && !slices.Contains(form.counts, len(d.Args)) {
-		algo.Raise(d.Errorf("%s.%s cannot take %d arguments", d.Func.Name, d.Verb, len(d.Args)).Try("%s.%s", d.Func.Name, form.usage))
+		diag.Raise(d.Errorf("%s.%s cannot take %d arguments", d.Func.Name, d.Verb, len(d.Args)).WithHint("  try: %s.%s", d.Func.Name, form.usage))
 	}
 	if form.apply != nil {
 		if placement.firstLoopDirective == nil {
@@ -56,18 +65,27 @@ func (p *Plan) apply(d *algo.Directive) {
 		form.apply(placement.Stages[d.Update], d)
 		return
 	}
-	slot := &placement.store
-	if strings.HasPrefix(verbs[i], "compute") {
+	slot := new(*algo.Directive)
+	switch verbs[i] {
+	case "compute_root", "compute_at", "compute_inline":
 		slot = &placement.compute
-	} else if verbs[i] == "store_in" {
+	case "store_root", "store_at":
+		slot = &placement.store
+	case "store_in":
 		slot = &placement.cache
+	case "reorder_storage":
+		slot, placement.Order = &placement.order, storageOrder(d)
+	case "fold_storage":
+		placement.Fold = new(claimOf(d, "0", d.Args[1]))
+	case "bound":
+		placement.Bounds = append(placement.Bounds, claimOf(d, d.Args[1], d.Args[2]))
 	}
 	if earlier := *slot; earlier != nil {
-		algo.Raise(d.Errorf("%s has %s(%s) already", d.Func.Name, earlier.Verb, strings.Join(earlier.Args, ", ")).
-			Try("removing one of the two, or scheduling the pipeline as it was defined"))
+		diag.Raise(d.Errorf("%s has %s(%s) already", d.Func.Name, earlier.Verb, strings.Join(earlier.Args, ", ")).
+			WithHint("  try: removing one of the two, or scheduling the pipeline as it was defined"))
 	}
 	if d.Update != 0 {
-		algo.Raise(d.Errorf("%s applies to all of %s, not to one update", d.Verb, d.Func.Name).Try("%s.%s", d.Func.Name, form.usage))
+		diag.Raise(d.Errorf("%s applies to all of %s, not to one update", d.Verb, d.Func.Name).WithHint("  try: %s.%s", d.Func.Name, form.usage))
 	}
 	*slot = d
 }
@@ -92,13 +110,13 @@ func (s *Stage) loop(d *algo.Directive, name string) *Loop {
 	if loop != nil {
 		return loop
 	}
-	err := d.Errorf("%s has no loop %s", s.Name(), name).Try("one of %s", names(s.Loops))
+	err := d.Errorf("%s has no loop %s", s.Name(), name).WithHint("  try: one of %s", names(s.Loops))
 	for _, def := range s.Func.Defs {
 		if def != s.Def && def.RDom != nil && slices.Contains(def.RDom.Vars, name) {
 			err.Hint += "; " + name + " is a loop of " + def.Name()
 		}
 	}
-	algo.Raise(err)
+	diag.Raise(err)
 	return nil
 }
 
@@ -107,20 +125,20 @@ func (s *Stage) replace(d *algo.Directive, old []*Loop, newNames ...string) []*L
 	var made []*Loop
 	for _, loop := range old {
 		if loop.Kind != Serial {
-			algo.Raise(d.Errorf("%s's loop %s is %s already", s.Name(), loop.Name, loop.Kind).Try("%s first, and then marking a loop that it makes", d.Verb))
+			diag.Raise(d.Errorf("%s's loop %s is %s already", s.Name(), loop.Name, loop.Kind).WithHint("  try: %s first, and then marking a loop that it makes", d.Verb))
 		}
 	}
 	for i, name := range newNames {
 		if _, err := strconv.Atoi(name); err == nil {
-			algo.Raise(d.Errorf("%s.%s needs a name for a new loop, not %s", s.Name(), d.Verb, name))
+			diag.Raise(d.Errorf("%s.%s needs a name for a new loop, not %s", s.Name(), d.Verb, name))
 		}
 		if other := s.find(name); other != nil && !slices.Contains(old, other) || slices.Contains(newNames[:i], name) {
-			algo.Raise(d.Errorf("%s has a loop %s already", s.Name(), name).Try("another name"))
+			diag.Raise(d.Errorf("%s has a loop %s already", s.Name(), name).WithHint("  try: another name"))
 		}
 		made = append(made, &Loop{Stage: s, Name: name, Kind: Serial})
 	}
 	if len(s.Splits) >= maxLoops {
-		algo.Raise(d.Errorf("%s has more than %d splits and fusions", s.Name(), maxLoops))
+		diag.Raise(d.Errorf("%s has more than %d splits and fusions", s.Name(), maxLoops))
 	}
 	for _, list := range []*[]*Loop{&s.Loops, &s.serial} {
 		if i := slices.Index(*list, old[0]); i >= 0 {
@@ -130,26 +148,30 @@ func (s *Stage) replace(d *algo.Directive, old []*Loop, newNames ...string) []*L
 	return made
 }
 
-var tails = map[string]Tail{"auto": Auto, "guard": Guard, "guardwithif": Guard, "shiftinwards": ShiftInwards, "roundup": RoundUp}
+var tails = map[string]Tail{"auto": Auto, "guard": Guard, "guardwithif": Guard, "predicate": Guard, "predicateloads": Guard, "predicatestores": Guard, "shiftinwards": ShiftInwards, "roundup": RoundUp}
 
 // split takes the factor and the optional tail as they were written.
 func (s *Stage) split(d *algo.Directive, whole, outer, inner, factor string, tail []string) Split {
 	split := Split{Whole: s.loop(d, whole)}
+	if bytes, natural := strings.CutPrefix(factor, algo.NaturalVector); natural {
+		size, _ := strconv.Atoi(bytes)
+		factor = strconv.Itoa(s.lanes(size))
+	}
 	var err error
 	if split.Factor, err = strconv.ParseInt(factor, 10, 64); err != nil || split.Factor < 1 || split.Factor > maxFactor {
-		algo.Raise(d.Errorf("%s cannot be split by %s", s.Name(), factor).Try("a whole number from 1 to %d", maxFactor))
+		diag.Raise(d.Errorf("%s cannot be split by %s", s.Name(), factor).WithHint("  try: a whole number from 1 to %d", maxFactor))
 	}
 	if len(tail) > 0 {
 		var known bool
 		if split.Tail, known = tails[plain(tail[0])]; !known {
-			algo.Raise(d.Errorf("%s is not a tail", tail[0]).Try("guard, shift_inwards or round_up"))
+			diag.Raise(d.Errorf("%s is not a tail", tail[0]).WithHint("  try: guard, shift_inwards or round_up"))
 		}
 	}
 	switch {
 	case s.Index > 0 && split.Tail > Guard:
-		algo.Raise(d.Errorf("%s would apply %s twice to some points, or to points that have no value", tail[0], s.Name()).Try("guard, which is the default for an update"))
+		diag.Raise(d.Errorf("%s would apply %s twice to some points, or to points that have no value", tail[0], s.Name()).WithHint("  try: guard, which is the default for an update"))
 	case split.Tail == RoundUp && !slices.Contains(s.Roots, split.Whole):
-		algo.Raise(d.Errorf("%s's loop %s came from another, so rounding it up would run into its neighbours", s.Name(), whole).Try("guard or shift_inwards here"))
+		diag.Raise(d.Errorf("%s's loop %s came from another, so rounding it up would run into its neighbours", s.Name(), whole).WithHint("  try: guard or shift_inwards here"))
 	}
 	made := s.replace(d, []*Loop{split.Whole}, outer, inner)
 	split.Outer, split.Inner = made[0], made[1]
@@ -176,7 +198,7 @@ func (s *Stage) reorder(d *algo.Directive, order ...string) {
 	var moved []*Loop
 	for i, name := range order {
 		if slices.Contains(order[:i], name) {
-			algo.Raise(d.Errorf("%s.%s names %s twice", s.Name(), d.Verb, name))
+			diag.Raise(d.Errorf("%s.%s names %s twice", s.Name(), d.Verb, name))
 		}
 		moved = append(moved, s.loop(d, name))
 	}
@@ -192,8 +214,8 @@ func (s *Stage) reorder(d *algo.Directive, order ...string) {
 		}
 	}
 	if !slices.Equal(serial, s.serial) && !s.Commutes() {
-		algo.Raise(d.Errorf("this changes the order of the reduction in %s, and with it the result (for a floating-point sum, the rounding)", s.Name()).
-			Try("keeping %s in that order from the outside in; the Vars may go anywhere among them", names(s.serial)))
+		diag.Raise(d.Errorf("this changes the order of the reduction in %s, and with it the result (for a floating-point sum, the rounding)", s.Name()).
+			WithHint("  try: keeping %s in that order from the outside in; the Vars may go anywhere among them%s", names(s.serial), s.leaveAdvice()))
 	}
 	s.Loops, s.serial = loops, serial
 }
@@ -201,11 +223,11 @@ func (s *Stage) reorder(d *algo.Directive, order ...string) {
 func (s *Stage) applyFuse(d *algo.Directive) {
 	inner, outer := s.loop(d, d.Args[0]), s.loop(d, d.Args[1])
 	if slices.Index(s.Loops, inner) != slices.Index(s.Loops, outer)+1 {
-		algo.Raise(d.Errorf("%s's loop %s is not directly inside %s", s.Name(), inner.Name, outer.Name).
-			Try("naming the inner loop first, and a reorder to make them neighbours"))
+		diag.Raise(d.Errorf("%s's loop %s is not directly inside %s", s.Name(), inner.Name, outer.Name).
+			WithHint("  try: naming the inner loop first, and a reorder to make them neighbours"))
 	}
 	if slices.Contains(s.serial, inner) != slices.Contains(s.serial, outer) {
-		algo.Raise(d.Errorf("only one of %s and %s carries the reduction in %s", inner.Name, outer.Name, s.Name()).Try("fusing two loops of one kind"))
+		diag.Raise(d.Errorf("only one of %s and %s carries the reduction in %s", inner.Name, outer.Name, s.Name()).WithHint("  try: fusing two loops of one kind"))
 	}
 	whole := s.replace(d, []*Loop{outer, inner}, d.Args[2])[0]
 	s.Splits = append(s.Splits, Split{Whole: whole, Outer: outer, Inner: inner, Fuse: true})
@@ -214,12 +236,13 @@ func (s *Stage) applyFuse(d *algo.Directive) {
 // mark sets how a loop runs. With a factor, it first splits the loop, whose outer part keeps the name.
 func (s *Stage) mark(d *algo.Directive, kind Kind) {
 	loop := s.loop(d, d.Args[0])
-	if kind.IsConcurrent() && slices.Contains(s.serial, loop) {
+	reduces := kind.IsConcurrent() && slices.Contains(s.serial, loop)
+	if reduces && (!s.Commutes() || kind == Vectorized && s.Scatters()) {
 		hint := "leaving it serial, or giving " + s.Func.Name + " a Var for partial results and summing those in another Func"
 		if free := slices.DeleteFunc(slices.Clone(s.Loops), func(l *Loop) bool { return slices.Contains(s.serial, l) }); len(free) > 0 {
 			hint = s.Name() + "." + d.Verb + "(" + free[0].Name + "), whose iterations are independent"
 		}
-		algo.Raise(d.Errorf("a race: iterations of %s in %s may touch the same element of %s", loop.Name, s.Name(), s.Func.Name).Try("%s", hint))
+		diag.Raise(d.Errorf("a race: iterations of %s in %s may touch the same element of %s", loop.Name, s.Name(), s.Func.Name).WithHint("  try: %s%s", hint, s.leaveAdvice()))
 	}
 	if len(d.Args) > 1 {
 		inner := loop.Name + "_in"
@@ -233,7 +256,21 @@ func (s *Stage) mark(d *algo.Directive, kind Kind) {
 		loop.Width = split.Factor
 	}
 	if loop.Kind != Serial {
-		algo.Raise(d.Errorf("%s's loop %s is %s already", s.Name(), loop.Name, loop.Kind).Try("splitting it, and marking the two parts"))
+		diag.Raise(d.Errorf("%s's loop %s is %s already", s.Name(), loop.Name, loop.Kind).WithHint("  try: splitting it, and marking the two parts"))
 	}
-	loop.Kind, loop.Pos = kind, d.Pos
+	loop.Kind, loop.Pos, loop.Reduces = kind, d.Pos, reduces
+}
+
+func (s *Stage) reassociate(d *algo.Directive) {
+	if s.reassociates = true; s.Fold() == ir.NoOp {
+		diag.Raise(d.Errorf("%s is not a sum, a product, a minimum or a maximum, so %s cannot apply to it", s.Name(), d.Verb).
+			WithHint("  try: an update such as %s(...) += ..., as %[1]s.update().%s()", s.Func.Name, d.Verb))
+	}
+}
+
+func (s *Stage) leaveAdvice() string {
+	if s.Fold() == ir.NoOp || s.Commutes() {
+		return ""
+	}
+	return "\n   or: " + s.Name() + ".reassociate() first, if the rounding may change"
 }

@@ -1,29 +1,38 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"loopbook/internal/diag"
 	"loopbook/lib/schedule/pipeline/internal/algo"
 )
 
 // place resolves and checks where a Func is computed and stored. Its consumers are placed already.
 func (p *Plan) place(f *Placement) {
 	name := f.Func.Name
+	var fold *algo.Directive
+	if f.Fold != nil {
+		fold = &algo.Directive{Pos: f.Fold.Pos, Verb: "fold_storage", Args: f.Func.Vars}
+	}
+	if f.compute != nil && plain(f.compute.Verb) == "computeinline" && !f.Inline {
+		diag.Raise(f.compute.Errorf("%s cannot be inlined, since it is the output or has updates", name).WithHint("  try: leaving compute_inline out"))
+	}
 	switch {
 	case f.Func == p.Output():
-		for _, d := range []*algo.Directive{f.compute, f.store, f.cache} {
+		for _, d := range []*algo.Directive{f.compute, f.store, f.cache, f.order, fold} {
 			if d != nil && len(d.Args) > 0 {
-				algo.Raise(d.Errorf("%s is the output: it is computed last, into the caller's buffer, so %s cannot apply to it", name, d.Verb).
-					Try("adding out(%s) = %s(%[1]s) as the output, and computing %[2]s at a loop of out", strings.Join(f.Func.Vars, ", "), name))
+				diag.Raise(d.Errorf("%s is the output: it is computed last, into the caller's buffer, so %s cannot apply to it", name, d.Verb).
+					WithHint("  try: adding out(%s) = %s(%[1]s) as the output, and computing %[2]s at a loop of out", strings.Join(f.Func.Vars, ", "), name))
 			}
 		}
 	case f.Inline:
-		for _, d := range []*algo.Directive{f.firstLoopDirective, f.store, f.cache} {
+		for _, d := range []*algo.Directive{f.firstLoopDirective, f.store, f.cache, f.order, fold} {
 			if d != nil {
-				algo.Raise(d.Errorf("%s is inlined, so it has no loops and no buffer for %s to apply to", name, d.Verb).
-					Try("adding %s", p.choices(f, "compute", p.legalPlaces(f))))
+				diag.Raise(d.Errorf("%s is inlined, so it has no loops and no buffer for %s to apply to", name, d.Verb).
+					WithHint("  try: adding %s", p.choices(f, "compute", p.legalPlaces(f))))
 			}
 		}
 	default:
@@ -34,9 +43,7 @@ func (p *Plan) place(f *Placement) {
 			f.Store = p.storePlace(f)
 		}
 		if f.cache != nil {
-			if f.Cache = 1 + slices.Index([]string{"l1", "l2", "l3"}, plain(f.cache.Args[0])); f.Cache == 0 {
-				algo.Raise(f.cache.Errorf("%s cannot be stored in %s", name, f.cache.Args[0]).Try("L1, L2 or L3"))
-			}
+			f.placeInMemory()
 		}
 	}
 	for _, stage := range f.Stages {
@@ -81,11 +88,14 @@ func (p *Plan) resolve(d *algo.Directive, places []*Loop, hint string) *Loop {
 	cannot := fmt.Sprintf("%s cannot be placed at %s's loop %s", d.Func.Name, d.Args[0], name)
 	switch {
 	case host == nil:
-		algo.Raise(d.Errorf("%s: there is no such Func", cannot).Try("%s", hint))
+		diag.Raise(d.Errorf("%s: there is no such Func", cannot).WithHint("  try: %s", hint))
 	case host.Func == d.Func:
-		algo.Raise(d.Errorf("%s: that is its own loop, and it needs one of a consumer's", cannot).Try("%s", hint))
+		diag.Raise(d.Errorf("%s: that is its own loop, and it needs one of a consumer's", cannot).WithHint("  try: %s", hint))
 	case host.Inline:
-		algo.Raise(d.Errorf("%s: %s is inlined, so it has no loops", cannot, host.Func.Name).Try("%s", hint))
+		diag.Raise(d.Errorf("%s: %s is inlined, so it has no loops", cannot, host.Func.Name).WithHint("  try: %s", hint))
+	}
+	if name == algo.Outermost {
+		return host.Compute
 	}
 	var found *Loop
 	for _, stage := range host.Stages {
@@ -94,12 +104,12 @@ func (p *Plan) resolve(d *algo.Directive, places []*Loop, hint string) *Loop {
 		}
 	}
 	if found == nil {
-		err := d.Errorf("%s: %s has only %s", cannot, host.Func.Name, names(host.Stages[len(host.Stages)-1].Loops)).Try("%s", hint)
+		err := d.Errorf("%s: %s has only %s", cannot, host.Func.Name, names(host.Stages[len(host.Stages)-1].Loops)).WithHint("  try: %s", hint)
 		if p.Of[d.Func].Stages[0].find(name) != nil {
 			err.Message += fmt.Sprintf(", and %s is a loop of %s itself", name, d.Func.Name)
 			err.Hint = fmt.Sprintf("splitting %s, not %s, to make %s; or %s", host.Func.Name, d.Func.Name, name, hint)
 		}
-		algo.Raise(err)
+		diag.Raise(err)
 	}
 	return found
 }
@@ -107,16 +117,53 @@ func (p *Plan) resolve(d *algo.Directive, places []*Loop, hint string) *Loop {
 func (p *Plan) computePlace(f *Placement, legal []*Loop) *Loop {
 	hint := p.choices(f, "compute", legal)
 	at := p.resolve(f.compute, legal, hint)
+	if i := slices.IndexFunc(p.Path(at), func(l *Loop) bool { return l.Stage.Threads != nil }); i >= 0 {
+		diag.Raise(f.compute.Errorf("%s cannot be computed within the GPU tile of %s", f.Func.Name, p.Path(at)[i].Stage.Name()).
+			WithHint("  try: %s.compute_root(), or leaving it inline; the mapping stages what a block reads in shared memory by itself", f.Func.Name))
+	}
 	if at == nil || slices.Contains(legal, at) {
 		return at
 	}
+	if last := p.span(f, at); last != nil {
+		return last
+	}
 	for _, reader := range p.Readers(f.Func) {
 		if !slices.Contains(p.around(reader), at) {
-			algo.Raise(f.compute.Errorf("%s cannot be computed at %s, since %s uses it outside that loop", f.Func.Name, Where(at), reader.Name()).Try("%s", hint))
+			diag.Raise(f.compute.Errorf("%s cannot be computed at %s, since %s uses it outside that loop", f.Func.Name, Where(at), reader.Name()).WithHint("  try: %s", hint))
 		}
 	}
-	algo.Raise(f.compute.Errorf("%s cannot be computed at %s, which is within a vectorized loop", f.Func.Name, Where(at)).Try("%s", hint))
+	diag.Raise(f.compute.Errorf("%s cannot be computed at %s, which is within a vectorized loop", f.Func.Name, Where(at)).WithHint("  try: %s", hint))
 	return nil
+}
+
+// span lets f be computed in each of the stages of a Func that read it, if they all have the same loops
+// down to at. It returns that loop in the last stage, or nil.
+func (p *Plan) span(f *Placement, at *Loop) *Loop {
+	depth := slices.Index(at.Stage.Loops, at)
+	alike := func(s *Stage) bool {
+		return len(s.Loops) > depth && slices.EqualFunc(s.Loops[:depth+1], at.Stage.Loops[:depth+1], func(a, b *Loop) bool { return a.Name == b.Name && a.Kind != Vectorized })
+	}
+	stages := slices.DeleteFunc(slices.Clone(p.Of[at.Stage.Func].Stages), func(s *Stage) bool { return !alike(s) })
+	for _, reader := range p.Readers(f.Func) {
+		if !slices.ContainsFunc(stages, func(s *Stage) bool { return slices.Contains(p.around(reader), s.Loops[depth]) }) {
+			return nil
+		}
+	}
+	for i := range depth + 1 {
+		last := stages[len(stages)-1].Loops[i]
+		for _, s := range stages {
+			s.Loops[i].twin, s.Loops[i].twinned = cmp.Or(last.twin, last), true
+		}
+	}
+	return stages[len(stages)-1].Loops[depth]
+}
+
+// checkTwins refuses a buffer that two stages' loops would slide through in turn.
+func (p *Plan) checkTwins(f *Placement) {
+	if !f.Inline && f.Store != f.Compute && slices.ContainsFunc(p.Path(f.Compute)[len(p.Path(f.Store)):], func(l *Loop) bool { return l.twinned }) {
+		diag.Raise(f.store.Errorf("%s cannot be stored outside %s, since something is computed at that loop in several stages", f.Func.Name, Where(f.Compute)).
+			WithHint("  try: leaving %s out", f.store.Verb))
+	}
 }
 
 func (p *Plan) storePlace(f *Placement) *Loop {
@@ -130,12 +177,12 @@ func (p *Plan) storePlace(f *Placement) *Loop {
 	}
 	at := p.resolve(f.store, path, hint)
 	if at != nil && !slices.Contains(path, at) {
-		algo.Raise(f.store.Errorf("%s would be stored at %s but computed at %s; storage must be at or outside the computation, or there is nowhere to put the values",
-			f.Func.Name, Where(at), Where(f.Compute)).Try("%s", hint))
+		diag.Raise(f.store.Errorf("%s would be stored at %s but computed at %s; storage must be at or outside the computation, or there is nowhere to put the values",
+			f.Func.Name, Where(at), Where(f.Compute)).WithHint("  try: %s", hint))
 	}
 	if slices.Index(path, at) < shared {
-		algo.Raise(f.store.Errorf("a race: %s is stored outside the parallel loop %s and computed inside it, so all its iterations would write one buffer",
-			f.Func.Name, Where(path[shared])).Try("%s", hint))
+		diag.Raise(f.store.Errorf("a race: %s is stored outside the parallel loop %s and computed inside it, so all its iterations would write one buffer",
+			f.Func.Name, Where(path[shared])).WithHint("  try: %s", hint))
 	}
 	return at
 }
@@ -145,11 +192,15 @@ func (p *Plan) checkVectors(s *Stage) {
 	var vector *Loop
 	for _, loop := range s.Loops {
 		if loop.Kind == Parallel && vector != nil {
-			algo.Raise(loop.Pos.Errorf("%s's parallel loop %s is inside its vectorized loop %s", s.Name(), loop.Name, vector.Name).
-				Try("%s.reorder(%s, %s)", s.Name(), vector.Name, loop.Name))
+			diag.Raise(loop.Pos.Errorf("%s's parallel loop %s is inside its vectorized loop %s", s.Name(), loop.Name, vector.Name).
+				WithHint("  try: %s.reorder(%s, %s)", s.Name(), vector.Name, loop.Name))
 		}
 		if loop.Kind == Vectorized {
 			vector = loop
+		}
+		if inside := s.Loops[slices.Index(s.Loops, loop):]; loop.Reduces && !s.Scatters() && slices.ContainsFunc(inside, func(l *Loop) bool { return !slices.Contains(s.serial, l) }) {
+			diag.Raise(loop.Pos.Errorf("%s's loop %s is %s and has a Var's loop inside it, so it would need a partial result for each point", s.Name(), loop.Name, loop.Kind).
+				WithHint("  try: a reorder that puts the Vars outside it, or making one of those %s", loop.Kind))
 		}
 	}
 }

@@ -4,10 +4,15 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
 
+	"loopbook/internal/cost"
+	"loopbook/internal/diag"
+	"loopbook/internal/ir"
+	"loopbook/lib/machine"
 	"loopbook/lib/schedule/pipeline/internal/algo"
 )
 
@@ -25,10 +30,32 @@ type Placement struct {
 	Compute, Store *Loop // nil is the root, outside all loops
 	Cache          int   // the level that must hold the buffer, from 1; or 0
 
+	Memory Memory
+	// Order lists the dimensions as they lie in the buffer, the innermost first. Nil is as declared.
+	Order  []int
+	Fold   *Claim
+	Bounds []Claim
+
 	// The directives that set these, if any.
-	compute, store, cache *algo.Directive
-	firstLoopDirective    *algo.Directive
-	refused               bool // one of its directives is at fault
+	compute, store, cache, order *algo.Directive
+	firstLoopDirective           *algo.Directive
+	refused                      bool // one of its directives is at fault
+}
+
+// Memory says where a buffer is allocated.
+type Memory string
+
+// The places. Without one, the size decides.
+const (
+	Stack Memory = "stack"
+	Heap  Memory = "heap"
+)
+
+// A Claim is what a directive says of one dimension of a Func, and lowering must check.
+type Claim struct {
+	algo.Pos
+	Dimension   int
+	Min, Extent int64
 }
 
 // CachePos returns the place of the store_in directive.
@@ -41,7 +68,12 @@ type Stage struct {
 	Loops  []*Loop // after the splits, outermost first
 	Splits []Split
 
-	serial []*Loop // the loops that carry a reduction, in the order that the definition gives
+	// Threads is the size of a GPU's block along the first Vars, or nil.
+	Threads []int64
+
+	reassociates bool
+	lanes        func(bytes int) int
+	serial       []*Loop // the loops that carry a reduction, in the order that the definition gives
 }
 
 // A Loop is a variable of a stage. One that was split or fused is no longer in Stage.Loops.
@@ -51,6 +83,23 @@ type Loop struct {
 	Kind  Kind
 	Pos   algo.Pos // of the directive that set Kind
 	Width int64    // of a vector, where that was stated
+	// Reduces marks a concurrent loop whose iterations fold into the same elements.
+	Reduces bool
+
+	// twin is the loop of the same name in a later stage of the Func, where both compute one producer.
+	twin    *Loop
+	twinned bool
+}
+
+// Is reports whether two places are one, or the same loop in two stages of a Func.
+func (l *Loop) Is(other *Loop) bool {
+	return l == other || l != nil && other != nil && cmp.Or(l.twin, l) == cmp.Or(other.twin, other)
+}
+
+// Commutes reports whether an update may take its RDom's points in any order.
+func (s *Stage) Commutes() bool {
+	op := s.Fold()
+	return op != ir.NoOp && (s.reassociates || s.Func.Type.IsInteger())
 }
 
 // A Kind says how a loop runs.
@@ -86,19 +135,20 @@ const (
 	RoundUp
 )
 
-// Make applies the directives in order.
-func Make(algorithm *algo.Algorithm, directives []algo.Directive) (*Plan, error) {
+// Make applies the directives in order. The machine is asked for the width of its vectors, if need be.
+func Make(algorithm *algo.Algorithm, directives []algo.Directive, target func() machine.Machine) (*Plan, error) {
 	p := &Plan{Algorithm: algorithm, Of: map[*algo.Func]*Placement{}}
 	for _, f := range p.Funcs {
 		placement := &Placement{Func: f}
 		for _, def := range f.Defs {
 			placement.Stages = append(placement.Stages, newStage(def))
+			placement.Stages[def.Index].lanes = func(bytes int) int { return cost.CPUOf(target()).Lanes(bytes) }
 		}
 		p.Of[f] = placement
 	}
-	var faults []*algo.Error
+	var faults []*diag.Error
 	attempt := func(subject *Placement, work func()) {
-		if err := algo.Catch(work); err != nil {
+		if err := diag.Catch(work); err != nil {
 			faults, subject.refused = append(faults, err), true
 		}
 	}
@@ -106,19 +156,22 @@ func Make(algorithm *algo.Algorithm, directives []algo.Directive) (*Plan, error)
 		attempt(p.Of[directives[i].Func], func() { p.apply(&directives[i]) })
 	}
 	for _, placement := range p.Of {
-		placement.Inline = placement.compute == nil && len(placement.Stages) == 1 && placement.Func != p.Output()
+		placement.Inline = (placement.compute == nil || plain(placement.compute.Verb) == "computeinline") && len(placement.Stages) == 1 && placement.Func != p.Output()
 	}
 	if faults == nil {
 		// Consumers go first, since a producer's place is among their loops.
 		for _, f := range slices.Backward(p.Funcs) {
 			attempt(p.Of[f], func() { p.place(p.Of[f]) })
 		}
+		for i := 0; i < len(p.Funcs) && faults == nil; i++ {
+			attempt(p.Of[p.Funcs[i]], func() { p.checkTwins(p.Of[p.Funcs[i]]) })
+		}
 	}
 	if faults == nil {
 		return p, nil
 	}
-	slices.SortStableFunc(faults, func(a, b *algo.Error) int { return a.Line - b.Line })
-	faults[len(faults)-1].Nest = p.Outline()
+	slices.SortStableFunc(faults, func(a, b *diag.Error) int { return a.Line - b.Line })
+	faults[len(faults)-1] = algo.InNest(faults[len(faults)-1], p.Outline())
 	all := make([]error, len(faults))
 	for i, fault := range faults {
 		all[i] = fault
@@ -160,17 +213,28 @@ func (p *Plan) Path(to *Loop) []*Loop {
 
 // Within reports whether a place is at or inside another.
 func (p *Plan) Within(inner, outer *Loop) bool {
-	return outer == nil || slices.Contains(p.Path(inner), outer)
+	return outer == nil || slices.ContainsFunc(p.Path(inner), outer.Is)
 }
 
 // ComputedAt returns the Funcs that are computed at a place, producers first.
 func (p *Plan) ComputedAt(at *Loop) []*Placement {
-	return p.filter(func(placement *Placement) bool { return placement.Compute == at })
+	return p.filter(func(placement *Placement) bool { return placement.Compute.Is(at) && p.isNeededAt(placement, at) })
 }
 
 // StoredAt returns the Funcs whose buffers are allocated at a place.
 func (p *Plan) StoredAt(at *Loop) []*Placement {
-	return p.filter(func(placement *Placement) bool { return placement.Store == at && placement.Func != p.Output() })
+	return p.filter(func(placement *Placement) bool {
+		return placement.Store.Is(at) && placement.Func != p.Output() && p.isNeededAt(placement, at)
+	})
+}
+
+// isNeededAt reports whether the stage that a loop belongs to reads f, through Funcs that are computed
+// within the loop. That is in doubt only where stages share a place.
+func (p *Plan) isNeededAt(f *Placement, at *Loop) bool {
+	return at == nil || !at.twinned || slices.ContainsFunc(p.Readers(f.Func), func(reader *Stage) bool {
+		other := p.Of[reader.Func]
+		return reader == at.Stage || reader.Func != at.Stage.Func && p.isNeededAt(other, at)
+	})
 }
 
 func (p *Plan) filter(keep func(*Placement) bool) []*Placement {
@@ -207,7 +271,7 @@ func (p *Plan) Outline() string {
 	var place func(at *Loop, indent string)
 	place = func(at *Loop, indent string) {
 		for _, stored := range p.StoredAt(at) {
-			if stored.Compute != at {
+			if !stored.Compute.Is(at) {
 				lines = append(lines, indent+"store "+stored.Func.Name)
 			}
 		}
