@@ -2,6 +2,7 @@ package nest
 
 import (
 	"math/bits"
+	"slices"
 
 	"loopbook/internal/affine"
 	"loopbook/internal/ir"
@@ -145,6 +146,9 @@ func (c *compiler) convert(v value, from, to *ir.Type) value {
 		return c.truth(v, from)
 	case v.array != nil && to.Kind == ir.PointerKind:
 		return v
+	case v.array != nil && to.Bits == 64 && to.IsInteger() && v.array.declared < 1<<40:
+		// As a number, an address says only which array it is in and where: enough for a test of overlap.
+		return c.number(v.expr.Plus(int64(slices.Index(c.Arrays, v.array)+2)<<41), anyValue)
 	case v.array != nil || !from.IsInteger() || !to.IsInteger():
 		return value{}
 	case v.isConstant():
