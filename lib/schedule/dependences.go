@@ -11,6 +11,7 @@ import (
 	"loopbook/lib/loop"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/guard"
 	"loopbook/lib/schedule/internal/poly/step"
 )
 
@@ -21,8 +22,8 @@ type Analysis struct {
 	Statements  []Statement
 	Dependences []Dependence
 	Loops       []Loop
-	// Assumptions are conditions on the sizes under which the analysis holds, such as that a row of a
-	// flattened array is no longer than its stride. Scheduled code tests them.
+	// Assumptions are the conditions under which the analysis holds, such as that arrays do not overlap, or
+	// that a row of a flattened array is no longer than its stride. Scheduled code tests them.
 	Assumptions []string
 	// Notes say where the analysis is conservative, and why.
 	Notes []string
@@ -68,7 +69,7 @@ type Loop struct {
 	Depth      int // 0 is outermost
 	Statements []string
 	// Parallel says that it carries no dependence, and Reduction that it carries only sums, products,
-	// minima or maxima.
+	// minima or maxima, and the places of those.
 	Parallel, Reduction bool
 	// Band names the run of loops, this among them, that may be put in any order, and so tiled.
 	Band []string
@@ -98,9 +99,10 @@ func (a *Analysis) addRegion(s *poly.Schedule) {
 	for _, stmt := range scop.Stmts {
 		a.Statements = append(a.Statements, Statement{stmt.Name, stmt.Body.Position().Line, stmt.Text(), stmt.Domain.String()})
 	}
-	if assumption, needed := scop.Assumption(); needed {
-		_, condition, _ := strings.Cut(assumption.String(), ":")
-		a.Assumptions = append(a.Assumptions, strings.Trim(condition, " }"))
+	for _, assumption := range guard.Assumptions(scop) {
+		if !slices.Contains(a.Assumptions, assumption) {
+			a.Assumptions = append(a.Assumptions, assumption)
+		}
 	}
 	for _, array := range scop.Arrays {
 		note := fmt.Sprintf("%s holds nothing from one iteration to the next, so each is given its own copy", array.Var.Name)
@@ -205,7 +207,7 @@ func (a *Analysis) addLoops(s *poly.Schedule, span poly.Span, depth int, band []
 		}
 		l := Loop{
 			Name: nest.Loops[depth].Name, Depth: depth, Band: band,
-			Parallel: s.IsParallel(child.Start, depth), Reduction: s.IsReduction(child.Start, depth),
+			Parallel: s.IsParallel(child.Start, depth), Reduction: s.IsSearch(child.Start, depth),
 		}
 		if child != span || !slices.Contains(band, l.Name) {
 			l.Band = bandFrom(s, child, depth)

@@ -2,16 +2,18 @@ package schedule_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
+	"loopbook/internal/ir"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 	"loopbook/lib/schedule"
 )
 
 // Each nest runs over i and then j, and is written as an application would write it. Its calls are in a
-// function that the evaluator runs. They include some whose arrays overlap.
+// function that the evaluator runs. The first must take the new code, and others have arrays that overlap.
 var applicationNests = map[string]struct{ declarations, body, calls string }{
 	"in place": {
 		"void f(int n, const double *in, double *out)",
@@ -91,6 +93,16 @@ var applicationNests = map[string]struct{ declarations, body, calls string }{
 		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { int at = pick[j]; out[j * n + i] += in[at + i]; }",
 		"for (int i = 0; i < 9; i++) P[i] = i * 7 % 11 - 3; f(6, P, X + 3, Y); f(6, P, X + 40, X + 3);",
 	},
+	"matrices inside arrays": {
+		"void f(int n, int b, int at, double *in, double *out)",
+		"for (int i = 1; i < n; i++) for (int j = 0; j < n; j++) { double *row = out + b * n * n + i * n; row[j] = row[j - n] + in[at + j * n + i] - in[j * n + i]; }",
+		"f(4, 2, 30, X, Y); f(4, 1, 14, X, X); f(0, 9, 9, 0, 0);",
+	},
+	"strides that are not multiples": {
+		"void f(int n, int row, int plane, double *u)",
+		"for (int k = 0; k < 3; k++) for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) u[k * plane + j * row + i] = u[k * plane + j * row + i] / 2 + i - j;",
+		"f(4, 5, 25, X); f(4, 5, 22, X); f(4, 5, 10, Y); f(4, 0, 0, Y); f(3, 20, 4, Y);",
+	},
 	"scratch array": {
 		"void f(int n, double *a)",
 		"double t[2]; for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { t[0] = a[j * n + i]; t[1] = j; a[j * n + i] = t[0] * t[1]; }",
@@ -106,7 +118,7 @@ var applicationNests = map[string]struct{ declarations, body, calls string }{
 		"double *f(int steps, int n, double *a, double *b)",
 		"for (int t = 1; t <= steps; t++) { for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) b[j * n + i] = a[j * n + i - 1] + t; " +
 			"double *old = a; a = b; b = old; } return a;",
-		"f(0, 6, X, Y)[0]++; f(3, 6, X, Y)[1]++; f(4, 6, X, Y)[2]++; f(3, 6, X, X + 2)[3]++;",
+		"f(3, 6, X, Y)[1]++; f(0, 6, X, Y)[0]++; f(4, 6, X, Y)[2]++; f(3, 6, X, X + 2)[3]++;",
 	},
 }
 
@@ -119,18 +131,37 @@ func TestApplicationNestsAreModelledAndGuarded(t *testing.T) {
 				t.Fatal(err)
 			}
 			// Printing turns typedefs into tags, so the calls see the types under both names.
-			caller := func(function *loop.Program) *loop.Program {
+			caller := func(function *loop.Program, calls string) *loop.Program {
 				text := function.String()
 				for _, name := range []string{"grid", "body", "row", "image"} {
 					if strings.Contains(text, "struct "+name+" ") {
 						text += fmt.Sprintf("typedef struct %[1]s %[1]s;\n", name)
 					}
 				}
-				return parse(t, text+"void calls(double X[100], double Y[100], int P[100]) {\n"+nest.calls+"\n}")
+				return parse(t, text+"void calls(double X[100], double Y[100], int P[100]) {\n"+calls+"\n}")
 			}
-			requireSameResults(t, caller(source), caller(p), loop.Args{})
+			requireSameResults(t, caller(source, nest.calls), caller(p, nest.calls), loop.Args{})
+			first := firstCall.FindString(nest.calls)
+			requireSameResults(t, caller(source, first), caller(withoutFallback(p), first), loop.Args{})
 		})
 	}
+}
+
+var firstCall = regexp.MustCompile(`^.*?\bf\([^;]*;`)
+
+// withoutFallback returns a scheduled program that does nothing where its tests fail.
+func withoutFallback(p *loop.Program) *loop.Program {
+	entry := *tree.Of(p).Entry()
+	entry.Body = ir.Rewriter{Stmt: func(s ir.Stmt) ir.Stmt {
+		if test, ok := s.(*ir.If); ok && test.Line == 0 && test.Else != nil && test.Else.Stmts[0].Position().Line > 0 && !ir.Contains(test.Else, func(n ir.Node) bool {
+			_, isBlock := n.(*ir.Block)
+			return isBlock && n != test.Else && n.Position().Line == 0
+		}) {
+			test.Else = nil
+		}
+		return s
+	}}.OnBlock(entry.Body)
+	return tree.Program(tree.Of(p).Transformed(&entry, nil))
 }
 
 // shown returns a program as a cell shows it.

@@ -2,6 +2,7 @@ package poly
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -23,6 +24,24 @@ type Term struct {
 	Name        string
 	Of          *Aff
 	Divisor     int64
+}
+
+// Atom is a name, or floor(Of / Divisor).
+type Atom struct {
+	Name    string
+	Of      *Aff
+	Divisor int64
+}
+
+// Atoms yields each term as a factor and an atom.
+func (a Aff) Atoms() iter.Seq2[int64, Atom] {
+	return func(yield func(int64, Atom) bool) {
+		for _, term := range a.Terms {
+			if !yield(term.Coefficient, Atom{term.Name, term.Of, term.Divisor}) {
+				return
+			}
+		}
+	}
 }
 
 // Name returns the expression that is just a counter or a parameter.

@@ -33,7 +33,7 @@ type takenRisk struct {
 
 // load notes that the source uses a binding at a place in a scope.
 func (x *extractor) load(b *plain.Binding, in scope, certain bool, place ir.Expr) (err *diag.Error) {
-	derived := false
+	derived := b.Within != nil
 	ir.Inspect(b.Value, func(n ir.Node) bool {
 		if ref, ok := n.(*ir.Ref); ok && x.Form.Binding(ref.Var) != nil {
 			derived, err = true, cmp.Or(err, x.load(x.Form.Binding(ref.Var), in, certain, place))

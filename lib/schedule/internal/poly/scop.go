@@ -24,7 +24,7 @@ type Scop struct {
 	// Enclosed says that the region runs on the threads of a construct that stays in place.
 	Enclosed bool
 	// Form is what the model was made of. Its bindings get their values from Loads.
-	Form *plain.Region
+	Form  *plain.Region
 	Loads []Load
 
 	Params []*Param
@@ -230,12 +230,6 @@ func (s *Scop) widenFor(t *ir.Type) {
 	if ir.Promoted(t) != ir.Int32 {
 		s.IndexType = ir.Int64
 	}
-}
-
-// Assumption returns the test that generated code must make before it relies on the model, or
-// false if there is none.
-func (s *Scop) Assumption() (isl.Params, bool) {
-	return s.Assumed.Gist(s.Possible), !s.Possible.IsSubset(s.Assumed)
 }
 
 // Errorf returns an error that quotes the source at pos.

@@ -141,7 +141,6 @@ type product struct {
 func (x *extractor) unflatten(accesses []*foundAccess) ([][]subscript, bool) {
 	sums := make([][]product, len(accesses))
 	translators := make([]*translator, len(accesses))
-	var strides [][]Aff
 	for i, access := range accesses {
 		if len(access.Indices) != 1 {
 			return nil, false
@@ -151,13 +150,17 @@ func (x *extractor) unflatten(accesses []*foundAccess) ([][]subscript, bool) {
 		if sums[i], ok = translators[i].products(access.Indices[0]); !ok {
 			return nil, false
 		}
-		for _, p := range sums[i] {
-			if len(p.sizes) > 0 && !p.rest.IsConstant() {
-				strides = append(strides, p.sizes)
+	}
+	extents, ok := extentsOf(sums)
+	if !ok && len(accesses) > 0 {
+		for _, flag := range x.nestStrides(sums) {
+			for i, t := range translators {
+				t.required = append(t.required, flag.Name+" = 1")
+				_ = x.load(x.Form.Binding(ir.Root(flag.Value)), t.in, false, accesses[i].Place) // a quotient has no risk
 			}
 		}
+		extents, ok = extentsOf(sums)
 	}
-	extents, ok := extentsOf(strides)
 	if !ok {
 		return nil, false
 	}
@@ -235,8 +238,14 @@ func multiply(xs, ys []product, counters []string) ([]product, bool) {
 	return results, len(results) <= maxFormulas
 }
 
-// extentsOf returns the extents, innermost first, of the array whose dimensions have these strides.
-func extentsOf(strides [][]Aff) ([]Aff, bool) {
+// extentsOf returns the extents, innermost first, of the array that has these subscripts.
+func extentsOf(sums [][]product) ([]Aff, bool) {
+	var strides [][]Aff
+	for _, p := range slices.Concat(sums...) {
+		if len(p.sizes) > 0 && !p.rest.IsConstant() {
+			strides = append(strides, p.sizes)
+		}
+	}
 	slices.SortStableFunc(strides, func(a, b []Aff) int { return len(a) - len(b) })
 	var extents []Aff
 	for _, stride := range strides {

@@ -11,6 +11,7 @@ package guard
 
 import (
 	"slices"
+	"strings"
 
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/isl"
@@ -55,15 +56,22 @@ func IsCheap(scop *poly.Scop, stmts []*poly.Stmt) bool {
 	return err == nil && len(t.inspected) == 0
 }
 
-// Assumed returns the names of the arrays that only the test shows not to overlap.
-func Assumed(scop *poly.Scop) []string {
-	var names []string
+// Assumptions says what the model of a Scop takes for granted, and new code tests.
+func Assumptions(scop *poly.Scop) []string {
+	var assumptions, names []string
+	if !scop.Possible.IsSubset(scop.Assumed) {
+		test := codegen.FromISL(scop.Assumed.Gist(scop.Possible).Condition(), func(leaf isl.Expr) ir.Expr { return scop.Param(leaf.Name).Value })
+		assumptions = append(assumptions, ir.Text(test))
+	}
 	for _, o := range newTester(scop, scop.Stmts).doubtful() {
-		if !slices.Contains(names, o.name) {
-			names = append(names, o.name)
+		if name := map[bool]string{true: "the rows of "}[o.isJagged()] + o.name; !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
-	return names
+	if names != nil {
+		assumptions = append(assumptions, "what is written of "+strings.Join(names, ", ")+" overlaps nothing else")
+	}
+	return assumptions
 }
 
 // tester makes the tests for the statements of a Scop's source from first to last.

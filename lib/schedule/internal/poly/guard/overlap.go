@@ -47,6 +47,9 @@ func mayOverlap(a, b *object) bool {
 
 // originOf returns where an object lies that v holds, or else that it points to.
 func (t *tester) originOf(v *ir.Var, holds bool) origin {
+	if binding := t.scop.Form.Binding(v); binding != nil && binding.Within != nil {
+		return t.originOf(binding.Within, binding.Within.Type.Kind == ir.ArrayKind && !binding.Within.Param)
+	}
 	switch {
 	case holds && v.Space == ir.Private:
 		return automatic
@@ -119,7 +122,7 @@ func (t *tester) objects() []*object {
 			if binding.Loaded {
 				add(t.enclosing(binding.Value), false)
 			}
-			inspectOperands(binding.Value, binding.Loaded || !binding.Flag && binding.Risk != binding.Value, visit)
+			inspectOperands(binding.Value, binding.Loaded || binding.Var.Type.IsIndexable() && binding.Within == nil, visit)
 		}
 		return false
 	}
@@ -163,7 +166,7 @@ func (t *tester) enclosing(place ir.Expr) ir.Expr {
 		whole = whole.(*ir.Member).X
 	}
 	root := ir.Root(whole)
-	if slices.ContainsFunc(t.scop.Form.Bindings, func(b *plain.Binding) bool { return !b.Loaded && ir.Root(b.Value) == root && b.Var.Type.IsIndexable() }) {
+	if slices.ContainsFunc(t.scop.Form.Bindings, func(b *plain.Binding) bool { return !b.Loaded && b.Within == nil && ir.Root(b.Value) == root && b.Var.Type.IsIndexable() }) {
 		return place
 	}
 	return whole

@@ -17,6 +17,8 @@ type Binding struct {
 	Flag bool
 	// Risk is the part of Value that may trap where the source does not evaluate it, or nil.
 	Risk ir.Expr
+	// Within, if not nil, says that Value points some way into the array of this variable.
+	Within *ir.Var
 }
 
 // Pointer returns p if the binding is a field of *p, and otherwise nil.
@@ -203,9 +205,9 @@ func (b *binder) operation(e *ir.Binary, at use) ir.Expr {
 		if subject := ir.Root(e.X); subject != nil {
 			name = subject.Name + map[ir.Op]string{ir.Eq: "_eq", ir.Ne: "_ne", ir.Lt: "_lt", ir.Le: "_le", ir.Gt: "_gt", ir.Ge: "_ge"}[e.Op]
 		}
-		return b.bind(name, Binding{Value: e, Flag: true})
+		return b.Bind(name, Binding{Value: e, Flag: true})
 	case mayTrap(e) && at.sure && at.index && b.isInvariant(e.X) && b.isInvariant(e.Y):
-		return b.bind("ratio", Binding{Value: e, Risk: e})
+		return b.Bind("ratio", Binding{Value: e, Risk: e})
 	}
 	return e
 }
@@ -241,6 +243,9 @@ func (b *binder) address(place ir.Expr, at use) ir.Expr {
 		}
 		return place
 	case *ir.Index:
+		if object := Dereferenced(place); object != nil {
+			return b.address(object, at)
+		}
 		return &ir.Index{Typed: place.Typed, Base: b.expr(place.Base, at), Index: b.expr(place.Index, use{at.sure, true})}
 	case *ir.Member:
 		return &ir.Member{Typed: place.Typed, X: b.address(place.X, at), Field: place.Field}
@@ -248,6 +253,18 @@ func (b *binder) address(place ir.Expr, at use) ir.Expr {
 		return &ir.Swizzle{Typed: place.Typed, X: b.address(place.X, at), Lanes: place.Lanes}
 	}
 	return b.expr(place, at)
+}
+
+// Dereferenced returns x for *&x, and otherwise nil.
+func Dereferenced(e *ir.Index) ir.Expr {
+	base := e.Base
+	if cast, ok := base.(*ir.Cast); ok && cast.X.Type().Kind == ir.PointerKind && cast.X.Type().Elem.Equal(e.T) {
+		base = cast.X
+	}
+	if offset, constant := ir.ConstInt(e.Index); constant && offset == 0 && is[*ir.Address](base) {
+		return base.(*ir.Address).X
+	}
+	return nil
 }
 
 // object returns what stands for a place whose address has been treated.
@@ -273,7 +290,7 @@ func (b *binder) object(place ir.Expr, at use, written bool) ir.Expr {
 	case written, isElement && !needed && (!at.index || !t.IsInteger()):
 		return place
 	}
-	return b.bind(nameOf(place), binding)
+	return b.Bind(nameOf(place), binding)
 }
 
 // whereabouts reports whether a place has one address throughout the region, and returns the object
@@ -302,19 +319,20 @@ func (b *binder) declares(v *ir.Var) bool {
 // located binds a pointer to a place, and returns the place as reached through that.
 func (b *binder) located(place, risk ir.Expr) ir.Expr {
 	if place.Type().Kind == ir.ArrayKind {
-		return b.bind(nameOf(place), Binding{Value: ir.Decayed(place), Risk: risk})
+		return b.Bind(nameOf(place), Binding{Value: ir.Decayed(place), Risk: risk})
 	}
-	return ir.At(b.bind(nameOf(place), Binding{Value: ir.AddressOf(place), Risk: risk}), ir.NewInt(0))
+	return ir.At(b.Bind(nameOf(place), Binding{Value: ir.AddressOf(place), Risk: risk}), ir.NewInt(0))
 }
 
-func (b *binder) bind(name string, binding Binding) ir.Expr {
+// Bind returns the variable of a binding, which is added unless one has its value.
+func (r *Region) Bind(name string, binding Binding) ir.Expr {
 	at := binding.Value.Position()
-	i := slices.IndexFunc(b.Bindings, func(known *Binding) bool { return ir.Equal(known.Value, binding.Value) })
+	i := slices.IndexFunc(r.Bindings, func(known *Binding) bool { return ir.Equal(known.Value, binding.Value) })
 	if i < 0 {
 		binding.Var = &ir.Var{Pos: at, Name: name, Type: binding.Value.Type()}
-		i, b.Bindings = len(b.Bindings), append(b.Bindings, &binding)
+		i, r.Bindings = len(r.Bindings), append(r.Bindings, &binding)
 	}
-	return ir.Placed(ir.NewRef(b.Bindings[i].Var), at)
+	return ir.Placed(ir.NewRef(r.Bindings[i].Var), at)
 }
 
 // nameOf makes g_n of g->n.

@@ -47,6 +47,7 @@ func Of(unit *ir.Unit, f *ir.Func, source []ir.Stmt) *Region {
 	for i, block := range r.Stmts {
 		r.Stmts[i] = b.block(block, true)
 	}
+	b.bindOffsets()
 	return r
 }
 

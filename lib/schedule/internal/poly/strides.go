@@ -1,0 +1,86 @@
+package poly
+
+import (
+	"slices"
+
+	"loopbook/internal/ir"
+	"loopbook/lib/schedule/internal/poly/plain"
+)
+
+// nestStrides prepares subscripts such as u[k*plane + j*row + i], whose strides are not written as
+// multiples of one another. It guesses that those further from the plain term are the larger, and
+// replaces plane by row times a new size. It returns the parameters that say whether that holds.
+func (x *extractor) nestStrides(sums [][]product) (flags []*Param) {
+	var extents []Aff
+	for _, sum := range sums {
+		for _, p := range outwards(sum) {
+			further, divisible := without(p.sizes, extents)
+			_, inside := without(extents, p.sizes)
+			switch {
+			case len(p.sizes) == 0 || p.rest.IsConstant() || inside:
+			case divisible && len(further) == 1:
+				extents = append(extents, further...)
+			case len(p.sizes) == 1 && p.sizes[0].IsLinear() && !slices.ContainsFunc(extents, func(a Aff) bool { return !a.IsLinear() }):
+				stride := p.sizes[0]
+				rows, whole := x.quotient(stride, extents)
+				extents, flags = append(extents, Name(rows.Name)), append(flags, whole)
+				replaceSize(sums, stride, extents)
+			default:
+				return flags
+			}
+		}
+	}
+	return flags
+}
+
+// outwards returns pointers to the terms of a sum, starting at the end that is nearer to its plain term.
+func outwards(sum []product) []*product {
+	terms := make([]*product, len(sum))
+	for i := range sum {
+		terms[i] = &sum[i]
+	}
+	if len(sum[0].sizes) > 0 || sum[0].rest.IsConstant() {
+		slices.Reverse(terms)
+	}
+	return terms
+}
+
+func replaceSize(sums [][]product, size Aff, factors []Aff) {
+	for _, sum := range sums {
+		for i, p := range sum {
+			if rest, has := without(p.sizes, []Aff{size}); has {
+				sum[i].sizes = slices.Concat(rest, factors)
+			}
+		}
+	}
+}
+
+// quotient returns parameters for a stride divided by some extents, and for whether nothing remains.
+func (x *extractor) quotient(stride Aff, extents []Aff) (rows, whole *Param) {
+	dividend, divisor := x.linear(stride), x.linear(extents[0])
+	for _, extent := range extents[1:] {
+		divisor = ir.NewBinary(ir.Mul, divisor, x.linear(extent))
+	}
+	bind := func(suffix string, value ir.Expr, flag bool) *Param {
+		v := x.Form.Bind(identifier(stride.String(), func(string) bool { return false })+suffix, plain.Binding{Value: value, Flag: flag})
+		return x.AddParam(v)
+	}
+	rows = bind("_rows", ir.Convert(ir.NewBinary(ir.Div, dividend, ir.NewBinary(ir.Max, divisor, ir.NewInt(1))), x.IndexType), false)
+	return rows, bind("_whole", ir.NewBinary(ir.Eq, ir.NewBinary(ir.Mul, divisor, rows.Value), dividend), true)
+}
+
+// linear returns a sum of parameters in 64 bits.
+func (x *extractor) linear(a Aff) ir.Expr {
+	var sum ir.Expr
+	for factor, atom := range a.Atoms() {
+		term := ir.Convert(x.Param(atom.Name).Value, ir.Int64)
+		if factor != 1 {
+			term = ir.NewBinary(ir.Mul, ir.NewInt(factor), term)
+		}
+		if sum != nil {
+			term = ir.NewBinary(ir.Add, sum, term)
+		}
+		sum = term
+	}
+	return ir.Plus(sum, a.Constant)
+}
