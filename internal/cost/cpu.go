@@ -31,13 +31,14 @@ type CPU struct {
 	Window     float64 `json:"window"`
 	Mispredict float64 `json:"mispredict"`
 
-	// Each of these occupies the divider, for one number or for a vector.
+	// Each of these occupies the divider.
 	DivideFloat   float64 `json:"divide_float"`
 	DivideDouble  float64 `json:"divide_double"`
 	RootFloat     float64 `json:"root_float"`
 	RootDouble    float64 `json:"root_double"`
 	DivideInteger float64 `json:"divide_integer"`
-	// DivideLatency is that of a double.
+	// DivideVector is how many times longer a vector takes, and DivideLatency is that of a double.
+	DivideVector  float64 `json:"divide_vector"`
 	DivideLatency float64 `json:"divide_latency"`
 
 	// Calls of the C library, when they do not wait for each other.
@@ -57,8 +58,14 @@ type CPU struct {
 	// line back costs beside fetching it, as a share of that.
 	CoreBytes float64 `json:"core_memory_bytes"`
 	WriteBack float64 `json:"write_back_share"`
-	// Misses is how many lines that no prefetcher saw coming a core fetches at once.
-	Misses float64 `json:"misses_in_flight"`
+	// What a line costs among others like it, if they come at random or at a stride of several lines.
+	// Those that a machine leaves out follow from its latencies.
+	StrayL2       float64 `json:"stray_l2"`
+	StrayL3       float64 `json:"stray_l3"`
+	StrayMemory   float64 `json:"stray_memory"`
+	StridedL2     float64 `json:"strided_l2"`
+	StridedL3     float64 `json:"strided_l3"`
+	StridedMemory float64 `json:"strided_memory"`
 	// PageWalk is what a miss in the last TLB adds, when others overlap it.
 	PageWalk float64 `json:"page_walk"`
 
@@ -83,6 +90,7 @@ type level struct {
 	size, ways         float64
 	sharedBy           float64
 	latency, bandwidth float64
+	stray, strided     float64
 }
 
 // typicalCPU is a core of about 2022 with vectors of 256 bits.
@@ -90,10 +98,10 @@ var typicalCPU = CPU{
 	VectorBytes: 32, Registers: 16,
 	Issue: 6, Integers: 4, Adds: 2, Multiplies: 2, Vectors: 3, Loads: 2, Stores: 1,
 	AddLatency: 3, MultiplyLatency: 4, ForwardLatency: 8, Window: 100, Mispredict: 18,
-	DivideFloat: 4, DivideDouble: 5, RootFloat: 5, RootDouble: 9, DivideInteger: 7, DivideLatency: 13,
+	DivideFloat: 4, DivideDouble: 5, RootFloat: 5, RootDouble: 9, DivideInteger: 7, DivideVector: 1, DivideLatency: 13,
 	Call: 6, ExpFloat: 10, ExpDouble: 14, LogFloat: 10, LogDouble: 14, SinFloat: 14, SinDouble: 30,
 	PowFloat: 20, PowDouble: 45, TanhFloat: 50, TanhDouble: 55,
-	CoreBytes: 6, WriteBack: 0.5, Misses: 16, PageWalk: 15,
+	CoreBytes: 6, WriteBack: 0.5, PageWalk: 15,
 	LoopStart: 8, StreamStart: 60, Fork: 4000,
 }
 
@@ -125,6 +133,17 @@ func newCPU(m machine.Machine) (*CPU, error) {
 		name: string(Memory), size: math.Inf(1), sharedBy: 1,
 		latency: cmp.Or(m.Memory.Latency, typicalLatency), bandwidth: min(c.CoreBytes, c.memoryBytes),
 	})
+	const inFlight = 16
+	for i := range c.levels {
+		l, stray, strided := &c.levels[i], c.StrayL3, c.StridedL3
+		if i == len(c.levels)-1 {
+			stray, strided = c.StrayMemory, c.StridedMemory
+		} else if i <= 1 {
+			stray, strided = c.StrayL2*float64(i), c.StridedL2*float64(i)
+		}
+		l.stray = cmp.Or(stray, max(c.line/l.bandwidth, l.latency/inFlight))
+		l.strided = cmp.Or(strided, l.stray)
+	}
 	return &c, err
 }
 
@@ -163,11 +182,8 @@ func (c *CPU) Walk(strideBytes, elemBytes, workingSet float64) float64 {
 	if stride <= c.line {
 		return c.Transfer(max(stride, elemBytes), workingSet)
 	}
-	return c.scattered(c.holder(workingSet))
+	return c.holder(workingSet).strided
 }
-
-// scattered returns the cycles of a line that no prefetcher fetches, among others like it.
-func (c *CPU) scattered(from level) float64 { return max(c.line/from.bandwidth, from.latency/c.Misses) }
 
 // Shared returns the cycles that work takes when it is dealt to the cores in that many equal tasks.
 func (c *CPU) Shared(cycles, tasks float64) float64 {

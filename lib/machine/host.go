@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/cpu"
@@ -45,7 +46,7 @@ func describeHost(report hostReport) Machine {
 		Name: "host", Description: report.model,
 		Cores:    min(cmp.Or(report.cores, runtime.NumCPU()), maxCores),
 		ClockGHz: 3, FlopsPerCycle: hostFlopsPerCycle(),
-		Memory: Memory{Latency: 300, Bandwidth: 40},
+		Memory: Memory{Latency: 300, Bandwidth: 40}, Costs: hostVectors(report.model),
 		TLB: []TLB{
 			{Entries: 64, Ways: 4, Page: os.Getpagesize(), MissPenalty: 7},
 			{Entries: 2048, Ways: 8, Page: os.Getpagesize(), MissPenalty: 30},
@@ -53,6 +54,7 @@ func describeHost(report hostReport) Machine {
 		Sources: []Source{
 			{"clock, memory, TLB1, TLB2", Assumed, "typical of current processors"},
 			{"peak", Assumed, "two fused multiply-adds a cycle on the widest vectors"},
+			{"cost", Assumed, "the vectors that gcc uses for such a processor"},
 			{"cores", Documented, cmp.Or(report.origin, "the Go runtime")},
 		},
 	}
@@ -99,6 +101,26 @@ func (m *Machine) addHostCache(found hostCache, origin string) {
 	m.Sources = append(m.Sources, geometry,
 		Source{name + " sharing", Documented, origin},
 		Source{name, Assumed, "typical of current processors"})
+}
+
+// hostVectors returns the vectors that compilers use. With AVX-512 they keep to half the width on Intel's cores.
+func hostVectors(model string) map[string]float64 {
+	bytes, registers := 16.0, 16.0
+	switch {
+	case cpu.X86.HasAVX512F && strings.Contains(model, "AMD"):
+		bytes, registers = 64, 32
+	case cpu.X86.HasAVX512F:
+		bytes, registers = 32, 32
+	case cpu.X86.HasAVX:
+		bytes = 32
+	case runtime.GOARCH == "arm64":
+		registers = 32
+	}
+	return vectors(bytes, registers)
+}
+
+func vectors(bytes, registers float64) map[string]float64 {
+	return map[string]float64{"vector_bytes": bytes, "vector_registers": registers}
 }
 
 func hostFlopsPerCycle() float64 {

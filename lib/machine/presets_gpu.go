@@ -175,9 +175,9 @@ var H100 = preset(Machine{
 	Cores: 132, ClockGHz: 1.98, FlopsPerCycle: 128,
 	Caches: []Cache{
 		{Size: 256 * KiB, Line: 128, Sector: 32, Ways: 4, WriteThrough: true, Latency: 33, Bandwidth: 128},
-		{Size: 50 * MiB, Line: 128, Sector: 32, Ways: 16, SharedBy: 132, Latency: 270, Bandwidth: 64},
+		{Size: 50 * MiB, Line: 128, Sector: 32, Ways: 16, SharedBy: 132, Latency: 284, Bandwidth: 64},
 	},
-	Memory: Memory{Latency: 600, Bandwidth: 3352},
+	Memory: Memory{Latency: 700, Bandwidth: 3352},
 	GPU: &GPU{
 		Vendor: NVIDIA, Target: "sm_90",
 		WaveSize: 32, SIMDs: 4, MaxWaves: 16, MaxGroups: 32, MaxGroupSize: 1024,
@@ -198,7 +198,8 @@ var H100 = preset(Machine{
 		{"L1 hints", Measured, "timed loads, and Nsight Compute's counters"},
 		{"L1 stores", Assumed, "the rule that comes closest to the counters of kernels that update at random"},
 		{"L2 geometry", Assumed, "50 MiB and the sectors are documented; the ways are not, and its two halves are taken as one"},
-		{"L2, L1 latency, L1 bandwidth, memory latency", Assumed, "round figures, which only set the order of warps"},
+		{"L2", Assumed, "the real policy is not published"},
+		{"L1 latency, L1 bandwidth, L2 latency, L2 bandwidth, memory latency", Measured, "chains and streams of loads on an H100 80GB HBM3"},
 	},
 })
 
