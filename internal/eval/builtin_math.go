@@ -86,6 +86,7 @@ func mathBuiltins() builtinTable {
 		"nan": func(c *compiler, call builtinCall) value {
 			return c.cast(value{c.float(ir.Float64, math.NaN())}, ir.Float64, call.T)
 		},
+		"infinity":   func(c *compiler, call builtinCall) value { return value{c.float(call.T, math.Inf(1))} },
 		"mix":        ternary(func(x, y, a float64) float64 { return x + float64((y-x)*a) }),
 		"smoothstep": ternary(smoothstep),
 		"norm3d":     ternary(func(x, y, z float64) float64 { return math.Hypot(math.Hypot(x, y), z) }),

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ func (l Language) Builtins() builtin.Languages {
 
 // CallBuiltin returns what source in a language means by name(args...), typed and with its arguments
 // converted, or nil if no builtin of that name takes them. It is a [Call], except where the tree has
-// an operator or a cast for it.
+// a constant, an operator or a cast for it.
 func CallBuiltin(language Language, name string, args []Expr, pos Pos) Expr {
 	f := builtin.Spelled(language.Builtins(), name)
 	if f == nil {
@@ -90,11 +91,15 @@ func passes(from, to *Type) bool {
 	}
 }
 
-// plainest returns a call as an operator or a cast where it is one, and nil for a conversion that is none.
+// plainest returns a call as a constant, an operator or a cast where it is one, and nil for a conversion that is none.
 func plainest(f *builtin.Func, call *Call) Expr {
 	switch {
 	case f.Does("min", "max") && call.T.Kind == IntKind && call.T.Bits >= 32 && !slices.ContainsFunc(call.Args, HasEffects):
 		return Placed(NewBinary(map[string]Op{"min": Min, "max": Max}[f.Op], call.Args[0], call.Args[1]), call.Pos)
+	case f.Does("infinity"):
+		return &Float{call.Typed, math.Inf(1)}
+	case f.Does("nan") && call.T.IsFloat():
+		return &Float{call.Typed, math.NaN()}
 	case !f.Does("convert", "reinterpret"):
 		return call
 	}

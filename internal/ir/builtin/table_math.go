@@ -140,7 +140,11 @@ var mathTable = []section{
 		i:D    __double2hiint=high_word __double2loint=low_word
 		D:ii   __hiloint2double=upsample`},
 	{Func{Languages: everywhere}, `
-		c:t.   __builtin_reinterpret=reinterpret`},
+		c:t.   __builtin_reinterpret=reinterpret
+		D:     __builtin_inf=infinity __builtin_huge_val=infinity
+		F:     __builtin_inff=infinity __builtin_huge_valf=infinity
+		D:p    __builtin_nan=nan
+		F:p    __builtin_nanf=nan`},
 }
 
 var integerTable = []section{

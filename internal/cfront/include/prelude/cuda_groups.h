@@ -8,7 +8,7 @@ inline unsigned __tile_mask(unsigned size) { return size == 32 ? ~0u : ((1u << (
 template <class T, class Move> T __moved(T value, Move move) {
   if constexpr (std::is_pointer_v<T>) {
     return (T)move((size_t)value);
-  } else if constexpr (__is_class(T) || __is_union(T)) {
+  } else if constexpr (!__is_number<T> && !__is_pair<T>) {
     unsigned words[(sizeof(T) + 3) / 4] = {};
     __builtin_memcpy(words, &value, sizeof(T));
 #pragma unroll

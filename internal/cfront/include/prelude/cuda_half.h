@@ -100,6 +100,9 @@ __NARROW_FLOAT(__nv_bfloat16, __nv_bfloat162, bfloat16, halves, __nv_bfloat16_ra
 #define CUDART_ZERO_BF16 ((__nv_bfloat16)0.0f)
 #define CUDART_ONE_BF16 ((__nv_bfloat16)1.0f)
 
+template <class T> constexpr bool __is_number = std::is_arithmetic_v<T> || std::__is_one_of<T, __half, __nv_bfloat16>;
+template <class T> constexpr bool __is_pair = std::__is_one_of<T, __half2, __nv_bfloat162, float2, double2>;
+
 // Floats of eight bits are stored and converted, and have no arithmetic.
 typedef unsigned char __nv_fp8_storage_t;
 typedef unsigned short __nv_fp8x2_storage_t;
@@ -130,13 +133,13 @@ inline __half2_raw __nv_cvt_fp8x2_to_halfraw2(unsigned short bits, __nv_fp8_inte
   struct __nv_fp8_##format { \
     __nv_fp8_storage_t __x; \
     __nv_fp8_##format() = default; \
-    template <class T, class = std::enable_if_t<!__is_class(T)>> explicit __nv_fp8_##format(T x) : __x(__to_fp8(x, true, as)) {} \
-    template <class T, class = std::enable_if_t<!__is_class(T)>> explicit operator T() const { return (T)__from_fp8(__x, as); } \
+    template <class T, class = std::enable_if_t<__is_number<T>>> explicit __nv_fp8_##format(T x) : __x(__to_fp8(x, true, as)) {} \
+    template <class T, class = std::enable_if_t<__is_number<T>>> explicit operator T() const { return (T)__from_fp8(__x, as); } \
   }; \
   struct __nv_fp8x2_##format { \
     __nv_fp8x2_storage_t __x; \
     __nv_fp8x2_##format() = default; \
-    template <class T2, class = std::enable_if_t<!__is_class(T2)>> explicit __nv_fp8x2_##format(T2 a) : __x(__to_fp8x2(a, true, as)) {} \
+    template <class T2, class = std::enable_if_t<__is_pair<T2>>> explicit __nv_fp8x2_##format(T2 a) : __x(__to_fp8x2(a, true, as)) {} \
     explicit operator float2() const { return float2{__from_fp8(__x, as), __from_fp8(__x >> 8, as)}; } \
     explicit operator __half2() const { return __floats2half2_rn(__from_fp8(__x, as), __from_fp8(__x >> 8, as)); } \
   }; \
