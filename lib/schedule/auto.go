@@ -25,7 +25,7 @@ type options struct {
 	budget      isl.Budget
 	timed       bool
 	reassociate bool
-	extra       []any // those that only Rewrite knows
+	extra []any // those that only Rewrite knows
 }
 
 // For sets the machine whose caches decide the tile sizes. The default is the host.
@@ -117,13 +117,17 @@ func search(ctx context.Context, p *loop.Program, target auto.Target, budget isl
 		limited, cancel := budget.Thirds(ctx, attempt.thirds)
 		result, err := optimize(limited, tree.Program(source), target, notes)
 		cancel()
-		if !errors.Is(err, isl.ErrBudget) {
+		if !errors.Is(err, isl.ErrBudget) && !errors.Is(err, isl.ErrInternal) {
 			if err == nil && notes != nil {
 				display.Show(ctx, display.Status(display.Warning, notes[0]))
 			}
 			return result, err
 		}
-		notes = []string{fmt.Sprintf("Scheduling %s ran past its budget of %v, so it %s.", source.Entry().Name, budget, attempt.fallback)}
+		cause := fmt.Sprint("ran past its budget of ", budget)
+		if errors.Is(err, isl.ErrInternal) {
+			cause = fmt.Sprintf("met a fault (%v)", err)
+		}
+		notes = []string{fmt.Sprintf("Scheduling %s %s, so it %s.", source.Entry().Name, cause, attempt.fallback)}
 		target.Modest = true
 	}
 	display.Show(ctx, display.Status(display.Warning, notes[0]))

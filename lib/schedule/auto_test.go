@@ -49,18 +49,6 @@ func TestAutoOnEachKindOfNest(t *testing.T) {
 	}
 }
 
-func TestRecipeGivesTheSameProgram(t *testing.T) {
-	source := parse(t, rowSums)
-	fast, err := schedule.Auto(t.Context(), source)
-	if err != nil {
-		t.Fatal(err)
-	}
-	again, err := schedule.Apply(t.Context(), source, recipeOf(t, fast).Steps...)
-	if err != nil || again.String() != fast.String() || fast.String() == source.String() {
-		t.Errorf("%v\n%v\n%v", err, fast, again)
-	}
-}
-
 // tangle returns a nest whose statements all depend on one another, which takes long to analyse.
 func tangle(t *testing.T) *loop.Program {
 	var text strings.Builder

@@ -107,5 +107,5 @@ func ExampleAuto() {
 	// 	schedule.RegisterBlock(6, 2, 4, "i", "j", "k"),
 	// 	schedule.When("n >= 8 && n * n * n >= 16384"),
 	// 	schedule.Threads("n * n * n >= 131072", "jp"),
-	// }
+	// }...
 }

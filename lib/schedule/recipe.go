@@ -39,7 +39,7 @@ func (r Recipe) String() string {
 	for _, s := range r.Steps {
 		text.WriteString("\t" + s.step.Source() + ",\n")
 	}
-	return text.String() + "}"
+	return text.String() + "}..."
 }
 
 // Display shows the steps as highlighted Go.

@@ -145,11 +145,11 @@ func drawShape(region tiles.Sized, waves []*tiles.Wave) (display.Space, error) {
 	for name, size := range region.Sizes {
 		view.Sizes[name] = min(max(size, 0), maxWindow)
 	}
-	p, err := newPlane(&step.State{Schedules: []*poly.Schedule{region.Schedule}}, view)
+	p, err := newPlane(&step.State{Schedules: []*poly.Schedule{region.Schedule}}, view, false)
 	if err != nil {
 		return display.Space{}, err
 	}
-	space := display.Space{X: p.view.X, Y: p.yName, Points: p.points(), Width: halfPage}
+	space := display.Space{X: p.view.X, Y: p.y.label, Points: p.points(), Width: halfPage}
 	waveAt := p.cells(p.waveLoops)
 	for _, i := range centres(space.Points) {
 		point := &space.Points[i]

@@ -21,7 +21,7 @@ import (
 type View struct {
 	// X and Y name two counters of the source. Other loops are projected away.
 	X, Y string
-	// Sizes gives values to parameters. Those left out are 8.
+	// Sizes gives values to parameters. Those left out are 8, or enough for a few tiles.
 	Sizes loop.Args
 	// Wavefronts colours and numbers the points by the step in which they run, that is by the
 	// sequential loops outside the first parallel one, instead of by tile.
@@ -37,7 +37,8 @@ const (
 )
 
 // Space draws the iterations of p's deepest nest in the source's coordinates, with its dependences
-// as arrows and the tiles of its schedule in colour. A + marks a point that overlapped tiles compute twice or more.
+// as arrows and the tiles of its schedule in colour. It chooses axes and sizes that show a few tiles.
+// A + marks a point that overlapped tiles compute twice or more.
 func Space(ctx context.Context, p *loop.Program, view ...View) (display.Space, error) {
 	if len(view) > 1 {
 		return display.Space{}, errors.New("give at most one View")
@@ -58,35 +59,85 @@ type plane struct {
 	sizes  isl.Params
 	given  map[string]int64
 	places map[*poly.Stmt]isl.Map // from instances to [x, y]
-	yName  string
+	x, y   axis
+}
+
+// axis is a counter as a picture shows it.
+type axis struct {
+	label  string
+	scale  int64 // iterations to a point
+	window int64 // points
+}
+
+// axisFor returns an axis that shows two or three tiles of some width, which is 0 if there are none.
+// A point stands for several iterations if the tiles are too wide for the picture.
+func axisFor(counter string, width int64) axis {
+	const narrow, pointsInWide = 8, 8
+	switch {
+	case width <= narrow:
+		return axis{counter, 1, max(3*width, defaultWindow)}
+	case 2*width <= maxWindow:
+		return axis{counter, 1, 2 * width}
+	}
+	scale := width / pointsInWide
+	return axis{fmt.Sprintf("%s / %d", counter, scale), scale, 3 * pointsInWide}
+}
+
+// tileWidth returns how many iterations of a counter the innermost tiles of a statement span, or 0.
+func (p *plane) tileWidth(stmt *poly.Stmt, counter string) (width int64) {
+	var visit func(value poly.Aff)
+	visit = func(value poly.Aff) {
+		for _, term := range value.Terms {
+			if term.Of == nil {
+				continue
+			}
+			if speed := max(term.Of.Coefficient(counter), -term.Of.Coefficient(counter)); speed > 0 && (width == 0 || term.Divisor/speed < width) {
+				width = max(term.Divisor/speed, 1)
+			}
+			visit(*term.Of)
+		}
+	}
+	for i, nest := range p.Nests {
+		if nest.Stmt == stmt {
+			for _, value := range p.tileLoops(i) {
+				visit(value)
+			}
+		}
+	}
+	return width
 }
 
 func drawSpace(state *step.State, view View) (display.Space, error) {
-	p, err := newPlane(state, view)
+	p, err := newPlane(state, view, true)
 	if err != nil {
 		return display.Space{}, err
 	}
-	space := display.Space{X: p.view.X, Y: p.yName, Points: p.points()}
-	if !view.NoArrows {
+	space := display.Space{X: p.x.label, Y: p.y.label, Points: p.points()}
+	if !view.NoArrows && (len(space.Points) <= maxArrows || view.Sizes != nil) {
 		space.Arrows = p.arrows()
 	}
 	return space, nil
 }
 
-func newPlane(state *step.State, view View) (*plane, error) {
+// newPlane places the statements. With byTiles it prefers the axes along which they are tiled.
+func newPlane(state *step.State, view View, byTiles bool) (*plane, error) {
 	p := &plane{view: view, places: map[*poly.Stmt]isl.Map{}}
 	var deepest *poly.Stmt
+	best := 0
 	for _, s := range state.Schedules {
-		for _, stmt := range s.Scop.Stmts {
-			if has(stmt, view.X, view.Y) && (deepest == nil || len(stmt.Counters) > len(deepest.Counters)) {
-				p.Schedule, deepest = s, stmt
+		for _, nest := range s.Nests {
+			rank := len(nest.Stmt.Counters)
+			if nest.IsTiled() && rank > 1 {
+				rank += maxWindow
+			}
+			if has(nest.Stmt, view.X, view.Y) && rank > best {
+				p.Schedule, deepest, best = s, nest.Stmt, rank
 			}
 		}
 	}
 	if deepest == nil || len(deepest.Counters) < 2 || view.X == view.Y && view.X != "" {
 		return nil, fmt.Errorf("a picture needs a statement inside two different loops of the source, and none is inside %q and %q", view.X, view.Y)
 	}
-	p.chooseAxes(deepest)
 	var values []string
 	p.given = map[string]int64{}
 	for name, value := range view.Sizes {
@@ -99,10 +150,22 @@ func newPlane(state *step.State, view View) (*plane, error) {
 		}
 		p.given[name] = size
 	}
-	for _, name := range p.Scop.ParamNames() {
+	p.chooseAxes(deepest, byTiles)
+	across, up := p.tileWidth(deepest, p.view.X), p.tileWidth(deepest, p.view.Y)
+	p.x, p.y = axisFor(p.view.X, across), axisFor(p.view.Y, up)
+	usual := int64(defaultSize)
+	if view.Sizes != nil {
+		p.x, p.y = axis{p.view.X, 1, maxWindow}, axis{p.view.Y, 1, maxWindow}
+	} else if across+up > 0 {
+		usual = max(p.x.scale*p.x.window, p.y.scale*p.y.window)
+	}
+	for _, param := range p.Scop.Params {
+		name := param.Name
 		size, given := p.given[name]
-		if !given {
-			size = defaultSize
+		if !given && param.Flag {
+			size = 1
+		} else if !given {
+			size = usual
 		}
 		values = append(values, fmt.Sprintf("%s = %d", name, size))
 	}
@@ -115,16 +178,19 @@ func has(stmt *poly.Stmt, counters ...string) bool {
 	return !slices.ContainsFunc(counters, func(name string) bool { return name != "" && !slices.Contains(stmt.CounterNames(), name) })
 }
 
-// chooseAxes prefers the loops that carry dependences, and then the outer ones. The outer axis is Y.
-func (p *plane) chooseAxes(stmt *poly.Stmt) {
+// chooseAxes prefers the loops that are tiled, then those that carry dependences, and then the outer ones. The outer axis is Y.
+func (p *plane) chooseAxes(stmt *poly.Stmt, byTiles bool) {
 	source, names := p.Scop.Original(), stmt.CounterNames()
 	index := slices.Index(p.Scop.Stmts, stmt)
 	free := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == p.view.X || name == p.view.Y })
-	rank := func(name string) int {
-		if source.IsParallel(index, slices.Index(names, name)) {
-			return 1
+	rank := func(name string) (rank int) {
+		if byTiles && p.tileWidth(stmt, name) <= 1 {
+			rank += 2
 		}
-		return 0
+		if source.IsParallel(index, slices.Index(names, name)) {
+			rank++
+		}
+		return rank
 	}
 	slices.SortStableFunc(free, func(a, b string) int { return rank(a) - rank(b) })
 	switch {
@@ -154,26 +220,30 @@ func (p *plane) place(deepest *poly.Stmt) {
 			sweepOf[stmt] = int64(max(len(sweeps)-1, 0))
 		}
 	}
-	if p.yName = p.view.Y; len(sweeps) > 1 {
-		p.yName = fmt.Sprintf("%d%s + sweep", len(sweeps), p.view.Y)
+	if p.y.scale > 1 {
+		sweeps = nil
+	} else if len(sweeps) > 1 {
+		p.y.label = fmt.Sprintf("%d%s + sweep", len(sweeps), p.view.Y)
+		if p.y.window > defaultWindow {
+			p.y.window = min(p.y.window*int64(len(sweeps)), maxWindow)
+		}
 	}
 	all := p.Scop.Set("")
 	for stmt, sweep := range sweepOf {
 		y := poly.Name(p.view.Y).Times(int64(max(len(sweeps), 1))).Plus(sweep)
-		p.places[stmt] = p.Scop.Map("%s -> [%s, %s]", stmt.Tuple(), p.view.X, y).From(stmt.Domain).Given(p.sizes)
+		if p.y.scale > 1 {
+			y = poly.Name(p.view.Y).Floor(p.y.scale)
+		}
+		p.places[stmt] = p.Scop.Map("%s -> [%s, %s]", stmt.Tuple(), poly.Name(p.view.X).Floor(p.x.scale), y).From(stmt.Domain).Given(p.sizes)
 		all = all.Union(p.places[stmt].Range())
 	}
 	if all.IsEmpty() {
 		return
 	}
-	window := int64(defaultWindow)
-	if p.view.Sizes != nil {
-		window = maxWindow
-	}
 	left, _ := all.Bounds(0)
 	bottom, _ := all.Bounds(1)
 	for stmt, place := range p.places {
-		p.places[stmt] = place.To(p.Scop.Set("[_x, _y] : _x < %d and _y < %d", left.Value+window, bottom.Value+window))
+		p.places[stmt] = place.To(p.Scop.Set("[_x, _y] : _x < %d and _y < %d", left.Value+p.x.window, bottom.Value+p.y.window))
 	}
 }
 
@@ -191,7 +261,10 @@ func (p *plane) cells(loops func(nest int) []poly.Aff) map[image.Point][]int64 {
 		}
 		points, _ := values.LexMin().Pairs().AnyParams().Points(maxWindow * maxWindow)
 		for _, point := range points {
-			cells[image.Pt(int(point[0]), int(point[1]))] = point[2:]
+			at := image.Pt(int(point[0]), int(point[1]))
+			if known, drawn := cells[at]; !drawn || slices.Compare(point[2:], known) < 0 && len(point) > 2 || len(known) < len(point)-2 {
+				cells[at] = point[2:]
+			}
 		}
 	}
 	return cells

@@ -30,6 +30,9 @@ const (
 	corner = `void corner(int n, double A[n][n]) {
   for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) A[i][j] = A[i - 1][j] + A[i][j - 1];
 }`
+	window = `void window(int n, double A[n], double B[n]) {
+  for (int i = 0; i < n - 2; i++) { double w = A[i]; for (int d = 0; d < 3; d++) B[i] += w * A[i + d]; }
+}`
 	// Fusing all three would make the first two sequential.
 	threeLoops = `void three(int n, double A[n], double B[n], double C[n]) {
   for (int i = 0; i < n; i++) A[i] = 2 * C[i];
@@ -69,6 +72,13 @@ func TestSteps(t *testing.T) {
 		{gemm, list(schedule.Map("{ S0[i, j, k] -> [k, i + j, j] }")), "C[j - c2][c2]"},
 		{smooth, list(schedule.Pluto(schedule.ReuseFusion), schedule.Tile(3, "t", "i")), "A[i - t]"},
 		{corner, list(schedule.Feautrier()), "#pragma omp parallel for"},
+		{cellSums, list(schedule.Tile(4, "i", "j", "k")), "double s[4][4]"},
+		{cellSums, list(schedule.Tile(64, "i", "j", "k")), "double (*s)[64] ="},
+		{gemm, list(schedule.Map("{ S0[i, j, k] -> [i, j, k] }"), schedule.Sink("i")), "k++) for (int i"},
+		{gemm, list(schedule.Threads("n * n > 9", "i", "j")), "if(threaded) collapse(2)"},
+		{gemm, list(schedule.RegisterBlock(2, 1, 2, "i", "j", "k")), "C_block[1][lane] += A_panel[step][1] * B_panel[step][lane]"},
+		{gemm, list(schedule.Reverse("j"), schedule.When("n * n > 30"), schedule.Otherwise(schedule.Split(2, "k"), schedule.When("n > 1"))), "kt += 2"},
+		{window, list(schedule.Inline("w"), schedule.UnrollAll("d")), "B[i] += A[i] * A[i + 2];"},
 		{antidiagonal, list(schedule.Partition()), "{ #pragma omp parallel for for"},
 	} {
 		t.Run(test.steps[len(test.steps)-1].String(), func(t *testing.T) {
@@ -114,6 +124,11 @@ func TestRefusalsTeach(t *testing.T) {
 		{gemm, schedule.SplitAt("i", "j"), []string{"not an affine expression of [n]"}},
 		{gemm, schedule.Map("{ S0[i, j, k] -> [i * j] }"), []string{"not an affine map", "S0[i, j, k] -> [i, j, k]"}},
 		{gemm, schedule.When("q > 3"), []string{"not a condition on sums and products of the sizes [n]"}},
+		{gemm, schedule.RegisterBlock(2, 2, 2, "i", "k", "j"), []string{"C[i][j] is not a different element"}},
+		{gemm, schedule.UnrollAll("k"), []string{"constant bounds"}},
+		{gemm, schedule.PartialSums(4, "j"), []string{"innermost loop"}},
+		{gemm, schedule.Otherwise(schedule.Reverse("i")), []string{"no When before it"}},
+		{rowSums, schedule.Inline("s"), []string{"set once"}},
 		{gemm, schedule.Step{}, []string{"a step is empty"}},
 	} {
 		t.Run(test.step.String(), func(t *testing.T) {

@@ -3,6 +3,7 @@ package isl
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -18,6 +19,9 @@ type Context struct {
 	ctx     context.Context
 	owned   []object
 }
+
+// ErrInternal is the error of a [Do] in which a function of isl failed.
+var ErrInternal = errors.New("isl failed")
 
 // failure is the panic that carries an error to Do.
 type failure struct{ err error }
@@ -124,7 +128,7 @@ func (c *Context) lastError() string {
 }
 
 func (c *Context) fail(name string) {
-	panic(failure{fmt.Errorf("isl_%s failed: %s", name, c.lastError())})
+	panic(failure{fmt.Errorf("%w in isl_%s: %s", ErrInternal, name, c.lastError())})
 }
 
 // own takes over a new reference, and reports whether it is valid.
@@ -182,6 +186,15 @@ func (o object) to(kind, method string, args ...any) object {
 
 // with calls the method that consumes o and returns another of its kind.
 func (o object) with(method string, args ...any) object { return o.to(o.kind, method, args...) }
+
+// coalesced returns o in a simpler form, or as it is where isl trips over its own divisions.
+func (o object) coalesced() object {
+	if simpler, ok := o.c.own(o.kind, o.c.call(o.kind+"_coalesce", o)); ok {
+		return simpler
+	}
+	o.c.lastError()
+	return o
+}
 
 // as converts o with the function isl_kind_from_...
 func (o object) as(kind string) object { return o.c.give(kind, kind+"_from_"+o.kind, o) }

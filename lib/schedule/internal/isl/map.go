@@ -45,7 +45,7 @@ func (m Map) Below(n Map) Map { return Map{m.o.with("lex_lt_union_map", n.o)} }
 func (m Map) Reverse() Map { return Map{m.o.with("reverse")} }
 
 // Coalesce returns m in a simpler form.
-func (m Map) Coalesce() Map { return Map{m.o.with("coalesce")} }
+func (m Map) Coalesce() Map { return Map{m.o.coalesced()} }
 
 // Gist returns a simpler map that has the same pairs among the elements of s.
 func (m Map) Gist(s Set) Map { return Map{m.o.with("gist_domain", s.o).with("gist_range", s.o)} }

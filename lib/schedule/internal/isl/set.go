@@ -21,7 +21,7 @@ func (s Set) Subtract(t Set) Set { return Set{s.o.with("subtract", t.o)} }
 func (s Set) Apply(m Map) Set { return Set{s.o.with("apply", m.o)} }
 
 // Coalesce returns s in a simpler form.
-func (s Set) Coalesce() Set { return Set{s.o.with("coalesce")} }
+func (s Set) Coalesce() Set { return Set{s.o.coalesced()} }
 
 // Hull returns a convex superset of s in each space, without existential variables.
 func (s Set) Hull() Set { return Set{s.o.with("remove_divs").with("simple_hull")} }

@@ -57,7 +57,7 @@ func Partition() step.Step {
 		for _, nest := range schedule.Children(schedule.All(), 0) {
 			if first := schedule.Nests[nest.Start]; len(first.Loops) > 0 && !schedule.IsParallel(nest.Start, 0) {
 				return nil, schedule.Scop.Errorf(first.Stmt.Body.Position(), "Partition() finds no way to cut %s into parts that never communicate", first.Stmt.Name).
-					WithHint("Feautrier() and Wavefront find parallelism that needs a barrier between steps.")
+					WithHint("schedule.Feautrier() finds parallelism that needs a barrier between steps.")
 			}
 		}
 		return parallelSteps(schedule, schedule.All(), 0), nil

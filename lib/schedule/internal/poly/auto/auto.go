@@ -119,7 +119,8 @@ func (p *planner) optimizeNest(stmts []*poly.Stmt) bool {
 	blocks := bold && !p.target.NoBlocks && p.thin == nil && hasPrivateProduct(source, 0)
 	gained := blocks && p.reorder(source, outline{products: true}) ||
 		p.reorder(source, outline{modest: !bold}) ||
-		bold && p.reorder(source, outline{modest: true}) // the loops inside a band that gained nothing may still gain
+		bold && p.reorder(source, outline{modest: true}) || // the loops inside a band that gained nothing may still gain
+		p.attempt(func() bool { return p.tileTable(source) })
 	if split := p.splitSums(stmts); !gained && !split || !p.require(p.work(stmts), leastWork) {
 		return false
 	}

@@ -2,6 +2,7 @@ package auto
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -74,7 +75,7 @@ func (p *planner) newKernel(g group) *kernel {
 // improve tries each loop as the innermost, the most promising first.
 func (k *kernel) improve() bool {
 	candidates := reversed(k.axes) // a tie goes to the loop that is further in already
-	slices.SortStableFunc(candidates, func(a, b *axis) int { return cmp.Compare(k.cost(a), k.cost(b)) })
+	slices.SortStableFunc(candidates, k.byCost)
 	for _, inner := range candidates {
 		gained := false
 		if k.attempt(func() (ok bool) {
@@ -105,28 +106,31 @@ func (k *kernel) axisAt(depth int) *axis {
 	return a
 }
 
-// cost ranks a loop as the innermost one.
-func (k *kernel) cost(a *axis) int {
-	const packing, scalar, missing, short = 1, 4, 5, 20
-	cost := 0
+// cost estimates the cycles of one instance of the core, with a loop innermost and data that fills no cache.
+func (k *kernel) cost(a *axis) float64 {
+	const huge, farApart, usualTrips = 1 << 40, 1 << 12, 256
+	cpu, size, near := k.target.CPU, float64(k.elementSize()), float64(k.target.L2/2)
+	lanes, cycles := float64(cpu.Lanes(k.elementSize())), cpu.LoopStart/float64(min(a.trips, usualTrips))
 	for access, moves := range a.walk {
 		switch {
 		case moves != strided:
 		case k.isPackable(access, a):
-			cost += packing
+			cycles += cpu.Walk(size, size, near)
 		case access.Write:
-			cost += missing + 1
+			lanes, cycles = 1, cycles+cpu.Walk(farApart, size, huge)*(1+cpu.WriteBack)
 		default:
-			cost += missing
+			lanes, cycles = 1, cycles+cpu.Walk(farApart, size, huge)
 		}
 	}
-	if !a.parallel {
-		cost += scalar
+	if cycles += cpu.Arithmetic(float64(len(a.walk)), lanes); !a.parallel {
+		cycles += cpu.AddLatency
 	}
-	if a.trips <= 2*shortLoop {
-		cost += short
-	}
-	return cost
+	return math.Round(cycles*usualTrips) / usualTrips // so that the order of the additions decides no tie
+}
+
+// byCost ranks loops as the innermost one. A very short one comes last, since it fills no vector.
+func (k *kernel) byCost(a, b *axis) int {
+	return cmp.Or(truth(a.trips <= 2*shortLoop)-truth(b.trips <= 2*shortLoop), cmp.Compare(k.cost(a), k.cost(b)))
 }
 
 // isPackable reports whether a copy of what an access reads along inner would be read many times.
@@ -211,18 +215,16 @@ func (k *kernel) arrange(inner *axis) (gained, ok bool) {
 	if !jammed && inner.parallel {
 		k.tryOn(k.core, step.Independent(inner.name))
 	}
-	return jammed || lastTile != "" && (contraction || misses) || k.cost(inner) < k.costAsWritten(), true
+	return jammed || lastTile != "" && (contraction || misses) || k.beatsSource(inner), true
 }
 
-// costAsWritten is the cost of the innermost loop of the source.
-func (k *kernel) costAsWritten() int {
+// beatsSource reports whether a loop is clearly better innermost than the source's.
+func (k *kernel) beatsSource(inner *axis) bool {
+	const clearly = 0.8
 	counters := k.core[0].Counters
-	for _, a := range k.axes {
-		if a.name == counters[len(counters)-1].Name {
-			return k.cost(a)
-		}
-	}
-	return 0
+	return slices.ContainsFunc(k.axes, func(a *axis) bool {
+		return a.name == counters[len(counters)-1].Name && k.byCost(inner, a) < 0 && (a.trips <= 2*shortLoop || k.cost(inner) < clearly*k.cost(a))
+	})
 }
 
 func (k *kernel) holders(access *poly.Access) []*poly.Stmt {

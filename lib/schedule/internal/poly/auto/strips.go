@@ -42,7 +42,7 @@ func sumsFurtherIn(s *poly.Schedule) bool {
 func (p *planner) improveCells(g group) bool {
 	count := cellDepth(subset(p.schedule().Scop, g.stmts), g.depth)
 	whole := p.newKernel(g)
-	inner := slices.MinFunc(reversed(whole.axes[:count]), func(a, b *axis) int { return whole.cost(a) - whole.cost(b) })
+	inner := slices.MinFunc(reversed(whole.axes[:count]), whole.byCost)
 	tiled := append(whole.blockAxes(slices.DeleteFunc(slices.Clone(whole.axes[:count]), func(a *axis) bool { return a == inner }), inner), inner)
 	row, side := p.target.tileSides(whole.elementSize())
 	var sizes []int
@@ -127,6 +127,24 @@ func (p *planner) splitAtPivot(g group) bool {
 			pivot := read.Subscripts[last]
 			return p.tryOn(core, step.SplitAt(loop.Name, pivot.String())) && p.tryOn(core, step.SplitAt(loop.Name, pivot.Plus(1).String())) &&
 				p.tryOn(core, step.Independent(loop.Name))
+		}
+	}
+	return false
+}
+
+// tileTable tiles the two outer loops of a dynamic program whose inner loop walks down a column, so
+// that the rows of a tile find the columns in the cache.
+func (p *planner) tileTable(source *poly.Schedule) bool {
+	const side = 16
+	stmts := poly.Stmts(source.Nests)
+	core := p.nest(deepestOf(stmts)[0])
+	if len(core.Loops) != 3 || source.Common(0, len(stmts)-1) < 2 || p.thin != nil {
+		return false
+	}
+	rows, columns, inner := walkOf(source, core, 0), walkOf(source, core, 1), walkOf(source, core, 2)
+	for access, moves := range inner {
+		if moves == strided && columns[access] == contiguous && rows[access] == still {
+			return p.require(p.extent(core.Stmt, core.Loops[2].Name), p.target.L1/64) && p.tryOn(stmts, step.Tile(side, core.Loops[0].Name, core.Loops[1].Name))
 		}
 	}
 	return false

@@ -1,8 +1,10 @@
 package codegen
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"loopbook/internal/ir"
 )
@@ -67,16 +69,16 @@ func (g *generator) named(stmts *[]ir.Stmt, name string, value ir.Expr) ir.Expr 
 // clauseVar returns a variable for an OpenMP clause to name. Clauses are text, so its name must be one
 // that the printer has no reason to change.
 func (r *region) clauseVar(base string, t *ir.Type) *ir.Var {
-	unit, f := r.scop.Unit, r.scop.Func
 	taken := func(name string) bool {
-		_, macro := unit.Macros[name]
-		return macro || unit.Func(name) != nil || slices.Contains(r.clauseNames, name) ||
-			slices.ContainsFunc(unit.Globals, func(d *ir.Decl) bool { return d.Var.Name == name }) ||
-			slices.ContainsFunc(f.Params, func(v *ir.Var) bool { return v.Name == name }) ||
-			ir.Contains(f.Body, func(n ir.Node) bool {
-				decl, ok := n.(*ir.Decl)
-				return ok && decl.Var.Name == name
-			})
+		_, found := r.scop.Unit.Macros[name]
+		word := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
+		for _, text := range r.scop.Unit.Sources {
+			found = found || strings.Contains(text, name) && word.MatchString(text)
+		}
+		return found || slices.Contains(r.clauseNames, name) || ir.Contains(r.scop.Func.Body, func(n ir.Node) bool {
+			ref, ok := n.(*ir.Ref)
+			return ok && ref.Var.Name == name
+		})
 	}
 	name := base
 	for n := 2; taken(name); n++ {

@@ -100,7 +100,7 @@ func (s *State) advise(r *refusal) string {
 	target := v.Schedule.Nests[v.Target]
 	switch v.Fault {
 	case poly.Stale:
-		return "Pack in a loop further in, or Distribute the statement that writes from the one that reads."
+		return "Pack in a loop further in, or distribute the statement that writes from the one that reads."
 	case poly.Concurrent:
 		if r.step.name != "Wavefront" {
 			return s.adviseParallel(r, target)
