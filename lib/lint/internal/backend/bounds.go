@@ -18,6 +18,8 @@ type Bounds struct {
 	Promised  bool
 	// RegisterCap is the most registers that the compiler may use.
 	RegisterCap int
+	// Generous says that the source has chosen its occupancy, so that the compiler saves no registers below the cap.
+	Generous bool
 }
 
 // UsualBounds returns what is taken of a kernel that was not read.
@@ -48,14 +50,17 @@ func (e *Estimator) boundsOf(kernel *ir.Func, groupSize int) Bounds {
 	case b.Promised:
 		groups := argument("launch_bounds", 1)
 		if groups > e.MaxGroups || groups*size > e.MaxWaves*e.SIMDs*e.WaveSize {
-			groups = 1 // ptxas ignores a number that no kernel could reach
+			groups = 0 // ptxas ignores a number that no kernel could reach
 		}
 		capAt(occupancy.RegisterCap(e.GPU, size, groups))
+		b.Generous = groups > 0
 	case e.unit.Flags.MaxRegisters > 0 && argument("maxnreg", 0) == 0:
 		capAt(max(e.unit.Flags.MaxRegisters, leastCap))
+		b.Generous = true
 	}
 	if most := cmp.Or(argument("maxnreg", 0), argument("amdgpu_num_vgpr", 0)); most > 0 {
 		capAt(most)
+		b.Generous = !e.isAMD()
 	}
 	return b
 }

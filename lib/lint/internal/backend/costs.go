@@ -87,9 +87,9 @@ func routineOf(v *ssa.Value) (routine, string) {
 	case v.Float:
 		return floatDivision[wide], "/"
 	case v.Args[1].Op == ssa.Const:
-		return constantDivision[wide], "/"
+		return constantDivision[wide], "constant /"
 	default:
-		return integerDivision[wide], "/"
+		return integerDivision[wide], "integer /"
 	}
 }
 

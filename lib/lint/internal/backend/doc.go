@@ -7,7 +7,7 @@
 //  3. They become machine instructions on 32-bit registers, with neighbouring accesses merged
 //     (select.go, access.go, bundle.go).
 //  4. Liveness is found between blocks, and each block is scheduled twice: for the fewest registers,
-//     and to hide latency within the registers that cost no occupancy (live.go, schedule.go).
+//     and to hide latency within the registers that cost no occupancy (live.go, schedule.go, eager.go).
 //
-// Every constant belongs to one mechanism. Those that differ by vendor are in target.go.
+// Every constant belongs to one mechanism. Those that differ by vendor are in target.go and nvidia.go.
 package backend

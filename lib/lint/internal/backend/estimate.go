@@ -189,10 +189,14 @@ func (e *Estimator) allocate(ctx context.Context, code *code, estimate *Estimate
 		estimate.ScratchBytes += estimate.SpillBytes
 		return nil
 	}
-	waves := e.wavesWith(needed, min(estimate.LocalBytes, e.Local.Max), estimate.Bounds)
-	free := min(occupancy.RegistersFor(e.GPU, waves), estimate.RegisterCap)
+	free := e.nvidiaAim(needed, estimate.Bounds)
+	most := free
+	if e.isAMD() {
+		waves := e.wavesWith(needed, min(estimate.LocalBytes, e.Local.Max), estimate.Bounds)
+		free = min(occupancy.RegistersFor(e.GPU, waves), estimate.RegisterCap)
+		most = min(max(free, needed*(100+wastePercent)/100), estimate.RegisterCap)
+	}
 	relaxed, err := code.relaxed(ctx, max(free-e.headroom-e.reserved, 1))
-	most := min(max(free, needed*(100+wastePercent)/100), estimate.RegisterCap)
 	estimate.Registers = min(max(relaxed+e.reserved, needed), most)
 	return err
 }

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -132,7 +133,7 @@ func (p *Pressure) explainPeak(live *liveSet, block *machineBlock, steps []int32
 	purpose := "temporaries"
 	if in.working > 0 {
 		_, name := routineOf(in.value)
-		purpose = "working room of " + name
+		purpose = "working room of " + cmp.Or(name, in.value.Name)
 	}
 	p.hold(nil, purpose, p.Vector-live.vector)
 	slices.SortStableFunc(p.Live, func(a, b Holding) int { return b.Registers - a.Registers })
@@ -169,7 +170,11 @@ func (c *code) relaxed(ctx context.Context, limit int) (int, error) {
 	for b := range c.blocks {
 		if block := &c.blocks[b]; len(block.code) > 0 && ctx.Err() == nil {
 			s.load(block)
-			peak = max(peak, s.allocated(s.schedule(ctx, limit)))
+			if c.isAMD() {
+				peak = max(peak, s.allocated(s.schedule(ctx, limit)))
+			} else {
+				peak = max(peak, s.eagerPeak(ctx, limit))
+			}
 		}
 	}
 	return peak, ctx.Err()

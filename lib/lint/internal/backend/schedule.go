@@ -7,6 +7,7 @@ import (
 
 // A scheduler orders the instructions of a block from the bottom up, as LLVM's does.
 type scheduler struct {
+	*target
 	live *liveSet
 	// definer holds, for each register, its instruction's index in its block.
 	definer []int32
@@ -22,7 +23,7 @@ type scheduler struct {
 const window = 96
 
 func (c *code) newScheduler() *scheduler {
-	return &scheduler{live: c.newLiveSet(), definer: make([]int32, len(c.regs))}
+	return &scheduler{target: c.target, live: c.newLiveSet(), definer: make([]int32, len(c.regs))}
 }
 
 // load finds the dependences within a block.
@@ -71,7 +72,7 @@ func (s *scheduler) allocated(order []int32) int {
 	peak := s.live.vector
 	for _, i := range order {
 		used := s.live.pass(&s.block.code[i])
-		peak = max(peak, used+min(s.live.transient/transientsPerWaste, s.live.vector*wastePercent/100))
+		peak = max(peak, used+min(s.live.transient/transientsPerWaste, s.live.vector*wastePercent/100)+s.slack)
 	}
 	return peak
 }

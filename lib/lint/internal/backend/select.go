@@ -113,6 +113,8 @@ func (c *code) assignRegisters(v *ssa.Value, inKernel bool) {
 	switch {
 	case v.Bits == 1: // a mask with a bit for each lane
 		count, scalar = (c.WaveSize+31)/32, true
+	case scalar && !c.isAMD() && v.Op == ssa.Phi: // what goes round a loop seldom stays in a uniform register
+		scalar = false
 	case v.Op == ssa.Param && inKernel && !c.isAMD():
 		count = 0 // instructions read it from constant memory
 	}
@@ -143,6 +145,8 @@ func (c *code) renaming(v *ssa.Value) ([]reg, bool) {
 	case v.Op == ssa.Arith && v.Arith == ir.Shr && v.Type.Unsigned && v.Args[1].Op == ssa.Const && v.Args[1].Const == 32 &&
 		len(c.regsFor(v.Args[0])) == 2:
 		return c.regsFor(v.Args[0])[1:], true
+	case !c.isAMD() && foldsIntoUsers(v):
+		return c.regsFor(v.Args[0]), true
 	}
 	return nil, false
 }
@@ -217,9 +221,9 @@ func (c *code) instructionFor(v *ssa.Value) instruction {
 		in.latency = c.localLatency
 	case v.Op == ssa.Sample || v.Op == ssa.Effect || v.Op == ssa.Call || v.Op == ssa.Return:
 		c.describeTransfer(&in)
-	case c.isVector(v):
-		expansion, _ := routineOf(v)
-		in.working = expansion.working
+		in.working = c.workingOf(v)
+	case c.isVector(v) || !c.isAMD() && c.workingOf(v) > 0:
+		in.working = c.workingOf(v)
 		isWideSum := v.Op == ssa.Arith && v.Arith == ir.Add && v.Bits == 64 && !v.Float
 		if isWideSum && !c.globalOffsets && v.Args[1].InBlock() && c.copiesOf(v.Args...) > 0 {
 			in.copies = 1 // the carry takes the one scalar operand that an instruction may have

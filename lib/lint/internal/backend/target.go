@@ -23,6 +23,8 @@ type target struct {
 	globalLatency, localLatency, aluLatency int
 	// headroom is how far below an occupancy step the scheduler stops hiding latency.
 	headroom int
+	// slack is the registers that are lost in any case to aligning pairs and to short-lived copies.
+	slack int
 }
 
 func newTarget(gpu *machine.GPU, flags ir.Flags) *target {
@@ -46,26 +48,11 @@ func amdTarget(gpu *machine.GPU) *target {
 			UnrollPartial: 150, RuntimeFactor: 8,
 			Inline: 250 * inliningScale / 5, InlineHinted: 325 * inliningScale / 5,
 			InlinePrivate: 4000 * inliningScale / 5, InlineOnce: 15_000 / 5,
-			Speculate: 4, Size: sizeOf,
+			Speculate: 4, Reassociate: true, Size: sizeOf,
 		},
 		globalOffsets:  !hasAnyPrefix(gpu.Target, "gfx6", "gfx7", "gfx8"),
 		reservedScalar: 6, maxIndexed: 16,
 		globalLatency: 80, localLatency: 20, aluLatency: 4, headroom: 3,
-	}
-}
-
-// nvidiaTarget follows nvcc 13, whose thresholds are not published. These are like LLVM's, on which it is
-// built, with the longer latencies and the reserved registers that its figures show.
-func nvidiaTarget(gpu *machine.GPU) *target {
-	return &target{
-		GPU: gpu,
-		policy: ssa.Policy{
-			Unroll: 600, UnrollPrivate: 2700, UnrollLocal: 600, UnrollPragma: 32 << 10,
-			UnrollPartial: 150, RuntimeFactor: 4, RuntimeAlways: true,
-			Inline: 100_000, InlineHinted: 100_000, InlineOnce: 100_000, Speculate: 8, PromoteVolatile: true, GlobalBarriers: true, Size: sizeOf,
-		},
-		globalOffsets: true, reserved: 6,
-		globalLatency: 200, localLatency: 20, aluLatency: 4,
 	}
 }
 

@@ -8,7 +8,7 @@ var bankConflict = &Rule{
 	Run: func(p *Pass) {
 		for _, spread := range p.Threads.Conflicts() {
 			p.Reportf(spread.First.Source.Position(), "Pad its rows, or let neighbouring {thread}s take neighbouring words.",
-				"the {thread}s of a {wave} %s with a %d-way bank conflict: it takes %d passes where %d would do",
+				"the {thread}s of a {wave} %s with %d-way bank conflicts, which takes %d passes where %d would do",
 				accessOf(spread), spread.Transfers/spread.Least, spread.Transfers, spread.Least)
 		}
 	},

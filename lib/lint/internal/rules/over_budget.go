@@ -28,13 +28,13 @@ type Budget struct {
 
 // Breaches says how a kernel breaks the budget.
 func (b Budget) Breaches(kernel string, r *Use, gpu *machine.GPU) (breaches []string) {
-	basis := "an estimated"
+	estimated, by := "an estimated ", ""
 	if r.Compiler != "" {
-		basis = "by " + r.Compiler + ","
+		estimated, by = "", " by "+r.Compiler
 	}
 	note := func(broken bool, used int, what, allowed string, limit int) {
 		if broken {
-			breaches = append(breaches, terms.Of(gpu).Say("%s has %s %d%s, and the budget %s %d", kernel, basis, used, what, allowed, limit))
+			breaches = append(breaches, terms.Of(gpu).Say("%s has %s%d%s%s, and the budget %s %d", kernel, estimated, used, what, by, allowed, limit))
 		}
 	}
 	atMost := func(used int, what string, limit int) { note(limit > 0 && used > limit, used, what, "allows", limit) }

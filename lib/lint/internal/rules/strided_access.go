@@ -15,15 +15,15 @@ var stridedAccess = &Rule{
 	Requires: Threads,
 	Run: func(p *Pass) {
 		for _, spread := range p.Threads.Strided() {
-			apart := "by a stride that is set at run time"
-			if spread.Stride > 0 {
-				apart = fmt.Sprintf("%d bytes apart", spread.Stride)
-			} else if !spread.Sampled {
-				apart = "in scattered runs"
+			how := "in scattered runs, which moves"
+			if spread.Sampled {
+				how = "with a stride that is set at run time, which can move"
+			} else if spread.Stride > spread.Bytes {
+				how = fmt.Sprintf("%d bytes apart, which moves", spread.Stride)
 			}
 			p.Reportf(spread.First.Source.Position(), "Let neighbouring {thread}s take neighbouring elements, or go through a tile in {local}.",
-				"the {thread}s of a {wave} %s %s, which moves %d sectors of %d bytes where %d would do",
-				accessOf(spread), apart, spread.Transfers, p.Threads.Sector(), spread.Least)
+				"the {thread}s of a {wave} %s %s %d sectors of %d bytes where %d would do",
+				accessOf(spread), how, spread.Transfers, p.Threads.Sector(), spread.Least)
 		}
 	},
 }

@@ -13,9 +13,13 @@ type Policy struct {
 	// each branch that unrolling would decide.
 	Unroll, UnrollPrivate, UnrollLocal, UnrollPragma, UnrollBranch int
 	// UnrollPartial is the size to which a loop that stays is unrolled, by at most RuntimeFactor
-	// if its trip count is not known. RuntimeAlways does that also where it has no local memory.
+	// if its trip count is not known.
 	UnrollPartial, RuntimeFactor int
-	RuntimeAlways                bool
+	// UnrollAgain is the size of the largest body that the assembler unrolls by RuntimeFactor once more.
+	// Where there is one, only loops with a constant step and one exit are unrolled at run time.
+	UnrollAgain int
+	// Reassociate says that the invariant terms of sums are gathered before their loop.
+	Reassociate bool
 	// Inline is the size of the largest function that is inlined, and InlineHinted of one marked inline.
 	// InlinePrivate is added where it is passed a private variable's address, and InlineOnce where it is
 	// static and has one call.
@@ -138,6 +142,8 @@ func (c *Compiler) Lower(ctx context.Context, function *ir.Func) (lowered *Func,
 	lowered = &Func{Source: function, Blocks: l.blocks, Values: prune(l.values), IDs: len(l.values), Repeats: l.repeats, Caveats: l.caveats}
 	if c.policy.Unrolling == nil {
 		sink(lowered)
+	}
+	if c.policy.Reassociate {
 		l.reassociate(lowered)
 	}
 	fillBlocks(lowered)

@@ -25,6 +25,7 @@ type loopProfile struct {
 	branches           int // on values that the loop carries
 	private, local     bool
 	nested, convergent bool
+	counted, breaks    bool // its test is on a counter with a constant step; it has other exits
 }
 
 // unrolling returns how many copies of the body a compiler makes, and whether that ends the loop.
@@ -42,6 +43,7 @@ func (l *lowering) unrolling(s *ir.Loop, loop rolledLoop) (factor int, fully boo
 		return 1, false
 	}
 	profile := l.profile(loop)
+	profile.counted, profile.breaks = testsCounter(loop.again, loop.Loop, phiSearchDepth), len(l.frame.breaks) > 0
 	body := max(profile.size-loopOverhead, 1)
 	trips := l.tripCount(loop, maxTrips)
 	limit := l.unrollLimit(s, profile)
@@ -83,7 +85,12 @@ func (l *lowering) partialFactor(s *ir.Loop, profile loopProfile, trips int) int
 			factor--
 		}
 		return factor
-	case profile.convergent || !profile.local && !l.policy.RuntimeAlways && s.Unroll == 0:
+	case l.policy.UnrollAgain > 0 && (!profile.counted || profile.breaks):
+		return 1
+	case l.policy.UnrollAgain > 0 && profile.size-loopOverhead <= l.policy.UnrollAgain:
+		return l.policy.RuntimeFactor * l.policy.RuntimeFactor
+	case l.policy.UnrollAgain > 0:
+	case profile.convergent || !profile.local && s.Unroll == 0:
 		return 1
 	}
 	runtime := l.policy.RuntimeFactor
@@ -125,9 +132,22 @@ func (l *lowering) profile(loop rolledLoop) loopProfile {
 	return profile
 }
 
-func isInduction(phi *Value) bool {
-	return len(phi.Args) == 2 && !phi.Args[0].InBlock() && phi.Args[1].is(ir.Add) &&
-		phi.Args[1].Args[0] == phi && phi.Args[1].Args[1].Op == Const
+func isInduction(phi *Value) bool { return !phi.Args[0].InBlock() && hasConstantStep(phi) }
+
+func hasConstantStep(phi *Value) bool {
+	return len(phi.Args) == 2 && phi.Args[1].is(ir.Add) && phi.Args[1].Args[0] == phi && phi.Args[1].Args[1].Op == Const
+}
+
+// testsCounter reports whether all that changes in v, within the loop, is counters with constant steps.
+func testsCounter(v *Value, loop *Loop, depth int) bool {
+	switch {
+	case !loop.Contains(v.Block):
+		return true
+	case v.Op == Phi:
+		return v.Block == loop.Header && hasConstantStep(v)
+	default:
+		return depth > 0 && v.IsPure() && !v.Float && !slices.ContainsFunc(v.Args, func(arg *Value) bool { return !testsCounter(arg, loop, depth-1) })
+	}
 }
 
 const phiSearchDepth = 5

@@ -78,7 +78,7 @@ func (k *Kernel) Conflicts() []Spread {
 // copiesTried is how many of the copies that unrolling makes of an access are looked at.
 const copiesTried = 4
 
-// spreads returns, for each line and array, the worst of the loads and of the stores.
+// spreads returns, for each line and array, the worst access.
 func (k *Kernel) spreads(space ir.Space, count func(offsets []int64, lanes uint64, bytes int64) (transfers, least int64)) (found []Spread) {
 	shape, tried := k.likelyShape(), map[ir.Node]int{}
 	waves := [2]*trial{k.newTrial(shape, k.waveSize(), 0), k.newTrial(shape, k.waveSize(), 1)}
@@ -113,7 +113,7 @@ func byWaste(a, b Spread) int {
 func keepWorst(found []Spread, s Spread) []Spread {
 	i := slices.IndexFunc(found, func(known Spread) bool {
 		a, b := known.First, s.First
-		return a.Op == b.Op && a.Target == b.Target && a.Source.Position().Line == b.Source.Position().Line
+		return a.Target == b.Target && a.Source.Position().Line == b.Source.Position().Line
 	})
 	if i < 0 {
 		return append(found, s)

@@ -1,7 +1,6 @@
 package vendorcc
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
@@ -43,8 +42,26 @@ func clang(ctx context.Context, j job) (*Result, error) {
 		return nil, err
 	}
 	assembly, err := os.ReadFile(j.output())
-	isHelper := func(k *Kernel) bool { return !bytes.Contains(assembly, []byte(".amdhsa_kernel "+k.symbol+"\n")) }
-	return &Result{filepath.Base(compiler), slices.DeleteFunc(parseRemarks(output), isHelper)}, err
+	return &Result{filepath.Base(compiler), kernelsAmong(parseRemarks(output), string(assembly))}, err
+}
+
+// kernelsAmong leaves out the functions that are not kernels. What those spill counts against each
+// kernel that makes a call.
+func kernelsAmong(functions []*Kernel, assembly string) (kernels []*Kernel) {
+	var callers []*Kernel
+	spilledByCallees := 0
+	for _, f := range functions {
+		_, code, _ := strings.Cut(assembly, "\n"+f.symbol+":")
+		if code, _, isKernel := strings.Cut(code, ".amdhsa_kernel "+f.symbol+"\n"); !isKernel {
+			spilledByCallees = max(spilledByCallees, f.SpillBytes)
+		} else if kernels = append(kernels, f); strings.Contains(code, "s_swappc") {
+			callers = append(callers, f)
+		}
+	}
+	for _, k := range callers {
+		k.SpillBytes = max(k.SpillBytes, min(spilledByCallees, k.ScratchBytes))
+	}
+	return kernels
 }
 
 func (j job) openCLFlags() ([]string, error) {

@@ -4,10 +4,10 @@
 #define X threadIdx.x
 #define Y threadIdx.y
 
-__global__ void square(float *y) { THROUGH(float t[32][32], t[Y][X], t[X][Y]); } // want "read t with a 32-way"
-__global__ void narrow(float *y) { THROUGH(float t[16][16], t[X][Y], t[Y][X]); } // want "write t with a 8-way"
+__global__ void square(float *y) { THROUGH(float t[32][32], t[Y][X], t[X][Y]); } // want "read t with 32-way"
+__global__ void narrow(float *y) { THROUGH(float t[16][16], t[X][Y], t[Y][X]); } // want "write t with 8-way"
 __global__ void pairs(float *y) { THROUGH(float t[512], t[X], t[2 * X]); }       // want "2-way"
-__global__ void wide(float *y) { THROUGH(double t[1024], t[X], t[4 * X]); }      // want "4-way bank conflict: it takes 8 passes where 2"
+__global__ void wide(float *y) { THROUGH(double t[1024], t[X], t[4 * X]); }      // want "4-way bank conflicts, which takes 8 passes where 2"
 
 __global__ void padded(float *y) { THROUGH(float t[32][33], t[Y][X], t[X][Y]); }
 __global__ void swizzled(float *y) { THROUGH(float t[32][32], t[Y][X ^ Y], t[X][Y ^ X]); }

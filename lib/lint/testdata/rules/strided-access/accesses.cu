@@ -5,7 +5,7 @@ struct Pixel { unsigned char r, g, b, a, depth[4]; };
 __global__ void columns(float *y, const float *x, int n) {
   int row = blockIdx.x * blockDim.x + threadIdx.x;
   float sum = 0;
-  for (int k = 0; k < n; k++) sum += x[row * n + k]; // want "read x by a stride that is set at run time, which moves 32 sectors of 32 bytes where 4 would do"
+  for (int k = 0; k < n; k++) sum += x[row * n + k]; // want "read x with a stride that is set at run time, which can move 32 sectors of 32 bytes where 4 would do"
   y[row] = sum;
 }
 
