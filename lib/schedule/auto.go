@@ -25,7 +25,7 @@ type options struct {
 	budget      isl.Budget
 	timed       bool
 	reassociate bool
-	extra       []any // those that only Rewrite knows
+	rewriting
 }
 
 // For sets the machine whose caches decide the tile sizes. The default is the host.

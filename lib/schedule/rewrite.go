@@ -57,3 +57,6 @@ func notesView(notes []string) display.View {
 	}
 	return display.Stack(parts...)
 }
+
+// rewriting holds the options that only [Rewrite] takes.
+type rewriting struct{}
