@@ -17,6 +17,10 @@ TEST := bash install/with-tools test
 NOTEBOOKS ?= $(wildcard notebooks/*.ipynb)
 EXECUTE   := jupyter nbconvert --execute --ExecutePreprocessor.record_timing=False
 
+# WITH names further Go packages for cells to import. Their modules and bindings are kept here.
+EXTRA := $(CURDIR)/.tools/with
+BIN   := bin
+
 # Property tests draw the same cases on every run. `make test RAPID_SEED=0` draws new ones.
 export RAPID_SEED ?= 1
 
@@ -32,19 +36,22 @@ CONCURRENT := ./kernel/... ./interp ./interp/internal/engine ./interp/internal/s
 PARTLY_CONCURRENT := ./lib/display ./lib/cachesim ./lib/cachesim/internal/trace
 CONCURRENT_TESTS  := Cores|Workers|Order|Interrupt|Truncated|Progress|Update|RateLimited
 
-.PHONY: help build kernelspec lab report notebooks screenshots generate tools lint race test vulncheck dist clean
+.PHONY: help build kernelspec lab report notebooks screenshots bench generate tools lint race test vulncheck dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/loopbook
-	$(ROOMY) go build -o bin/ ./cmd/loopbook
+ifdef WITH
+	cd interp/internal/bindings && go run ./gen -with "$(EXTRA)" -- $(WITH)
+endif
+	$(ROOMY) go build $(if $(WITH),-modfile "$(EXTRA)/go.mod" -overlay "$(EXTRA)/overlay.json") -o "$(BIN)/" ./cmd/loopbook
 
 kernelspec: build
-	bin/loopbook install --prefix .tools
+	"$(BIN)/loopbook" install --prefix .tools
 
-lab: kernelspec ## Open JupyterLab on the tour
-	$(LAB) jupyter lab notebooks/tour.ipynb $(if $(filter 0,$(shell id -u)),--allow-root) $(LABFLAGS)
+lab: kernelspec ## Open JupyterLab on the tour; WITH="PACKAGE..." adds Go packages
+	$(LAB) jupyter lab notebooks/tour.ipynb --ServerApp.root_dir=. $(if $(filter 0,$(shell id -u)),--allow-root) $(LABFLAGS)
 
 report: kernelspec ## Run the notebooks, and write them to report/ as HTML
 	$(LAB) $(EXECUTE) --to html --output-dir report $(NOTEBOOKS)
@@ -55,6 +62,9 @@ notebooks: kernelspec ## Run the notebooks, and save their outputs in place
 screenshots: ## Save pictures of the notebooks in JupyterLab, light and dark, in report/
 	$(TEST) go test -count=1 -timeout 30m ./e2e -run TestScreenshots -screenshots report \
 		$(addprefix -notebook ,$(NOTEBOOKS))
+
+bench: kernelspec ## Time everyday cells beside ipykernel
+	$(TEST) python e2e/python/bench_cells.py
 
 generate: ## Regenerate the cells' bindings after a change to lib/
 	go generate ./...

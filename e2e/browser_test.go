@@ -20,6 +20,7 @@ const (
 	cellFlood
 	cellComplete
 	cellInspect
+	cellSlider
 )
 
 var labCells = []code{
@@ -33,6 +34,11 @@ var labCells = []code{
 	cellFlood:    {source: "for range 40 { fmt.Print(strings.Repeat(\"\\r\"+strings.Repeat(\"x\", 999), 100)) }\nfmt.Println(\"\\nflooded\")"},
 	cellComplete: {source: "strings.Trim"},
 	cellInspect:  {source: "strings.Fields"},
+	cellSlider: {source: `display.Interact(func(n int, unit string, twice bool) any {
+		for n == 4 { time.Sleep(time.Hour) }
+		if twice { n *= 2 }
+		return display.Stack(fmt.Sprint(n*n, " ", unit), display.Line([]float64{0, 1}, []float64{0, float64(n)}))
+	}, display.Range("n", 1, 9, 1).At(3), display.Choice("unit", "<b>lines", "bytes"), display.Switch("twice"))`},
 }
 
 // TestJupyterLab is one sitting at a notebook: each step relies on those before it.
@@ -50,6 +56,7 @@ func TestJupyterLab(t *testing.T) {
 	l.seeTableAndPlot()
 	l.completeAndInspect()
 	l.answerAPrompt()
+	l.workTheControls()
 	l.floodPastTheServersRateLimit()
 	l.interruptAndGoOn()
 	l.reloadDuringOutput()
@@ -93,6 +100,23 @@ func (l *lab) completeAndInspect() {
 	l.do(chromedp.KeyEvent(kb.Escape))
 }
 
+func (l *lab) workTheControls() {
+	l.runCell(cellSlider)
+	l.await(`output(%d).querySelector(".noUi-handle")`, cellSlider)
+	l.awaitOutput(cellSlider, "9 <b>lines")
+	l.slideRight()
+	l.await(`output(%d).querySelector(".widget-html [style*=opacity]")`, cellSlider) // it would take an hour
+	l.slideRight()
+	l.awaitOutput(cellSlider, "25 <b>lines")
+	l.await(`!output(%d).innerText.includes("9 <b>lines") && output(%[1]d).querySelector(".widget-html img").naturalWidth > 200`, cellSlider)
+	l.do(chromedp.Click(chromedp.CSS(".widget-checkbox input")), chromedp.SendKeys(chromedp.CSS(".widget-dropdown select"), "b"))
+	l.awaitOutput(cellSlider, "100 bytes")
+}
+
+func (l *lab) slideRight() {
+	l.do(chromedp.SendKeys(chromedp.CSS(".noUi-handle"), kb.ArrowRight))
+}
+
 func (l *lab) answerAPrompt() {
 	l.runCell(cellAsk)
 	l.await(`document.querySelector(".jp-Stdin-input")`)
@@ -129,6 +153,9 @@ func (l *lab) reloadDuringOutput() {
 	l.interrupt()
 	l.runCell(cellRecall)
 	l.awaitOutput(cellRecall, "42")
+	l.awaitOutput(cellSlider, "100 bytes") // the controls outlive a reload
+	l.slideRight()
+	l.awaitOutput(cellSlider, "144 bytes")
 }
 
 func (l *lab) restart() {
@@ -136,4 +163,6 @@ func (l *lab) restart() {
 	l.awaitIdle()
 	l.runCell(cellRecall)
 	l.awaitOutput(cellRecall, "undefined: answer")
+	l.open("sitting.ipynb")
+	l.awaitOutput(cellSlider, "9 <b>lines") // the first result outlives the kernel
 }

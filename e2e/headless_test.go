@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -131,5 +132,14 @@ func TestClient(t *testing.T) {
 			}
 			w.run("python", script)
 		})
+	}
+}
+
+func TestJupyterRunTakesAFile(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	must(t, os.WriteFile(w.path("hello.go"), []byte("package main\n\nfunc main() { println(6 * 7) }\n"), 0o666))
+	if output, err := w.command("jupyter", "run", "--kernel", "loopbook", "hello.go").CombinedOutput(); err != nil || !strings.Contains(string(output), "42") {
+		t.Errorf("%v\n%s", err, output)
 	}
 }

@@ -29,6 +29,7 @@ var layers = [][]string{
 	{"lib/display"},
 	{"lib"},
 	{"notebooks"},
+	{"docs"},
 	{"internal"},
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"loopbook/notebooks"
 )
 
 var (
@@ -39,7 +41,10 @@ func anchors(page string) []string {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	for _, path := range slices.Concat(glob(t, "README.md"), glob(t, "docs/*.md"), glob(t, "notebooks/*.ipynb")) {
+	elsewhere := t.TempDir()
+	examples := value(notebooks.Write(elsewhere, false))(t)
+	theirManual := value(filepath.Glob(filepath.Join(elsewhere, "docs", "*.md")))(t)
+	for _, path := range slices.Concat(glob(t, "README.md"), glob(t, "docs/*.md"), glob(t, "notebooks/*.ipynb"), examples, theirManual) {
 		for _, match := range link.FindAllStringSubmatch(codeSpan.ReplaceAllString(prose(t, path), ""), -1) {
 			file, anchor, _ := strings.Cut(match[1], "#")
 			target := path

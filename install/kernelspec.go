@@ -88,7 +88,7 @@ func (d DataDir) SpecDir() string { return filepath.Join(string(d), "kernels", K
 func (d DataDir) Install(program string) error {
 	spec, err := json.MarshalIndent(kernelspec{
 		Argv:        []string{program, "kernel", "{connection_file}"},
-		DisplayName: "Go (loopbook)",
+		DisplayName: "Go (loopbook) · %help", // all that an empty notebook shows of its kernel
 		Language:    "go",
 		// A signal would reach the kernel's child processes too, and Windows has none.
 		InterruptMode: "message",

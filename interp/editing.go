@@ -12,7 +12,7 @@ import (
 
 var (
 	// sourceHeading matches the line after which a cell is not Go.
-	sourceHeading = regexp.MustCompile(`(?m)^[ \t]*%%(c|opencl|cuda)\b.*\n`)
+	sourceHeading = regexp.MustCompile(`(?m)^[ \t]*%%(c|cpp|opencl|cuda)\b.*\n`)
 	// notGo matches the part of a line that is a magic or a command.
 	notGo = regexp.MustCompile(`(?m)^(%time\b|%help\b|\?|[%!].*)`)
 	// takesFiles matches a line whose words are likely to name files.
@@ -29,7 +29,7 @@ func lineBefore(code string, cursor int) string {
 }
 
 // Complete lists what could be typed at the cursor.
-func (e *Evaluator) Complete(_ context.Context, code string, cursor int) cell.Completions {
+func (e *Evaluator) Complete(ctx context.Context, code string, cursor int) cell.Completions {
 	line := lineBefore(code, cursor)
 	switch {
 	case sourceHeading.MatchString(code[:cursor]):
@@ -39,7 +39,7 @@ func (e *Evaluator) Complete(_ context.Context, code string, cursor int) cell.Co
 	case takesFiles.MatchString(line):
 		return assist.CompleteFile(line[strings.LastIndexAny(line, " \t!\"'")+1:], cursor)
 	}
-	return assist.Complete(e.session, goPart(code), cursor)
+	return assist.Complete(ctx, e.session, goPart(code), cursor)
 }
 
 func completeMagic(prefix string, cursor int) cell.Completions {

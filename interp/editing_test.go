@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"loopbook/internal/cell"
+	"loopbook/internal/testtool"
+	"loopbook/lib/schedule"
 )
 
 const editingSetup = `
@@ -28,42 +30,44 @@ func atCursor(marked string) (code string, cursor int) {
 func TestComplete(t *testing.T) {
 	n := newNotebook(t, editingSetup)
 	for marked, want := range map[string]string{
-		"tile.‸":                                "Area Height Inner Width depth",
-		"tiles[0].W‸":                           "Width",
-		"tile.wi‸":                              "Width",
-		"scale(tile, 2).\n\tH‸":                 "Height",
-		"fmt.Println(tile.A‸":                   "Area",
-		"fmt.Println(tile.A‸, 1)\nx := 2":       "Area",
-		"for _, t := range tiles {\n\tif t.H‸":  "Height",
-		"func f(p *Tile) {\n\tp.Inner.‸\n}":     "depth",
-		"fresh := time.Now()\nfresh.UnixM‸":     "UnixMicro UnixMilli",
-		"fmt.Sprint‸":                           "Sprint Sprintf Sprintln",
-		"str.ToU‸":                              "ToUpper ToUpperSpecial",
-		"slices.SortS‸":                         "SortStableFunc",
-		"slices.trunc‸":                         "",
-		"display.NewT‸":                         "NewTable",
-		"var mu sync.Mutex\nmu.‸":               "Lock TryLock Unlock",
-		"til‸":                                  "tile tiles",
-		"tilt := 1\ntil‸":                       "tile tiles tilt",
-		"func f(waypoint int) {\n\twa‸":         "waypoint ways",
-		"func f(waypoint int) {}\nwa‸":          "ways",
-		"for wave := range 3 { wa‸; wax := 1 }": "wave ways",
-		"缓存 := 1\n缓‸":                           "缓存",
-		"strc‸":                                 "strconv",
-		"fallt‸":                                "fallthrough",
-		"appe‸":                                 "append",
-		"Tile{Width: 1, Hei‸":                   "Height",
-		`import "container/‸`:                   "container/heap container/list container/ring",
-		"import (\n\t\"fmt\"\n\t\"math/b‸\"\n)": "math/big math/bits",
-		`os.Open("editing_t‸")`:                 "editing_test.go",
-		"%load internal/pap‸":                   "papermill/",
-		"%ti‸":                                  "%time",
-		"%%c‸":                                  "%%c %%cuda",
-		"%time tile.W‸":                         "Width",
-		"!ls\ntile.W‸":                          "Width",
-		"// til‸":                               "",
-		"%%c f\nvoid f() { til‸":                "",
-		"missing.‸":                             "",
+		"tile.‸":                                 "Area Height Inner Width depth",
+		"tiles[0].W‸":                            "Width",
+		"tile.wi‸":                               "Width",
+		"scale(tile, 2).\n\tH‸":                  "Height",
+		"fmt.Println(tile.A‸":                    "Area",
+		"fmt.Println(tile.A‸, 1)\nx := 2":        "Area",
+		"for _, t := range tiles {\n\tif t.H‸":   "Height",
+		"func f(p *Tile) {\n\tp.Inner.‸\n}":      "depth",
+		"fresh := time.Now()\nfresh.UnixM‸":      "UnixMicro UnixMilli",
+		"fmt.Sprint‸":                            "Sprint Sprintf Sprintln",
+		"str.ToU‸":                               "ToUpper ToUpperSpecial",
+		"slices.SortS‸":                          "SortStableFunc",
+		"slices.trunc‸":                          "",
+		"display.NewT‸":                          "NewTable",
+		"var mu sync.Mutex\nmu.‸":                "Lock TryLock Unlock",
+		"til‸":                                   "tile tiles",
+		"tilt := 1\ntil‸":                        "tile tiles tilt",
+		"func f(waypoint int) {\n\twa‸":          "waypoint ways",
+		"func f(waypoint int) {}\nwa‸":           "ways",
+		"for wave := range 3 { wa‸; wax := 1 }":  "wave ways",
+		"缓存 := 1\n缓‸":                            "缓存",
+		"strc‸":                                  "strconv",
+		"fallt‸":                                 "fallthrough",
+		"appe‸":                                  "append",
+		"Tile{Width: 1, Hei‸":                    "Height",
+		`import "container/‸`:                    "container/heap container/list container/ring",
+		"import (\n\t\"fmt\"\n\t\"math/b‸\"\n)":  "math/big math/bits",
+		`os.Open("editing_t‸")`:                  "editing_test.go",
+		"%load internal/pap‸":                    "papermill/",
+		"%ti‸":                                   "%time",
+		"%%c‸":                                   "%%c %%cuda",
+		"%time tile.W‸":                          "Width",
+		"!ls\ntile.W‸":                           "Width",
+		"// til‸":                                "",
+		"%%c f\nvoid f() { til‸":                 "",
+		"machine := machine.Host()\nmachine.Ze‸": "Zen4",
+		"func f(machine int) { machine.Ze‸":      "",
+		"missing.‸":                              "",
 	} {
 		code, cursor := atCursor(marked)
 		found := n.Complete(t.Context(), code, cursor)
@@ -145,5 +149,30 @@ func BenchmarkComplete(b *testing.B) {
 				n.Complete(b.Context(), code, len(code))
 			}
 		})
+	}
+}
+
+func TestCompleteWithLibraries(t *testing.T) {
+	if _, err := schedule.ISL(); err != nil {
+		testtool.Missing(t, err.Error())
+	}
+	n := newNotebook(t, gemm, "%%c ramp\nvoid ramp(int n, int a[n]) { for (int x = 0; x < n; x++) a[x] = x; }", "machine := machine.Host()")
+	for marked, want := range map[string]string{
+		`schedule.Apply(gemm, schedule.Tile(32, "‸`:                         "i j k",
+		`t := schedule.Apply(ramp, schedule.Tile(min(3, 2), "x", "‸"))`:     "x",
+		`schedule.Apply(gemm, schedule.TileSizes([]int{8, 8}, "i", "j‸", )`: "j",
+		`schedule.Interchange("‸`:                                           "i j k x",
+		`schedule.Apply(gemm, schedule.TileBy("k‸", "i"))`:                  "",
+		"machine.Ze‸":     "Zen4",
+		"machine.Caches‸": "Caches",
+	} {
+		code, cursor := atCursor(marked)
+		var texts []string
+		for _, match := range n.Complete(t.Context(), code, cursor).Matches {
+			texts = append(texts, match.Text)
+		}
+		if got := strings.Join(texts, " "); got != want {
+			t.Errorf("%s gave %q, want %q", marked, got, want)
+		}
 	}
 }

@@ -15,6 +15,16 @@ const introduction = "A cell is Go: imports, declarations and statements in any 
 	"Packages are imported on first use. A library call may leave out its context, and at the top level its trailing error. " +
 	"Tab completes a name, and Shift-Tab documents it."
 
+// firstCells are shown in the overview, to be pasted.
+var firstCells = []string{
+	`%%c sum
+void sum(int n, double A[n][n], double s[n]) {
+  for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) s[j] += A[i][j];
+}`,
+	`swapped := schedule.Apply(sum, schedule.Interchange("j", "i"))
+cachesim.Compare(machine.Host(), loop.Args{"n": 512}, sum, swapped)`,
+}
+
 func (x *execution) help(_ context.Context, s step) ([]any, error) {
 	if s.args == "" {
 		return []any{overview()}, nil
@@ -47,11 +57,14 @@ func overview() display.View {
 	commands.Add("!COMMAND", "Run a shell command. The cell fails if it does.")
 
 	libraries := display.NewTable("Library,code", "What it is for")
-	for _, path := range bindings.Libraries() {
+	bundled := append(bindings.Libraries(), bindings.Extras()...)
+	for _, path := range bundled {
 		libraries.Add(bindings.Name(path), assist.Synopsis(path))
 	}
-	standard := slices.DeleteFunc(bindings.Paths(), func(path string) bool { return slices.Contains(bindings.Libraries(), path) })
-	return display.Stack(display.Paragraph(introduction), commands, libraries,
+	standard := slices.DeleteFunc(bindings.Paths(), func(path string) bool { return slices.Contains(bundled, path) })
+	return display.Stack(display.Paragraph(introduction),
+		display.Details("Two cells to try", display.Stack(display.Source{Text: firstCells[0], Language: "c"}, display.Source{Text: firstCells[1], Language: "go"})),
+		commands, libraries,
 		display.Details("Standard packages", display.Paragraph(strings.Join(standard, ", "))))
 }
 

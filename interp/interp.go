@@ -86,7 +86,11 @@ func (e *Evaluator) Execute(ctx context.Context, request cell.Request, frontend 
 
 	values, err := run.cell(ctx, request.Code)
 	if err != nil {
-		return nil, cellError(ctx, err)
+		failure := cellError(ctx, err)
+		if request.Interactive && failure.Name == "CompileError" && len(e.session.Names()) == 0 {
+			failure.Traceback = append(failure.Traceback, "", "New to loopbook? Run %help in a cell.")
+		}
+		return nil, failure
 	}
 	if len(values) == 0 {
 		return nil, nil

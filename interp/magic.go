@@ -54,6 +54,7 @@ func (x *execution) reset(_ context.Context, s step) ([]any, error) {
 	if s.args != "" && s.args != "-f" { // IPython needs -f in a notebook that runs headless
 		return nil, fmt.Errorf("%%reset forgets everything and takes no arguments, but got %s", s.args)
 	}
+	x.interactions.close(func(*interaction) bool { return true })
 	x.session.Reset()
 	clear(x.comments)
 	return nil, nil

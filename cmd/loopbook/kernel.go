@@ -15,8 +15,9 @@ import (
 const maxOutputLimitMiB = 1 << 20
 
 type kernelCommand struct {
-	ConnectionFile string `arg:"" help:"The connection file that Jupyter wrote."`
-	OutputLimit    int    `name:"output-limit-mib" env:"LOOPBOOK_OUTPUT_LIMIT_MIB" default:"8" help:"How much one cell may print, in MiB."`
+	ConnectionFile string   `arg:"" help:"The connection file that Jupyter wrote."`
+	ClientArgs     []string `arg:"" optional:"" help:"Ignored. jupyter run appends the files that it will send."`
+	OutputLimit    int      `name:"output-limit-mib" env:"LOOPBOOK_OUTPUT_LIMIT_MIB" default:"8" help:"How much one cell may print, in MiB."`
 }
 
 func (c *kernelCommand) Run() error {

@@ -81,6 +81,9 @@ func (p platform) assemble(dir string) error {
 	if err := os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs")); err != nil {
 		return err
 	}
+	if err := os.Remove(filepath.Join(dir, "docs", "docs.go")); err != nil {
+		return err
+	}
 	for _, name := range []string{"LICENSE", "README.md"} {
 		text, err := os.ReadFile(name)
 		if err != nil {

@@ -146,7 +146,25 @@ func TypeOf(obj types.Object) string {
 			return "interface"
 		}
 	}
-	return types.TypeString(t, qualifier)
+	return types.TypeString(asCalled(obj, t), qualifier)
+}
+
+// asCalled returns the type t of an object as a cell sees it: a library's function has no context there.
+func asCalled(obj types.Object, t types.Type) types.Type {
+	function, ok := obj.(*types.Func)
+	if !ok || !isLibrary(obj.Pkg()) {
+		return t
+	}
+	signature := function.Signature()
+	params := slices.Collect(signature.Params().Variables())
+	if len(params) == 0 || params[0].Type().String() != "context.Context" {
+		return t
+	}
+	return types.NewSignatureType(signature.Recv(), nil, nil, types.NewTuple(params[1:]...), signature.Results(), signature.Variadic())
+}
+
+func isLibrary(pkg *types.Package) bool {
+	return pkg != nil && strings.HasPrefix(pkg.Path(), "loopbook/")
 }
 
 // visible reports whether a cell may name obj.

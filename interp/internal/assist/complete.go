@@ -2,6 +2,7 @@ package assist
 
 import (
 	"cmp"
+	"context"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -22,14 +23,17 @@ const hole = "wordʹ"
 // importOpening matches code that ends where the path of an import would begin.
 var importOpening = regexp.MustCompile(`\bimport\s*(\([^)]*|[\w.]*\s*)$`)
 
-// Complete lists what could be typed at the cursor: a member after a dot, an import path or a file in a
+// Complete lists what could be typed at the cursor: a member after a dot, an import path, a loop or a file in a
 // string, and otherwise any name in scope.
-func Complete(session *engine.Session, code string, cursor int) cell.Completions {
+func Complete(ctx context.Context, session *engine.Session, code string, cursor int) cell.Completions {
 	before := scanPrefix(code[:cursor])
 	if before.inString >= 0 {
 		typed := code[before.inString+1 : cursor]
 		if importOpening.MatchString(code[:before.inString]) {
 			return choose(importPaths(), typed, cursor)
+		}
+		if n := len(before.open); n > 0 && wantsLoop(session, code[:before.inString], before.open[n-1]) {
+			return choose(loopsIn(ctx, session, code[:before.inString]), typed, cursor)
 		}
 		return CompleteFile(typed, cursor)
 	}
@@ -85,11 +89,25 @@ func selectable(session *engine.Session, code string, start int) (found []cell.M
 		if imported, ok := at.Info.Uses[name].(*types.PkgName); ok {
 			found = matches(exports(imported.Imported()))
 		} else if t := at.Info.TypeOf(selector.X); t != nil {
-			found = matches(members(t))
+			found = matches(append(members(t), at.hiddenBy(name)...))
 		}
 		return found != nil
 	})
 	return found
+}
+
+// hiddenBy returns the members of the package that a top-level variable hides, as after machine := machine.Host().
+// Cells can still select them.
+func (at site) hiddenBy(name *ast.Ident) []types.Object {
+	variable, ok := at.Info.Uses[name].(*types.Var)
+	if !ok || !at.IsTopLevel(variable) {
+		return nil
+	}
+	path, _ := bindings.ByName(name.Name)
+	if hidden, ok := packageName(path).(*types.PkgName); ok {
+		return exports(hidden.Imported())
+	}
+	return nil
 }
 
 // inScope returns the names that the cell itself declares around the hole at start, innermost first.

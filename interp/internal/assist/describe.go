@@ -22,7 +22,7 @@ func Describe(session *engine.Session, comments Comments, code string, cursor in
 			continue
 		}
 		if obj := objectAt(session, code, start, end); obj != nil {
-			comment := bindings.Doc(obj)
+			comment := withoutContext.Replace(bindings.Doc(obj))
 			if obj.Pkg() != nil && qualifier(obj.Pkg()) == "" && comment == "" {
 				comment = comments.of(obj)
 			}
@@ -31,6 +31,9 @@ func Describe(session *engine.Session, comments Comments, code string, cursor in
 	}
 	return ""
 }
+
+// withoutContext makes the calls in a library's comments those that a cell would write.
+var withoutContext = strings.NewReplacer("(ctx, ", "(", "(ctx)", "()")
 
 func objectAt(session *engine.Session, code string, start, end int) (obj types.Object) {
 	examine(session, code, start, end, func(at site) bool {
@@ -128,6 +131,10 @@ func declaration(obj types.Object) string {
 		return fmt.Sprintf("package %s // import %q", obj.Imported().Name(), obj.Imported().Path())
 	case *types.Const:
 		return types.ObjectString(obj, qualifier) + " = " + obj.Val().String()
+	case *types.Func:
+		if called := asCalled(obj, obj.Type()); called != obj.Type() {
+			return types.ObjectString(types.NewFunc(obj.Pos(), obj.Pkg(), obj.Name(), called.(*types.Signature)), qualifier)
+		}
 	case *types.TypeName:
 		// The members are listed apart, without the hidden ones.
 		return "type " + types.TypeString(obj.Type(), qualifier) + " " + TypeOf(obj)
@@ -148,7 +155,7 @@ func link(obj types.Object) string {
 	switch {
 	case pkg == nil:
 		return site + "builtin" + anchor
-	case qualifier(pkg) == "" || strings.HasPrefix(pkg.Path(), "loopbook/"):
+	case qualifier(pkg) == "" || isLibrary(pkg):
 		return ""
 	}
 	return site + pkg.Path() + anchor

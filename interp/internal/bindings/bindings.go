@@ -1,5 +1,5 @@
 // Package bindings gives cells the packages that are compiled into the kernel: most of the standard
-// library, and every library under lib/.
+// library, every library under lib/, and those that the user has added to the build.
 //
 // A package has two faces. [Import] gives its types, by checking an embedded stub, so that no Go toolchain
 // is needed at run time. [Symbols] gives its compiled functions, variables and types. Both are generated,
@@ -12,6 +12,7 @@ package bindings
 //go:generate go run ./gen
 
 import (
+	"cmp"
 	"go/types"
 	"maps"
 	"path"
@@ -20,6 +21,7 @@ import (
 	"strings"
 	"sync"
 
+	"loopbook/interp/internal/bindings/extra"
 	"loopbook/interp/internal/bindings/libs"
 	"loopbook/interp/internal/bindings/std"
 	"loopbook/interp/internal/stdio"
@@ -28,9 +30,12 @@ import (
 // Libraries returns the sorted import paths of the bundled libraries.
 func Libraries() []string { return slices.Sorted(maps.Keys(libs.Symbols)) }
 
+// Extras returns the sorted import paths of the packages that this kernel was built with at its user's request.
+func Extras() []string { return slices.Sorted(maps.Keys(extra.Symbols)) }
+
 // Paths returns the sorted import paths of all the packages that a cell may import.
 func Paths() []string {
-	paths := slices.AppendSeq(append(Libraries(), "unsafe"), maps.Keys(std.Symbols))
+	paths := slices.AppendSeq(slices.Concat(Libraries(), Extras(), []string{"unsafe"}), maps.Keys(std.Symbols))
 	slices.Sort(paths)
 	return paths
 }
@@ -39,7 +44,9 @@ func Paths() []string {
 func IsStandard(importPath string) bool { return std.Symbols[importPath] != nil }
 
 // Name returns the name of the package at importPath.
-func Name(importPath string) string { return path.Base(strings.TrimSuffix(importPath, "/v2")) }
+func Name(importPath string) string {
+	return cmp.Or(extra.Names[importPath], path.Base(strings.TrimSuffix(importPath, "/v2")))
+}
 
 // ByName returns the path of the package that name stands for in a cell that does not import it.
 func ByName(name string) (importPath string, ok bool) {
@@ -49,7 +56,7 @@ func ByName(name string) (importPath string, ok bool) {
 
 var pathsByName = sync.OnceValue(func() map[string]string {
 	// Of two packages with one name, the later in this list wins.
-	ranked := slices.Concat(Paths(), []string{"math/rand/v2", "text/template", "text/scanner"}, Libraries())
+	ranked := slices.Concat(Extras(), slices.Sorted(maps.Keys(std.Symbols)), []string{"unsafe", "math/rand/v2", "text/template", "text/scanner"}, Libraries())
 	paths := map[string]string{}
 	for _, importPath := range ranked {
 		paths[Name(importPath)] = importPath
@@ -60,6 +67,9 @@ var pathsByName = sync.OnceValue(func() map[string]string {
 // compiled returns the function that lists the symbols at importPath, or nil.
 func compiled(importPath string) func() map[string]any {
 	if list, ok := libs.Symbols[importPath]; ok {
+		return list
+	}
+	if list, ok := extra.Symbols[importPath]; ok {
 		return list
 	}
 	return std.Symbols[importPath]

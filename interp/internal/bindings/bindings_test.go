@@ -115,7 +115,7 @@ func TestByName(t *testing.T) {
 }
 
 func TestUnavailablePackages(t *testing.T) {
-	for path, want := range map[string]string{"syscall": "%help lists", "json": `did you mean "encoding/json"`, "": "not built into"} {
+	for path, want := range map[string]string{"syscall": `make lab WITH="syscall"`, "a/$(b)": "%help lists", "json": `did you mean "encoding/json"`, "": "not built into"} {
 		if _, err := Import(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Import(%q): %v, want %q", path, err, want)
 		}

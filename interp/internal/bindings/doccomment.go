@@ -6,7 +6,7 @@ import (
 )
 
 // Doc returns the doc comment of an imported object, or of the package that a [types.PkgName] names.
-// Only the bundled libraries have them.
+// The standard packages have none.
 func Doc(obj types.Object) string {
 	if name, ok := obj.(*types.PkgName); ok {
 		if found := loaded.lookup(name.Imported().Path()); found != nil {

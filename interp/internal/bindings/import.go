@@ -7,10 +7,12 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 
+	"loopbook/interp/internal/bindings/extra"
 	"loopbook/interp/internal/bindings/libs"
 	"loopbook/interp/internal/bindings/std"
 )
@@ -48,11 +50,17 @@ func Import(path string) (*types.Package, error) {
 	return loaded.Import(path)
 }
 
+// plainPath matches the import paths that are safe to put in a command.
+var plainPath = regexp.MustCompile(`^\w[\w.~/+-]*$`)
+
 func unavailable(path string) error {
-	if similar, ok := ByName(Name(path)); ok {
+	remedy := fmt.Sprintf("in its checkout, make lab WITH=%q builds a kernel that has it", strings.Join(append(Extras(), path), " "))
+	if similar, ok := ByName(Name(path)); ok && !strings.Contains(path, ".") {
 		return fmt.Errorf("package %s is not built into loopbook; did you mean %q?", path, similar)
+	} else if !plainPath.MatchString(path) {
+		remedy = "%help lists those that are"
 	}
-	return fmt.Errorf("package %s is not built into loopbook: %%help lists those that are, and !go run runs a program that needs others", path)
+	return fmt.Errorf("package %s is not built into loopbook; %s", path, remedy)
 }
 
 // Generic returns the source of the generic functions and types of the package at path, and what the
@@ -122,11 +130,14 @@ func parse(name string, source []byte) (*ast.File, error) {
 
 func parseStub(path string) (*ast.File, error) {
 	name := "types/" + strings.ReplaceAll(path, "/", "-") + ".txt"
-	source, err := std.Types.ReadFile(name)
-	if err != nil {
-		if source, err = libs.Types.ReadFile(name); err != nil {
-			return nil, err
+	source, err := []byte(nil), error(nil)
+	for _, stubs := range []embed.FS{extra.Types, std.Types, libs.Types} {
+		if source, err = stubs.ReadFile(name); err == nil {
+			break
 		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	stub, err := parse(path, source)
 	if err == nil {

@@ -199,6 +199,9 @@ type Analysis struct {
 	Info  *types.Info
 	Files []*ast.File
 	Pos   func(offset int) token.Pos // of a byte offset in the cell
+
+	// IsTopLevel reports whether a variable is one that stays for later cells.
+	IsTopLevel func(*types.Var) bool
 }
 
 // Analyze checks a cell without running it or changing the session. The analysis is valid until use returns, and use
@@ -209,7 +212,10 @@ func (s *Session) Analyze(text string, use func(*Analysis)) {
 	cell, _ := source.Parse(bindings.FileSet, "", text) // what could be parsed is enough
 	defer cell.Release()
 	s.scope.Analyze(cell, func(unit *check.Unit) {
-		use(&Analysis{Fset: bindings.FileSet, Pkg: unit.Pkg, Info: unit.Info, Files: unit.Files, Pos: cell.Pos})
+		use(&Analysis{Fset: bindings.FileSet, Pkg: unit.Pkg, Info: unit.Info, Files: unit.Files, Pos: cell.Pos, IsTopLevel: func(v *types.Var) bool {
+			body, ok := unit.Info.Defs[cell.BodyName].(*types.Func)
+			return v.Kind() == types.PackageVar || ok && v.Parent() == body.Scope()
+		}})
 	})
 }
 

@@ -44,11 +44,21 @@ func isGeneric(obj types.Object) bool {
 	return ok && generic.TypeParams().Len() > 0
 }
 
+// canSpell reports whether a stub can mention t, which it cannot if t needs a generic type that cells lack.
+func canSpell(t types.Type) bool {
+	ok := true
+	walk(t, func(name *types.TypeName) {
+		alias, isAlias := name.Type().(*types.Alias)
+		ok = ok && (isBoundStandard(name.Pkg().Path()) || !isGeneric(name) && (!isAlias || canSpell(alias.Rhs())))
+	})
+	return ok
+}
+
 // exported returns the objects of pkg that have a compiled form, in order of name.
 func exported(pkg *types.Package) []types.Object {
 	var objects []types.Object
 	for _, name := range pkg.Scope().Names() {
-		if obj := pkg.Scope().Lookup(name); obj.Exported() && !isGeneric(obj) {
+		if obj := pkg.Scope().Lookup(name); obj.Exported() && !isGeneric(obj) && canSpell(obj.Type()) {
 			objects = append(objects, obj)
 		}
 	}

@@ -17,7 +17,10 @@ import (
 	"strings"
 )
 
-const module = "loopbook"
+const module, moduleRoot = "loopbook", "../../.."
+
+// modFile takes the place of the module's go.mod, if it is set.
+var modFile string
 
 // A listing is what go list says of a package.
 type listing struct {
@@ -28,16 +31,17 @@ type listing struct {
 // A program is a set of packages to bind.
 type program struct {
 	roots []*types.Package
-	docs  map[string]comments // by import path, for this module's packages only
+	docs  map[string]comments // by import path
 }
 
 // comments maps "Name", "Type.Member", or "" for the package, to its doc comment.
 type comments map[string]string
 
 func goList(args ...string) ([]listing, error) {
-	cmd := exec.Command("go", append([]string{"list", "-json=ImportPath,Name,Dir,Export,GoFiles"}, args...)...)
-	// One platform, so that the output is the same wherever it is generated.
-	cmd.Env = append(os.Environ(), "GOOS=linux", "GOARCH=amd64")
+	cmd := exec.Command("go", append([]string{"list", "-json=ImportPath,Name,Dir,Export,GoFiles", "-modfile=" + modFile}, args...)...)
+	if modFile == "" { // one platform, so that what is committed is the same wherever it is generated
+		cmd.Env = append(os.Environ(), "GOOS=linux", "GOARCH=amd64")
+	}
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
@@ -57,8 +61,10 @@ func goList(args ...string) ([]listing, error) {
 func isInternal(path string) bool { return slices.Contains(strings.Split(path, "/"), "internal") }
 
 // findLibraries returns the importable packages under lib/.
-func findLibraries() ([]string, error) {
-	listings, err := goList(module + "/lib/...")
+func findLibraries() ([]string, error) { return importable(module + "/lib/...") }
+
+func importable(patterns ...string) ([]string, error) {
+	listings, err := goList(append([]string{"--"}, patterns...)...)
 	var paths []string
 	for _, pkg := range listings {
 		if !isInternal(pkg.ImportPath) && pkg.Name != "main" && len(pkg.GoFiles) > 0 {
@@ -68,8 +74,9 @@ func findLibraries() ([]string, error) {
 	return paths, err
 }
 
-// load reads the compiler's own type information for the packages at paths.
-func load(paths []string) (*program, error) {
+// load reads the compiler's own type information for the packages at paths. It reads the comments of this
+// module's packages, and of those in documented.
+func load(paths, documented []string) (*program, error) {
 	loaded := &program{docs: map[string]comments{}}
 	if len(paths) == 0 {
 		return loaded, nil
@@ -81,7 +88,7 @@ func load(paths []string) (*program, error) {
 	exports := map[string]string{}
 	for _, pkg := range listings {
 		exports[pkg.ImportPath] = pkg.Export
-		if strings.HasPrefix(pkg.ImportPath, module+"/") {
+		if strings.HasPrefix(pkg.ImportPath, module+"/") || slices.Contains(documented, pkg.ImportPath) {
 			if loaded.docs[pkg.ImportPath], err = readComments(pkg); err != nil {
 				return nil, err
 			}

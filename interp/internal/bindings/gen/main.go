@@ -13,14 +13,22 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
 func main() {
 	librariesOnly := flag.Bool("libs", false, "leave the standard library's bindings alone")
 	check := flag.Bool("check", false, "write nothing, and fail if a file is out of date")
+	extraDir := flag.String("with", "", "bind the packages that follow instead, and write the result to this `folder`")
 	flag.Parse()
-	if err := run(*librariesOnly, *check); err != nil {
+	var err error
+	if *extraDir != "" {
+		err = generateExtra(*extraDir, flag.Args())
+	} else {
+		err = run(*librariesOnly, *check)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "gen:", err)
 		os.Exit(1)
 	}
@@ -28,6 +36,9 @@ func main() {
 
 func run(librariesOnly, check bool) error {
 	if !librariesOnly {
+		if !strings.HasPrefix(runtime.Version(), "go1.26") {
+			return errors.New("the standard bindings are those of Go 1.26, the oldest that must build them; use make generate")
+		}
 		if err := generate("std", standard, check); err != nil {
 			return err
 		}
@@ -41,7 +52,7 @@ func run(librariesOnly, check bool) error {
 
 // generate brings the generated files of dir up to date with the packages at paths.
 func generate(dir string, paths []string, check bool) error {
-	loaded, err := load(paths)
+	loaded, err := load(paths, nil)
 	if err != nil {
 		return err
 	}

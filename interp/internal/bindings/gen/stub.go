@@ -150,13 +150,20 @@ func (s *stub) underlying(named *types.Named) string {
 		return "struct {\n" + members.String() + "}"
 	case *types.Interface:
 		for embedded := range body.EmbeddedTypes() {
-			add("", s.spell(embedded))
+			if canSpell(embedded) {
+				add("", s.spell(embedded))
+			}
 		}
 		for method := range body.ExplicitMethods() {
-			add(method.Name(), s.signature(method))
+			if canSpell(method.Type()) {
+				add(method.Name(), s.signature(method))
+			}
 		}
 		return "interface {\n" + members.String() + "}"
 	default:
+		if !canSpell(body) {
+			return "struct{ hidden " + standIn(body) + " }"
+		}
 		return s.spell(body)
 	}
 }
@@ -166,7 +173,7 @@ func (s *stub) underlying(named *types.Named) string {
 func (s *stub) field(body *types.Struct, i int) (name, text string) {
 	field := body.Field(i)
 	borrowed := field.Pkg() != s.pkg && isInternal(field.Pkg().Path())
-	if borrowed || !field.Exported() && !field.Embedded() {
+	if borrowed || !field.Exported() && !field.Embedded() || !canSpell(field.Type()) {
 		name = fmt.Sprint("hidden", i)
 		return name, name + " " + standIn(field.Type())
 	}
@@ -195,7 +202,9 @@ func (s *stub) methods(named *types.Named) string {
 	methods := slices.SortedFunc(named.Methods(), func(a, b *types.Func) int { return strings.Compare(a.Name(), b.Name()) })
 	var text strings.Builder
 	for _, method := range methods {
-		if method.Exported() {
+		if !canSpell(method.Type()) {
+			continue
+		} else if method.Exported() {
 			text.WriteString(s.comment("", named.Obj().Name()+"."+method.Name()))
 		} else if !seals(method) {
 			continue

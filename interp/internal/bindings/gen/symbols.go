@@ -25,7 +25,11 @@ func symbolTable(dir string, pkg *types.Package) ([]byte, error) {
 		}
 		fmt.Fprintf(&entries, "%q: %s,\n", obj.Name(), value)
 	}
+	naming := ""
+	if dir == "extra" { // elsewhere the path tells
+		naming = fmt.Sprintf("Names[%q] = %q\n", pkg.Path(), pkg.Name())
+	}
 	return format.Source(fmt.Appendf(nil,
-		"%spackage %s\n\n%sfunc init() {\nSymbols[%q] = func() map[string]any {\nreturn map[string]any{\n%s}\n}\n}\n",
-		header, dir, imports, pkg.Path(), &entries))
+		"%spackage %s\n\n%sfunc init() {\n%sSymbols[%q] = func() map[string]any {\nreturn map[string]any{\n%s}\n}\n}\n",
+		header, dir, imports, naming, pkg.Path(), &entries))
 }
