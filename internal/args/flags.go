@@ -50,11 +50,7 @@ func parseValue(text string) (any, error) {
 	case text == "zeros":
 		return zeroed{}, nil
 	case kind == "random":
-		var r Random
-		if n, _ := fmt.Sscanf(rest+":", "%d:%g:%g:", &r.Len, &r.Low, &r.High); n != 1+strings.Count(rest, ":") || n == 2 {
-			return nil, errors.New("want random:LENGTH or random:LENGTH:LOW:HIGH, as in random:1024")
-		}
-		return r, nil
+		return parseRandom(strings.Split(rest, ":"))
 	case kind == "zeros":
 		n, err := strconv.ParseInt(rest, 10, 64)
 		if err != nil {
@@ -73,6 +69,21 @@ func parseValue(text string) (any, error) {
 		return shape, nil
 	}
 	return parseNumber(text)
+}
+
+func parseRandom(fields []string) (any, error) {
+	if len(fields) == 1 {
+		fields = append(fields, "0", "0")
+	}
+	if len(fields) == 3 {
+		length, badLength := strconv.ParseInt(fields[0], 10, 64)
+		low, badLow := strconv.ParseFloat(fields[1], 64)
+		high, badHigh := strconv.ParseFloat(fields[2], 64)
+		if errors.Join(badLength, badLow, badHigh) == nil {
+			return Random{length, low, high}, nil
+		}
+	}
+	return nil, errors.New("want random:LENGTH or random:LENGTH:LOW:HIGH, as in random:1024")
 }
 
 func parseList(text string) (any, error) {

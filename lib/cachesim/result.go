@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"loopbook/internal/cost"
 	"loopbook/lib/cachesim/internal/engine"
 	"loopbook/lib/machine"
 )
@@ -276,26 +277,16 @@ func (r *Result) attribute(caches, pages []engine.Counts) {
 	}
 }
 
-// estimateAccessTime charges each miss that an access waits for with the next
-// level's extra latency.
+// estimateAccessTime leaves out the misses that the caches cause themselves, for which nothing waits.
 func (r *Result) estimateAccessTime(caches []engine.Counts) {
-	var latencies []float64
-	for _, level := range r.Levels {
-		latencies = append(latencies, level.Cache.Latency)
-	}
-	latencies = append(latencies, r.Machine.Memory.Latency)
-	accesses := r.Levels[0].Accesses()
-	if slices.Contains(latencies, 0) || accesses == 0 {
-		return
-	}
-	r.AccessTime = latencies[0]
+	var waited, tlbMisses []int64
 	for depth := range caches {
-		waited := caches[depth].Misses().Total() - caches[depth].MissesAt(engine.CacheSite).Total()
-		r.AccessTime += ratio(int64(waited), accesses) * (latencies[depth+1] - latencies[depth])
+		waited = append(waited, int64(caches[depth].Misses().Total()-caches[depth].MissesAt(engine.CacheSite).Total()))
 	}
-	for depth, tlb := range r.TLB {
-		r.AccessTime += ratio(tlb.Misses, accesses) * r.Machine.TLB[depth].MissPenalty
+	for _, tlb := range r.TLB {
+		tlbMisses = append(tlbMisses, tlb.Misses)
 	}
+	r.AccessTime = cost.AccessTime(r.Machine, r.Levels[0].Accesses(), waited, tlbMisses)
 }
 
 // check refuses a Result that no simulation made.

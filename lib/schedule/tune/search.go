@@ -11,6 +11,7 @@ import (
 	"loopbook/lib/display"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
+	"loopbook/lib/predict"
 	"loopbook/lib/schedule"
 )
 
@@ -79,6 +80,22 @@ func ByMisses(ctx context.Context, m machine.Machine, level string, args loop.Ar
 			misses = append(misses, float64(result.Levels[index].Misses()))
 		}
 		return misses, nil
+	})
+}
+
+// ByPrediction ranks the pairs of sizes by the time that [predict.Time] estimates on m. It needs no
+// compiler, and takes no longer for large sizes.
+func ByPrediction(ctx context.Context, m machine.Machine, args loop.Args, p *loop.Program, grid Grid) (*Search, error) {
+	s := &Search{Method: "estimated for " + cmp.Or(m.Name, "the given machine"), cost: display.Axis{Label: "Time", Unit: display.Seconds}}
+	return s.run(ctx, p, grid, func(programs []*loop.Program) (seconds []float64, err error) {
+		for _, program := range programs {
+			prediction, err := predict.Time(ctx, m, args, program)
+			if err != nil {
+				return nil, err
+			}
+			seconds = append(seconds, prediction.Seconds)
+		}
+		return seconds, nil
 	})
 }
 

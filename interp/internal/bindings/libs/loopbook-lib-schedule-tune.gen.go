@@ -9,17 +9,18 @@ import (
 func init() {
 	Symbols["loopbook/lib/schedule/tune"] = func() map[string]any {
 		return map[string]any{
-			"ByCapacity": tune.ByCapacity,
-			"ByMisses":   tune.ByMisses,
-			"ByTime":     tune.ByTime,
-			"Candidate":  (*tune.Candidate)(nil),
-			"Candidates": (*tune.Candidates)(nil),
-			"Fit":        (*tune.Fit)(nil),
-			"Fits":       (*tune.Fits)(nil),
-			"GPU":        tune.GPU,
-			"Grid":       (*tune.Grid)(nil),
-			"Search":     (*tune.Search)(nil),
-			"Trial":      (*tune.Trial)(nil),
+			"ByCapacity":   tune.ByCapacity,
+			"ByMisses":     tune.ByMisses,
+			"ByPrediction": tune.ByPrediction,
+			"ByTime":       tune.ByTime,
+			"Candidate":    (*tune.Candidate)(nil),
+			"Candidates":   (*tune.Candidates)(nil),
+			"Fit":          (*tune.Fit)(nil),
+			"Fits":         (*tune.Fits)(nil),
+			"GPU":          tune.GPU,
+			"Grid":         (*tune.Grid)(nil),
+			"Search":       (*tune.Search)(nil),
+			"Trial":        (*tune.Trial)(nil),
 		}
 	}
 }
