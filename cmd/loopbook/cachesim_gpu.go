@@ -12,11 +12,25 @@ import (
 	"loopbook/lib/machine"
 )
 
+type launchSize struct {
+	Grid   extents `placeholder:"X[,Y[,Z]]" help:"The number of blocks, or work-groups."`
+	Block  extents `placeholder:"X[,Y[,Z]]" help:"The number of threads in a block."`
+	Shared int     `placeholder:"BYTES" help:"Dynamic shared memory for each block."`
+}
+
+func (f launchSize) launch() (loop.Launch, error) {
+	if f.Grid[0] == 0 || f.Block[0] == 0 {
+		return loop.Launch{}, errors.New("a launch needs both --grid and --block")
+	}
+	return loop.Launch{
+		Grid: f.Grid[0], GridY: f.Grid[1], GridZ: f.Grid[2],
+		Block: f.Block[0], BlockY: f.Block[1], BlockZ: f.Block[2], Shared: f.Shared,
+	}, nil
+}
+
 type launchFlags struct {
-	Grid          extents `placeholder:"X[,Y[,Z]]" help:"The number of blocks, or work-groups."`
-	Block         extents `placeholder:"X[,Y[,Z]]" help:"The number of threads in a block."`
-	Shared        int     `placeholder:"BYTES" help:"Dynamic shared memory for each block."`
-	MaxIterations int     `placeholder:"N" help:"Loop iterations that may pass without a thread ending (default 2^25)."`
+	Size          launchSize `embed:""`
+	MaxIterations int        `placeholder:"N" help:"Loop iterations that may pass without a thread ending (default 2^25)."`
 }
 
 // extents are the size of a grid or a block: 256, 16,16 or 16x16.
@@ -39,15 +53,12 @@ func (f launchFlags) given() bool { return f != launchFlags{} }
 
 func (c *cachesimCommand) runKernel(ctx context.Context, m machine.Machine, args loop.Args, kernel *loop.Program, options []cachesim.Option) error {
 	f := c.Launch
-	if f.Grid[0] == 0 || f.Block[0] == 0 {
-		return errors.New("a launch needs both --grid and --block")
+	launch, err := f.Size.launch()
+	if err != nil {
+		return err
 	}
 	if f.MaxIterations != 0 {
 		options = append(options, cachesim.MaxIterations(f.MaxIterations))
-	}
-	launch := loop.Launch{
-		Grid: f.Grid[0], GridY: f.Grid[1], GridZ: f.Grid[2],
-		Block: f.Block[0], BlockY: f.Block[1], BlockZ: f.Block[2], Shared: f.Shared,
 	}
 	result, err := cachesim.RunKernel(ctx, m, args, kernel, launch, options...)
 	if err != nil {

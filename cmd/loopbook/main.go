@@ -28,6 +28,8 @@ type commands struct {
 	Doctor    doctorCommand    `cmd:"" help:"Say which optional tools are present, and how to get the others."`
 	Examples  examplesCommand  `cmd:"" help:"Write out the example notebooks."`
 	Cachesim  cachesimCommand  `cmd:"" help:"Simulate caches on a trace or a program."`
+	Predict   predictCommand   `cmd:"" help:"Say how long a function or a kernel takes, and what bounds it."`
+	Calibrate calibrateCommand `cmd:"" help:"Measure this computer, and write a machine file."`
 	Schedule  scheduleCommand  `cmd:"" help:"Make the loop nests of a C file faster."`
 	Lint      lintCommand      `cmd:"" help:"Check GPU and FPGA kernels, with no SDK."`
 	Kernel    kernelCommand    `cmd:"" help:"Run the kernel. Jupyter calls this."`

@@ -54,3 +54,13 @@ func pathBetween(from, to *flow.Node, latency func(*flow.Node) float64) float64 
 	}
 	return visit(to)
 }
+
+// constantStride reports whether the compiler knows an access's stride in a loop.
+func constantStride(a *flow.Access, loop *flow.Region) bool {
+	for _, term := range a.Node.Args[0].Sum().Terms {
+		if atom := term.Atom; !atom.Invariant(loop) && (atom.Step == nil || atom.Step.Op != flow.Const) {
+			return false
+		}
+	}
+	return true
+}

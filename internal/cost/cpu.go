@@ -54,6 +54,8 @@ type CPU struct {
 	TanhFloat  float64 `json:"tanh_float"`
 	TanhDouble float64 `json:"tanh_double"`
 
+	// LastShare is how much of the last cache other programs leave.
+	LastShare float64 `json:"last_cache_share"`
 	// CoreBytes is what one core can draw from memory in a cycle, and WriteBack what writing a
 	// line back costs beside fetching it, as a share of that.
 	CoreBytes float64 `json:"core_memory_bytes"`
@@ -66,6 +68,11 @@ type CPU struct {
 	StridedL2     float64 `json:"strided_l2"`
 	StridedL3     float64 `json:"strided_l3"`
 	StridedMemory float64 `json:"strided_memory"`
+	// Misses that all fall in one set of L1 wait for each other. These are what each then costs: a load
+	// from L2, a load from further away, and a store.
+	CrowdedNear  float64 `json:"crowded_near"`
+	CrowdedFar   float64 `json:"crowded_far"`
+	CrowdedStore float64 `json:"crowded_store"`
 	// PageWalk is what a miss in the last TLB adds, when others overlap it.
 	PageWalk float64 `json:"page_walk"`
 
@@ -101,7 +108,7 @@ var typicalCPU = CPU{
 	DivideFloat: 4, DivideDouble: 5, RootFloat: 5, RootDouble: 9, DivideInteger: 7, DivideVector: 1, DivideLatency: 13,
 	Call: 6, ExpFloat: 10, ExpDouble: 14, LogFloat: 10, LogDouble: 14, SinFloat: 14, SinDouble: 30,
 	PowFloat: 20, PowDouble: 45, TanhFloat: 50, TanhDouble: 55,
-	CoreBytes: 6, WriteBack: 0.5, PageWalk: 15,
+	LastShare: 1, CoreBytes: 6, WriteBack: 0.5, CrowdedNear: 6, CrowdedFar: 20, CrowdedStore: 25, PageWalk: 15,
 	LoopStart: 8, StreamStart: 60, Fork: 4000,
 }
 
@@ -129,6 +136,9 @@ func newCPU(m machine.Machine) (*CPU, error) {
 			latency: cmp.Or(cache.Latency, like.latency), bandwidth: cmp.Or(cache.Bandwidth, like.bandwidth),
 		})
 	}
+	if last := len(c.levels) - 1; last > 0 {
+		c.levels[last].size *= c.LastShare
+	}
 	c.levels = append(c.levels, level{
 		name: string(Memory), size: math.Inf(1), sharedBy: 1,
 		latency: cmp.Or(m.Memory.Latency, typicalLatency), bandwidth: min(c.CoreBytes, c.memoryBytes),
@@ -145,6 +155,11 @@ func newCPU(m machine.Machine) (*CPU, error) {
 		l.strided = cmp.Or(strided, l.stray)
 	}
 	return &c, err
+}
+
+// MemoryBandwidth returns the bytes that some cores can draw from memory in a second.
+func (c *CPU) MemoryBandwidth(cores int) float64 {
+	return min(c.CoreBytes*float64(cores), c.memoryBytes) * c.clock
 }
 
 // Lanes returns how many elements of that many bytes a vector holds.

@@ -153,7 +153,7 @@ func (b *body) vectorCost(n *flow.Node) uops {
 	case b.counts(n) && n.Op == flow.Binary:
 		return scalarOp.times(1 / b.lanes)
 	case b.inOrder(n): // each lane is taken out, and added
-		return addOp.plus(shuffleOp)
+		return addOp.plus(vectorOp)
 	}
 	u, _ := b.operation(n, true)
 	size := float64(n.T.Size())
@@ -196,7 +196,8 @@ func (b *body) chargeEntries(l ledger, rounds float64, vectorised bool, charge f
 	}
 	operations := setUp + float64(len(groups))
 	if vectorised {
-		operations += b.LoopStart + 3*float64(len(groups))*truth(!b.promised())
+		operations += 3 * float64(len(groups)) * truth(!b.promised())
+		l.charge(Branches, b.Pos, b.Entries*b.LoopStart)
 	}
 	charge(b.Pos, scalarOp.times(operations*b.Entries))
 	if unsure := b.Least != b.Most && (!b.Counted || slices.ContainsFunc(b.Tests, func(n *flow.Node) bool { return n.Data })); unsure {
@@ -276,7 +277,7 @@ func (b *body) chargeLatency(c *code, inVectors, singly float64) {
 			links = b.Runs
 		}
 		first := c.chain.phi.Args[0]
-		if c.chain.phi.Op != flow.Phi || first.Op != flow.Phi && first.Op != flow.Exit {
+		if b.Counted && (c.chain.phi.Op != flow.Phi || first.Op != flow.Phi && first.Op != flow.Exit) {
 			each := c.issued / b.Entries
 			links *= each / (each + b.Window)
 		}

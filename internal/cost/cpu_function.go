@@ -17,6 +17,8 @@ import (
 type Loop struct {
 	Source *ir.Loop
 	Line   int
+	// Body is the place of its first access, for a loop that a schedule made and that has no place.
+	Body ir.Pos
 	// Around are the loops that it is in, the outermost first.
 	Around  []*ir.Loop
 	Seconds float64
@@ -133,6 +135,9 @@ func (f *function) timeLoop(loop *flow.Region) {
 		found := Loop{
 			Source: loop.Source, Line: loop.Pos.Line, Seconds: parts.Sum() * second, Bound: parts.Longest(), Iterations: loop.Runs, Cycles: parts.Sum() / loop.Runs,
 			Lanes: int(code.lanes), Scalar: why, ChainCycles: code.chain.cycles,
+		}
+		if len(b.accesses) > 0 {
+			found.Body = b.accesses[0].Node.Pos
 		}
 		if last := code.chain.last; last != nil {
 			found.Chain, found.InOrderSum = last.Pos, last.T.IsFloat() && (last.Sub == ir.Add || last.Sub == ir.Sub) && code.chain.cycles <= f.AddLatency

@@ -94,7 +94,13 @@ func (b *body) countMisses(l ledger, issued float64) Times {
 			// Only the misses that the core has in view together can overlap.
 			inView := max(reorderBuffer*b.Window*unforeseen[depth]/max(issued, 1), 1)
 			each := stray*max(from.stray, from.latency/inView*truth(b.strides[a].Scattered)) + strided*from.strided + (1-stray-strided)*streamed
-			time := b.served(t.Misses, depth)*each + b.served(t.Dirtied, depth)*b.WriteBack*max(streamed, each/2)
+			eachWritten := b.WriteBack * max(streamed, each/2)
+			if sets := b.strides[a].Colours; math.Abs(b.strides[a].Bytes) > b.line {
+				const storesSpread = 0.7 // more sets relieve stores less than loads
+				each = max(each, (b.CrowdedNear+(b.CrowdedFar-b.CrowdedNear)*truth(depth > 1))/sets+b.levels[1].strided*(1-1/sets))
+				eachWritten = max(eachWritten, b.CrowdedStore/math.Pow(sets, storesSpread)-each)
+			}
+			time := b.served(t.Misses, depth)*each + b.served(t.Dirtied, depth)*eachWritten
 			cycles[Bound(from.name)] += time
 			l.charge(Bound(from.name), a.Node.Pos, time)
 			b.estimate.Bytes[Bound(from.name)] += (t.Misses[depth-1] + t.Dirtied[depth-1]) * b.line

@@ -14,11 +14,14 @@ import (
 
 // The rules here are those of gcc -O3 without -ffast-math, which clang's are close to.
 
+// HoldsLoop is why an outer loop is not vectorised.
+const HoldsLoop = "it holds another loop"
+
 // obstacle returns why a compiler cannot run a loop's iterations in the lanes of vectors, or "".
 func (b *body) obstacle() string {
 	switch {
 	case b.Kind == flow.Root || !b.Innermost():
-		return "it holds another loop"
+		return HoldsLoop
 	case !b.Counted:
 		return "its iterations cannot be counted before it starts"
 	}
@@ -200,20 +203,10 @@ func (b *body) vectorAccess(a *flow.Access) uops {
 			one = one.plus(uops{load: one.load, store: one.store}.times(b.VectorBytes / b.line))
 		}
 		return one.plus(shuffleOp.times(truth(stride.Bytes < 0))).times(share)
-	case linear && elements <= 8 && b.constantStride(a) && (!a.Writes() || members == elements):
+	case linear && elements <= 8 && constantStride(a, b.Region) && (!a.Writes() || members == elements):
 		return one.times(elements / members).plus(shuffleOp.times(math.Ceil(math.Log2(elements)))).times(share)
 	}
 	return one.plus(shuffleOp.times(1 + truth(!linear))).plus(scalarOp.times(0.5))
-}
-
-// constantStride reports whether the compiler knows an access's stride.
-func (b *body) constantStride(a *flow.Access) bool {
-	for _, term := range a.Node.Args[0].Sum().Terms {
-		if atom := term.Atom; !atom.Invariant(b.Region) && (atom.Step == nil || atom.Step.Op != flow.Const) {
-			return false
-		}
-	}
-	return true
 }
 
 // bundle finds the operations of straight code that a compiler packs into vectors, starting from

@@ -23,9 +23,8 @@ type GPU struct {
 	Latency       float64 `json:"arithmetic_latency"`
 	SharedLatency float64 `json:"shared_latency"`
 
-	// L2Bytes is what L2 gives all multiprocessors in a cycle, and Fetch the least that it reads from memory.
+	// L2Bytes is what L2 gives all multiprocessors in a cycle.
 	L2Bytes float64 `json:"l2_bytes"`
-	Fetch   float64 `json:"fetch_bytes"`
 	// Efficiency is the share of memory's bandwidth that long streams reach.
 	Efficiency float64 `json:"memory_efficiency"`
 
@@ -39,7 +38,7 @@ type GPU struct {
 	// further warp that waits for memory adds to the wait for the last.
 	BlockStart float64 `json:"block_start"`
 	Turnover   float64 `json:"block_turnover"`
-	Straggle  float64 `json:"straggle"`
+	Straggle   float64 `json:"straggle"`
 	// LaunchMicros is what an empty kernel takes between two events, and NextMicros after another kernel.
 	LaunchMicros float64 `json:"launch_microseconds"`
 	NextMicros   float64 `json:"next_launch_microseconds"`
@@ -47,6 +46,7 @@ type GPU struct {
 	machine.Machine `json:"-"`
 	doubleLanes     float64
 	l1, l2          machine.Cache
+	fetch           float64 // the least that L2 reads from memory
 	memoryBytes     float64 // in a cycle
 }
 
@@ -54,7 +54,7 @@ type GPU struct {
 var hopper = GPU{
 	FloatLanes: 128, IntLanes: 64, SpecialLanes: 16, TensorRate: 1300,
 	Latency: 4.3, SharedLatency: 27,
-	L2Bytes: 4200, Fetch: 64, Efficiency: 0.96,
+	L2Bytes: 4200, Efficiency: 0.96,
 	SectorAtomic: 1.35, FloatAtomic: 3.5,
 	BlockStart: 1.19, Turnover: 300, Straggle: 24, LaunchMicros: 3.3, NextMicros: 2.2,
 }
@@ -70,7 +70,7 @@ func newGPU(m machine.Machine) (*GPU, error) {
 	g.Cores, g.doubleLanes = max(m.Cores, 1), cmp.Or(m.FlopsPerCycle/2, g.FloatLanes/2)
 	g.l1.Sector, g.l1.Latency, g.l1.Bandwidth = cmp.Or(g.l1.Sector, g.l1.Line), cmp.Or(g.l1.Latency, 33), cmp.Or(g.l1.Bandwidth, 128)
 	g.l2.Latency, g.l2.Bandwidth, g.Memory.Latency = cmp.Or(g.l2.Latency, 280), cmp.Or(g.l2.Bandwidth, 64), cmp.Or(m.Memory.Latency, 700)
-	g.Fetch, g.memoryBytes = max(g.Fetch, float64(g.l1.Sector)), m.Memory.Bandwidth/m.ClockGHz*g.Efficiency
+	g.fetch, g.memoryBytes = float64(max(m.GPU.Memory.L2Fetch, g.l1.Sector)), m.Memory.Bandwidth/m.ClockGHz*g.Efficiency
 	return &g, err
 }
 

@@ -34,14 +34,18 @@ type Kernel struct {
 	Waves float64
 	// Divergence is the share of the lanes that are off, over all instructions.
 	Divergence float64
-	Accesses   []Access
+	// Instructions counts those of all warps.
+	Instructions float64
+	Accesses     []Access
 }
 
 // An Access is a reference to global or shared memory, with its counts over a launch.
 type Access struct {
 	*flow.Access
-	// L1Misses are sectors that a load fetches from L2, and MemoryBytes what it moves in memory.
-	L1Misses, MemoryBytes float64
+	// L1Misses are the sectors that go on to L2.
+	L1Misses float64
+	// Fetched bytes miss L2 and Dirtied ones have to be written back. Footprint are those that it is the first to touch.
+	Fetched, Dirtied, Footprint float64
 }
 
 // A launch is a kernel that is being timed.
@@ -57,10 +61,11 @@ type launch struct {
 	// ledger has the cycles of the whole launch, as if one multiprocessor had to do them.
 	ledger ledger
 	// waits has the latency of each load, and unrolled how many iterations of a loop go together.
-	waits    map[*flow.Access]float64
-	unrolled map[*flow.Region]float64
-	costs    map[*flow.Node]instructions
-	estimate *Estimate
+	waits       map[*flow.Access]float64
+	unrolled    map[*flow.Region]float64
+	storesFirst map[*flow.Region]bool
+	costs       map[*flow.Node]instructions
+	estimate    *Estimate
 }
 
 // Pipes that are not bounds of their own.
@@ -88,7 +93,7 @@ func (g *GPU) timeKernel(ctx context.Context, p *ir.Program, values args.Values,
 	l := &launch{
 		GPU: g, Options: options, target: Target(g.Machine, size.Grid, size.Block), fastMath: p.Unit().Flags.FastMath,
 		ledger: ledger{}, waits: map[*flow.Access]float64{}, unrolled: map[*flow.Region]float64{}, costs: map[*flow.Node]instructions{},
-		estimate: newEstimate(),
+		storesFirst: map[*flow.Region]bool{}, estimate: newEstimate(),
 	}
 	if l.Graph, err = flow.Lower(p, values, l.target); err != nil {
 		return nil, err
@@ -160,7 +165,7 @@ func (l *launch) guessRegisters() int {
 
 // unrolling returns how many iterations of a loop the compiler puts together.
 func (l *launch) unrolling(loop *flow.Region) float64 {
-	const usual, largest = 4, 200
+	const usual, largest, ofTiny, tiny = 4, 200, 16, 10
 	if factor, known := l.unrolled[loop]; known {
 		return factor
 	}
@@ -170,6 +175,11 @@ func (l *launch) unrolling(loop *flow.Region) float64 {
 		factor = float64(loop.Source.Unroll)
 	} else if loop.Kind == flow.Loop && loop.Counted && loop.Innermost() && size < largest {
 		factor = usual
+		if size <= tiny && loop.Trips() >= ofTiny && !slices.ContainsFunc(l.Accesses, func(a *flow.Access) bool {
+			return a.Node.Home.Loop == loop && !constantStride(a, loop) && !a.Node.Args[0].Data
+		}) {
+			factor = ofTiny
+		}
 	}
 	if loop.Trips() < factor {
 		factor = 1
@@ -223,7 +233,7 @@ func (l *launch) countInstructions() {
 		l.ledger.charge(Issue, r.Pos, l.branchSlots(r)/float64(l.Machine.GPU.SIMDs))
 		issued, lanes = issued+slots*r.Runs, lanes+slots*r.Lanes
 	}
-	if issued > 0 {
+	if l.kernel.Instructions = issued; issued > 0 {
 		l.kernel.Divergence = max(1-lanes/issued/float64(l.target.Warp), 0)
 	}
 }
@@ -369,7 +379,7 @@ func (l *launch) wave(totals Times, blocks, latency float64) Times {
 	units[l1.Longest()] += l1.Sum()
 	power := warpsHide
 	if totals[Barriers] > 0 {
-		power = min(power, 1+busiest/2)
+		power = min(power, 0.5+busiest/2)
 	}
 	return units.overlapped(unitsHide).beside(Times{Latency: latency}, power)
 }

@@ -19,8 +19,8 @@ type timeline struct {
 	floor, latest, end float64
 	slots              float64
 	stores             []*flow.Access
-	// ordered says that the next iteration's loads cannot start early.
-	ordered bool
+	// fenced says that there is a barrier or an inner loop.
+	fenced bool
 }
 
 // blockLatency returns the cycles of a typical block that runs alone, and of the longest warp seen.
@@ -58,16 +58,22 @@ func (l *launch) iterationLatency(loop *flow.Region) float64 {
 	if loop.Kind == flow.Root {
 		return path
 	}
-	for _, store := range t.stores {
-		t.ordered = t.ordered || slices.ContainsFunc(l.Accesses, func(a *flow.Access) bool {
-			return !a.Writes() && a.Node.Home.Loop == loop && flow.MayAlias(a, store)
-		})
-	}
-	if t.ordered || factor == 1 {
+	if t.fenced || factor == 1 || l.ordered(loop) {
 		return path + toBranch/factor
 	}
 	chain := longestChain(loop, func(n *flow.Node) float64 { return t.latency(n) })
 	return (path+toBranch)/factor + (1-1/factor)*max(chain.cycles, t.slots)
+}
+
+// ordered reports whether a loop stores what the next iteration may load, which then cannot start early.
+func (l *launch) ordered(loop *flow.Region) bool {
+	if _, known := l.storesFirst[loop]; !known {
+		inside := slices.DeleteFunc(slices.Clone(l.Accesses), func(a *flow.Access) bool { return a.Node.Home.Loop != loop })
+		l.storesFirst[loop] = slices.ContainsFunc(inside, func(store *flow.Access) bool {
+			return store.Writes() && slices.ContainsFunc(inside, func(a *flow.Access) bool { return !a.Writes() && flow.MayAlias(a, store) })
+		})
+	}
+	return l.storesFirst[loop]
 }
 
 func (t *timeline) latency(n *flow.Node) float64 {
@@ -117,7 +123,7 @@ func (t *timeline) enter(r *flow.Region) {
 	switch {
 	case r.Runs == 0:
 	case r.Kind == flow.Loop:
-		t.floor, t.ordered = max(t.floor, t.latest, t.done[r.Cond]), true
+		t.floor, t.fenced = max(t.floor, t.latest, t.done[r.Cond]), true
 	default:
 		outside := t.floor
 		t.floor = max(t.floor, t.done[r.Cond])
@@ -139,7 +145,7 @@ func (t *timeline) issue(n *flow.Node, share float64) {
 	latency := t.latency(n)
 	switch a := n.Access; {
 	case n.Op == flow.Barrier:
-		if start, t.ordered = max(start, t.latest), true; n.Builtin == nil {
+		if start, t.fenced = max(start, t.latest), true; n.Builtin == nil {
 			latency = barrier
 		}
 		t.floor, t.stores = start+latency*share, nil

@@ -13,19 +13,21 @@ func (l *launch) countMemory(warm bool) {
 	each := math.Ceil(blocks / cores)
 	near := l.Traffic(flow.View{
 		Unit: float64(l.l1.Sector), Line: line, Caches: []flow.Cache{{Size: l.l1Bytes, Holds: 0.6, Loses: 1.4}},
-		Blocks: each, Together: min(each, l.resident), Apart: cores,
+		Blocks: each, Together: min(each, l.resident), Apart: cores, Burst: l.burst,
 	})
-	// L2 is two halves, and what both use is held twice.
 	view := flow.View{
-		Unit: l.Fetch, Line: max(line, l.Fetch), Caches: []flow.Cache{{Size: float64(l.l2.Size), Holds: 0.45, Loses: 0.85}},
-		Blocks: blocks, Together: min(blocks, l.resident*cores), Apart: 1,
+		Unit: l.fetch, Line: l.fetch, Caches: []flow.Cache{{Size: float64(l.l2.Size), Holds: 0.8, Loses: 1.2}},
+		Blocks: blocks, Together: min(blocks, l.resident*cores), Apart: 1, Burst: l.burst,
+	}
+	if l.Machine.GPU.Memory.L2Halves { // what both halves read is held twice
+		view.Caches[0].Holds, view.Caches[0].Loses = 0.45, 0.85
 	}
 	if warm {
 		view.Before = 1
 	}
 	far, dirty := l.Traffic(view), 0.0
 	for _, t := range far {
-		dirty += t.Dirtied[0] * l.Fetch
+		dirty += t.Dirtied[0] * l.fetch
 	}
 	// What is still in L2 at the end is written back on another kernel's time.
 	const lingering = 0.25
@@ -36,9 +38,11 @@ func (l *launch) countMemory(warm bool) {
 		case a.Count == 0:
 			continue
 		case a.Array.Space == ir.Global:
-			access.L1Misses, access.MemoryBytes = l.countNear(a, near[a]), l.countFar(a, far[a], leaving)
-			l.waits[a] = l.wait(a, access.L1Misses/near[a].Distinct, far[a].Misses[0]/far[a].Distinct)
-			l.estimate.Footprint += far[a].Footprint * l.Fetch
+			access.L1Misses = l.countNear(a, near[a])
+			access.Fetched, access.Dirtied, access.Footprint = far[a].Misses[0]*l.fetch, far[a].Dirtied[0]*l.fetch, far[a].Footprint*l.fetch
+			l.countFar(a, far[a], leaving)
+			l.waits[a] = l.wait(a, access.L1Misses/max(near[a].Distinct, 1), far[a].Misses[0]/max(far[a].Distinct, 1))
+			l.estimate.Footprint += access.Footprint
 		case a.Array.Space == ir.Local:
 			l.countShared(a)
 		case a.Array.Space == ir.Constant:
@@ -54,13 +58,21 @@ func (l *launch) countMemory(warm bool) {
 	}
 }
 
-// tagsPerCycle is how many lines L1 looks up in a cycle: four at best, and fewer when they share a slice.
-const tagsPerCycle = 3
+// burst returns how many iterations' loads a warp issues before others can evict their lines.
+func (l *launch) burst(loop *flow.Region) float64 {
+	if l.ordered(loop) {
+		return 1
+	}
+	return l.unrolling(loop)
+}
+
+// tagsPerCycle is how many lines L1 looks up in a cycle. At random, some meet in a slice, and it does one fewer.
+const tagsPerCycle = 4
 
 // countNear charges L1 and the way to L2, and returns the sectors that a load fetches.
 func (l *launch) countNear(a *flow.Access, t *flow.Traffic) (misses float64) {
 	sector, pos := float64(l.l1.Sector), a.Node.Pos
-	l.ledger.charge(l.level(0), pos, max(a.Passes, a.Lines/tagsPerCycle)*float64(l.l1.Line)/l.l1.Bandwidth)
+	l.ledger.charge(l.level(0), pos, max(a.Passes, a.Lines/(tagsPerCycle-truth(a.Node.Args[0].Data)))*float64(l.l1.Line)/l.l1.Bandwidth)
 	l.estimate.Bytes[l.level(0)] += a.Threads * float64(a.Size)
 	share, simulated := l.L1Misses[a.Array.Name]
 	switch {
@@ -85,11 +97,11 @@ func (l *launch) countNear(a *flow.Access, t *flow.Traffic) (misses float64) {
 	return misses
 }
 
-// countFar charges memory, and returns the bytes. Of the written ones, only a share leave L2 in time.
-func (l *launch) countFar(a *flow.Access, t *flow.Traffic, leaving float64) float64 {
+// countFar charges memory. Of the bytes that are written, only a share leave L2 in time.
+func (l *launch) countFar(a *flow.Access, t *flow.Traffic, leaving float64) {
 	// Memory gives a lone fetch two thirds of its rate, and loses a tenth to turning from reads to writes.
 	const lone, turning = 1.5, 1.1
-	read, written := t.Misses[0]*l.Fetch, t.Dirtied[0]*l.Fetch*leaving
+	read, written := t.Misses[0]*l.fetch, t.Dirtied[0]*l.fetch*leaving
 	if a.Node.Op == flow.Store {
 		stored := 0.0
 		for _, other := range l.Accesses {
@@ -103,13 +115,12 @@ func (l *launch) countFar(a *flow.Access, t *flow.Traffic, leaving float64) floa
 	cycles := (read + turning*written) / l.memoryBytes
 	if a.Lines > a.Count*1.5 && a.Sectors < 1.5*a.Lines && t.Misses[0] > 0 {
 		wide := 4 * float64(l.l1.Line)
-		if again := t.Misses[0] > 1.5*t.Footprint; again || l.Covers(a, wide, l.target.Blocks())*wide > 3*l.Covers(a, l.Fetch, l.target.Blocks())*l.Fetch {
+		if again := t.Misses[0] > 1.5*t.Footprint; again || l.Covers(a, wide, l.target.Blocks())*wide > 3*l.Covers(a, l.fetch, l.target.Blocks())*l.fetch {
 			cycles *= lone
 		}
 	}
 	l.ledger.charge(Memory, a.Node.Pos, cycles*float64(l.Cores))
 	l.estimate.Bytes[Memory] += read + written
-	return read + written
 }
 
 // wait returns a load's latency. The first warp to want a line waits for it, and the others of its

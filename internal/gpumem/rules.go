@@ -2,7 +2,7 @@
 // simulator and the cost model both go by it.
 package gpumem
 
-// Rules hold what a GPU's L1 and local memory have beyond a cache. The
+// Rules hold what a GPU's caches and local memory have beyond a cache. The
 // zero value describes an ordinary cache that honours every hint.
 type Rules struct {
 	// CarveOuts are the sizes, in rising order, that local memory can take out of
@@ -30,6 +30,10 @@ type Rules struct {
 	// a store hinted to pass it by, are treated like any other.
 	IgnoresKeep        bool `json:"ignores_keep,omitempty"`
 	IgnoresStoreBypass bool `json:"ignores_store_bypass,omitempty"`
+	// L2Fetch is the least that L2 reads from memory, in bytes, if that is more than a sector.
+	L2Fetch int `json:"l2_fetch,omitempty"`
+	// L2Halves says that each half of the multiprocessors has a half of L2, so that what both read is held twice.
+	L2Halves bool `json:"l2_halves,omitempty"`
 	// Banks is the number of 4-byte banks of local memory. Zero means 32.
 	Banks int `json:"banks,omitempty"`
 }

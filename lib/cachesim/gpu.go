@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"loopbook/internal/args"
+	"loopbook/internal/cost"
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
 	"loopbook/lib/cachesim/internal/engine"
@@ -21,7 +23,8 @@ import (
 const kernelInput inputKind = "a GPU kernel"
 
 // RunKernel simulates one launch of a CUDA, OpenCL or Ascend kernel on a GPU's
-// caches, which start empty. An array without data reads as zeros.
+// caches, which start empty. An array needs data if it decides addresses or the
+// bounds of loops. Any other reads as zeros, and the result says so if that decides branches.
 //
 // The result's levels count sectors, or lines where there are none, and its Kernel
 // has the requests of warps. Its Hints method looks for hints that help.
@@ -42,7 +45,8 @@ func RunKernel(ctx context.Context, m machine.Machine, arguments loop.Args, kern
 			return nil, fmt.Errorf("the hint for %s names levels, but on a GPU a hint applies to L1 alone", array)
 		}
 	}
-	if source.values, err = args.Bind(source.program, arguments, args.Options{AnyFloat: true}); err != nil {
+	size := source.size()
+	if source.values, err = args.Bind(source.program, arguments, args.Options{Simulated: true, Grid: size.Grid, Block: size.Block}); err != nil {
 		return nil, err
 	}
 	return source.run(ctx, s)
@@ -172,15 +176,25 @@ func (r *Result) kernel() *kernelSource {
 	return kernel
 }
 
+func (k *kernelSource) size() eval.Launch {
+	l := k.launch
+	return eval.Launch{Grid: [3]int{l.Grid, l.GridY, l.GridZ}, Block: [3]int{l.Block, l.BlockY, l.BlockZ}, Shared: l.Shared}
+}
+
 // run simulates a copy of k.
 func (k *kernelSource) run(ctx context.Context, s *settings) (*Result, error) {
-	l := k.launch
 	config := simt.Config{
 		Machine: s.machine, Hints: k.hints, Offsets: s.layout.Offsets,
-		Launch: eval.Launch{Grid: [3]int{l.Grid, l.GridY, l.GridZ}, Block: [3]int{l.Block, l.BlockY, l.BlockZ}, Shared: l.Shared},
-		Flush:  s.flush, MaxIterations: s.maxIterations, Workers: s.workers,
+		Launch: k.size(), Flush: s.flush, MaxIterations: s.maxIterations, Workers: s.workers,
 	}
-	progress := display.StartProgress(ctx, "Simulating "+k.program.Name(), config.Launch.Blocks())
+	var estimate *cost.Kernel
+	if s.sample {
+		var err error
+		if estimate, config.Blocks, err = k.planSample(ctx, s.machine); err != nil {
+			return nil, err
+		}
+	}
+	progress := display.StartProgress(ctx, "Simulating "+k.program.Name(), min(cmp.Or(config.Blocks, math.MaxInt64), config.Launch.Blocks()))
 	defer progress.Done()
 	config.Progress = progress.Add
 	done := *k
@@ -190,6 +204,9 @@ func (k *kernelSource) run(ctx context.Context, s *settings) (*Result, error) {
 	})()
 	if err != nil {
 		return nil, err
+	}
+	if done.report.Share < 1 {
+		estimateL2(done.report, estimate, s)
 	}
 	return done.result(s), nil
 }
@@ -212,6 +229,10 @@ func (k *kernelSource) result(s *settings) *Result {
 	r.Levels = k.levels(s.machine, r.Kernel)
 	r.attributeUses(k.report)
 	r.Notes = k.notes(r)
+	if k.report.Share < 1 {
+		r.Sampling = &Sampling{Share: k.report.Share, Of: "blocks", Error: k.report.Error}
+		r.Notes = append(r.Notes, r.Sampling.String()+" That is for L1; a few blocks cannot show what all share in L2, so its misses are estimated from footprints.")
+	}
 	return r
 }
 
@@ -270,11 +291,15 @@ func (k *kernelSource) levels(m machine.Machine, kernel *Kernel) []Level {
 	}}
 	levels[0].Cache.Size = kernel.L1Bytes
 	if len(m.Caches) > 1 {
+		fetched := int64(0)
+		for _, use := range k.report.Uses {
+			fetched += use.Fetched
+		}
 		levels = append(levels, Level{
 			Name: m.LevelName(1), Cache: m.Caches[1],
 			Reads: loads.Misses, ReadMisses: loads.L2Misses,
 			Writes: stores.Sectors + atomics.Sectors, WriteMisses: stores.L2Misses + atomics.L2Misses,
-			BytesFromNext: (loads.L2Misses + atomics.L2Misses) * unit, BytesToNext: k.report.WrittenBack * unit,
+			BytesFromNext: fetched * unit, BytesToNext: k.report.WrittenBack * unit,
 		})
 	}
 	return levels
@@ -284,7 +309,8 @@ func (k *kernelSource) levels(m machine.Machine, kernel *Kernel) []Level {
 func (r *Result) attributeUses(report *simt.Report) {
 	index := map[string]int{}
 	for _, array := range report.Arrays {
-		if array.Space == ir.Global {
+		used := slices.ContainsFunc(report.Uses, func(use simt.Use) bool { return use.Array == array })
+		if array.Space == ir.Global && (used || array.Var != nil && array.Var.Param) {
 			index[array.Name] = len(r.Arrays)
 			r.Arrays = append(r.Arrays, Array{
 				Name: array.Name, Address: report.Addresses[array], Size: max(array.Size, 0), Tally: Tally{Misses: make([]int64, len(r.Levels))},
@@ -312,15 +338,7 @@ func (r *Result) attributeUses(report *simt.Report) {
 }
 
 func (k *kernelSource) notes(r *Result) (notes []string) {
-	for _, value := range k.values {
-		switch name := value.Param.Name; {
-		case value.Given:
-		case value.IsArray() && value.Elem.IsInteger() && r.Kernel.Loads(name).Sectors > 0:
-			notes = append(notes, name+" was given no data, so it starts as zeros; that matters if it decides addresses or branches.")
-		case !value.IsArray() && value.Elem.IsFloat():
-			notes = append(notes, fmt.Sprintf("%s was given no value, so it is %g.", name, value.Float()))
-		}
-	}
+	notes = k.values.Notes()
 	if slices.ContainsFunc(r.Kernel.Uses, func(use Use) bool { return use.Space == constantSpace }) {
 		notes = append(notes, "Constant memory has a cache of its own, which is not simulated.")
 	}

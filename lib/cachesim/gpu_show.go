@@ -94,16 +94,16 @@ func (r *Result) trafficRow(use Use, labels ...any) []any {
 	return slices.Concat(labels, []any{kind, use.Requests, use.Sectors, use.SectorsPerRequest()}, reads[:len(r.Levels)+1])
 }
 
-// uncoalesced names the references that waste the most on sectors of which they want little.
+// uncoalesced names every reference that wants at most half of the sectors that it touches, the most
+// wasteful first. A request that straddles one boundary is not among them.
 func (r *Result) uncoalesced() display.View {
-	const wasteful, notable, shown = 3, 0.1, 3
-	total := r.Levels[0].Accesses()
+	const wasteful = 1.9
 	uses := slices.DeleteFunc(r.usesIn(globalSpace), func(use Use) bool {
-		return use.Sectors < wasteful*use.LeastSectors || ratio(use.Sectors-use.LeastSectors, total) < notable
+		return float64(use.Sectors) < wasteful*float64(use.LeastSectors) || use.Sectors-use.LeastSectors <= use.Requests
 	})
 	slices.SortStableFunc(uses, func(a, b Use) int { return cmp.Compare(b.Sectors-b.LeastSectors, a.Sectors-a.LeastSectors) })
 	var parts []any
-	for _, use := range uses[:min(len(uses), shown)] {
+	for _, use := range uses {
 		parts = append(parts, display.Status(display.Warning, fmt.Sprintf("Not coalesced: the %s %s on line %d touches %.3g %s a request, where %.3g would hold its data.",
 			use.Kind, use.reference(), use.Line, use.SectorsPerRequest(), r.unit(), ratio(use.LeastSectors, use.Requests))))
 	}

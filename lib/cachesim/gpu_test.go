@@ -159,6 +159,8 @@ func TestHintsFromGoEqualThoseInTheSource(t *testing.T) {
 }
 
 func TestKernelRefusals(t *testing.T) {
+	noCaches := machine.MI210.Clone()
+	noCaches.Caches = nil
 	kernel := cudaKernel(t, "__global__ void k(float *a) {\n  a[threadIdx.x] = 1;\n}")
 	endless := cudaKernel(t, "__global__ void k(int *a) {\n  while (atomicAdd(a, 0) == 0) {}\n}")
 	withL1 := func(change func(*machine.Cache)) machine.Machine {
@@ -169,7 +171,7 @@ func TestKernelRefusals(t *testing.T) {
 	options := func(options ...cachesim.Option) cachesim.Case { return cachesim.Case{Options: options} }
 	for want, c := range map[string]cachesim.Case{
 		"needs a machine that is a GPU":     {Machine: machine.Machine{Caches: []machine.Cache{{Size: 1024, Line: 64, Ways: 1}}}},
-		"has no figures for its caches":     {Machine: machine.RX6800},
+		"has no figures for its caches":     {Machine: noCaches},
 		"the policies are lru and fifo":     {Machine: withL1(func(c *machine.Cache) { c.Policy = machine.Optimal })},
 		"write-through":                     {Machine: withL1(func(c *machine.Cache) { c.WriteThrough = false })},
 		"above the machine's limit of 1024": {Launch: loop.Launch{Grid: 1, Block: 2048}},

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"loopbook/internal/cost"
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
+	"loopbook/internal/ir/builtin"
 	"loopbook/lib/cachesim/internal/simt"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
@@ -30,6 +32,10 @@ type HintAdvice struct {
 	After    *Result       `json:"after"`
 	// Trials are all the candidates, the best first.
 	Trials []HintTrial `json:"trials"`
+	// Speedup is what the cost model predicts of the hints, or 0 if they do not help or it cannot tell.
+	Speedup float64 `json:"speedup,omitempty"`
+	// Notes say what data the simulations lacked.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // A Role is what a kernel does with an array.
@@ -69,6 +75,8 @@ type Rewrite struct {
 type HintTrial struct {
 	Hints map[string]Hint `json:"hints"`
 	Reads int64           `json:"reads"`
+	// Seconds is the time that the cost model predicts from those reads, or 0 if the machine lacks the figures.
+	Seconds float64 `json:"seconds,omitempty"`
 }
 
 const (
@@ -97,8 +105,9 @@ func (r *Result) Hints(ctx context.Context) (*HintAdvice, error) {
 		return nil, err
 	}
 	advice := &HintAdvice{Arrays: a.arrays, Rewrites: []Rewrite{}, Trials: []HintTrial{}, Before: r, After: r, Program: tree.Program(a.program)}
-	for _, tried := range a.tried {
-		trial := HintTrial{Hints: map[string]Hint{}, Reads: tried.reads()}
+	advice.Notes = a.values.Notes()
+	for _, tried := range slices.SortedStableFunc(slices.Values(a.tried), compareTrials) {
+		trial := HintTrial{Hints: map[string]Hint{}, Reads: tried.reads(), Seconds: tried.seconds}
 		for array, hint := range tried.plan {
 			if hint != simt.NoHint {
 				trial.Hints[array] = hintNames[hint]
@@ -106,8 +115,10 @@ func (r *Result) Hints(ctx context.Context) (*HintAdvice, error) {
 		}
 		advice.Trials = append(advice.Trials, trial)
 	}
-	slices.SortStableFunc(advice.Trials, func(x, y HintTrial) int { return cmp.Compare(x.Reads, y.Reads) })
 	if advice.Helps = best != nil && saves(best.reads(), r.Levels[0].ReadMisses, worthHinting); advice.Helps {
+		if best.seconds > 0 {
+			advice.Speedup = predicted(ctx, r) / best.seconds
+		}
 		rewritten := best.result.kernel().program
 		advice.After, advice.Program, advice.Rewrites = best.result, tree.Program(rewritten), changedLines(a.program, rewritten)
 		for i := range advice.Arrays {
@@ -127,8 +138,31 @@ func saves(after, before int64, share float64) bool {
 type hintPlan map[string]simt.Hint
 
 type trial struct {
-	plan   hintPlan
-	result *Result
+	plan    hintPlan
+	result  *Result
+	seconds float64
+}
+
+// compareTrials ranks by time, to three digits, and then by reads.
+func compareTrials(x, y *trial) int {
+	const apart = 1.001
+	if x.seconds > apart*y.seconds || y.seconds > apart*x.seconds {
+		return cmp.Compare(x.seconds, y.seconds)
+	}
+	return cmp.Compare(x.reads(), y.reads())
+}
+
+// predicted returns the cost model's time for a launch with the misses that were simulated, or 0 if it has none.
+func predicted(ctx context.Context, r *Result) float64 {
+	k, misses := r.kernel(), map[string]float64{}
+	for _, array := range r.Arrays {
+		misses[array.Name] = 1 - r.Kernel.Loads(array.Name).HitRate()
+	}
+	estimate, err := cost.Time(ctx, r.Machine, k.program, k.values, cost.Options{Launch: k.size(), Quick: true, L1Misses: misses})
+	if err != nil {
+		return 0
+	}
+	return estimate.Seconds
 }
 
 func (t *trial) reads() int64 { return t.result.Levels[0].ReadMisses }
@@ -216,7 +250,7 @@ func (a *advisor) search(ctx context.Context) (best *trial, err error) {
 			return nil, err
 		}
 		best = cmp.Or(best, a.tried[0])
-		if next := slices.MinFunc(a.tried, func(x, y *trial) int { return cmp.Compare(x.reads(), y.reads()) }); saves(next.reads(), best.reads(), worthVarying) {
+		if next := slices.MinFunc(a.tried, compareTrials); saves(next.reads(), best.reads(), worthVarying) {
 			best = next
 		} else if round > 0 {
 			break
@@ -254,7 +288,9 @@ func (a *advisor) try(ctx context.Context, plans []hintPlan) error {
 		return a.rewritten(fresh[i].plan).run(ctx, &s)
 	})
 	for i, result := range results {
-		fresh[i].result = result
+		if fresh[i].result = result; result != nil {
+			fresh[i].seconds = predicted(ctx, result)
+		}
 	}
 	return err
 }
@@ -263,7 +299,7 @@ func (a *advisor) rewritten(plan hintPlan) *kernelSource {
 	builtins := map[*eval.Site]string{}
 	for site, array := range a.sites {
 		// __ldg is a plain load to L1, and worth keeping for what it tells the compiler.
-		if hint, planned := plan[array]; planned && (hint != simt.NoHint || site.Hint != "__ldg") {
+		if hint, planned := plan[array]; planned && (hint != simt.NoHint || simt.CacheOf(site) != builtin.ReadOnly) {
 			builtins[site] = simt.Builtin(a.before.settings.machine.GPU, hint, site.Write)
 		}
 	}

@@ -11,6 +11,17 @@ import (
 )
 
 func (a *HintAdvice) verdict() string {
+	text := a.finding()
+	if a.Speedup > 0 {
+		text += fmt.Sprintf(" That makes it about %.2f times as fast.", a.Speedup)
+	}
+	if len(a.Notes) > 0 {
+		text += " This holds only for the data that was assumed."
+	}
+	return text
+}
+
+func (a *HintAdvice) finding() string {
 	r, loads := a.Before, a.Before.Kernel.Loads()
 	before, after, l1 := loads.Misses, a.After.Levels[0].ReadMisses, r.Levels[0].Name
 	hot := int64(0)
@@ -63,7 +74,10 @@ func (a *HintAdvice) Display() display.View {
 	if a.Helps && tree.Of(a.Program).Unit().Language == ir.OpenCL && a.Before.Machine.GPU.Vendor != machine.AMD {
 		parts = append(parts, display.Note("This vendor's OpenCL has no such builtins; the lines show those of its own language."))
 	}
-	return display.Stack(append(parts, display.Note(strings.TrimSpace("Simulated, as counts and not as time. "+a.Before.modelNote())))...)
+	for _, note := range a.Notes {
+		parts = append(parts, display.Note(note))
+	}
+	return display.Stack(append(parts, display.Note(strings.TrimSpace("Counts are simulated, and times estimated. "+a.Before.modelNote())))...)
 }
 
 func (a *HintAdvice) arraysTable() *display.Table {

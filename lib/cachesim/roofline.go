@@ -1,14 +1,18 @@
 package cachesim
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"math"
 
+	"loopbook/internal/cost"
 	"loopbook/lib/display"
 )
 
-// A Roofline bounds a program's speed by the machine's peak rate and by each
-// level's bandwidth. The bytes are simulated, and the times are estimates.
+// A Roofline bounds a program's speed by the machine's peak rate, by each level's bandwidth, and
+// by what else the cost model finds in the core. The bytes are simulated, and the times are estimates.
 type Roofline struct {
 	Name string
 	// Flops counts the source's floating-point operations, and Peak is the most
@@ -17,7 +21,9 @@ type Roofline struct {
 	Peak  float64
 	// Levels are the caches and then the memory.
 	Levels []RooflineLevel
-	// Bound is "compute" or the level that takes the longest, and Seconds its time.
+	// Core has what else keeps a core from its peak, such as "latency" or "division", the longest first.
+	Core []RooflineLimit
+	// Bound is "compute", or the level or the limit that takes the longest, and Seconds its time.
 	Bound   string
 	Seconds float64
 }
@@ -28,6 +34,12 @@ type RooflineLevel struct {
 	Bytes int64
 	// Bandwidth is in bytes a second.
 	Bandwidth float64
+}
+
+// A RooflineLimit is the time that one of a core's limits would take alone.
+type RooflineLimit struct {
+	Name    string
+	Seconds float64
 }
 
 const giga = 1e9
@@ -41,15 +53,19 @@ func (r *Result) Roofline() (*Roofline, error) {
 	switch {
 	case program == nil:
 		return nil, errors.New("a roofline needs a program, whose operations can be counted")
-	case !program.Static():
-		return nil, fmt.Errorf("a roofline needs a count of operations that does not depend on data: %w", program.Dynamic)
-	case program.Flops == 0:
-		return nil, fmt.Errorf("%s makes no floating-point operations, so it has no roofline", r.Name)
 	case m.ClockGHz == 0 || m.FlopsPerCycle == 0 || m.Memory.Bandwidth == 0:
 		return nil, errors.New("a roofline needs the machine's clock, flops per cycle and memory bandwidth")
 	}
+	estimate, err := cost.Time(context.Background(), m, program.program, program.values, cost.Options{Threads: r.settings.cores, Cold: true})
+	if err != nil {
+		return nil, err
+	}
+	flops := cmp.Or(int64(program.Flops), int64(math.Round(estimate.Flops))) // the first is exact, where there is one
+	if flops == 0 {
+		return nil, fmt.Errorf("%s makes no floating-point operations, so it has no roofline; predict.Explain says what bounds it", r.Name)
+	}
 	cycles := m.ClockGHz * giga * float64(r.settings.cores)
-	roof := &Roofline{Name: r.Name, Flops: int64(program.Flops), Peak: cycles * m.FlopsPerCycle, Bound: "compute"}
+	roof := &Roofline{Name: r.Name, Flops: flops, Peak: cycles * m.FlopsPerCycle, Bound: "compute"}
 	roof.Seconds = float64(roof.Flops) / roof.Peak
 	bytes := int64(0)
 	for _, site := range program.Sites {
@@ -62,8 +78,14 @@ func (r *Result) Roofline() (*Roofline, error) {
 		roof.add(RooflineLevel{level.Name, bytes, cycles * level.Cache.Bandwidth})
 		bytes = level.BytesFromNext + level.BytesToNext
 	}
-	// A few cores cannot draw from memory more than they can from the last cache.
-	roof.add(RooflineLevel{"memory", bytes, min(m.Memory.Bandwidth*giga, roof.Levels[len(roof.Levels)-1].Bandwidth)})
+	roof.add(RooflineLevel{"memory", bytes, cost.CPUOf(m).MemoryBandwidth(r.settings.cores)})
+	for _, bound := range estimate.Alone.Sorted() {
+		if limit := (RooflineLimit{string(bound), estimate.Alone[bound]}); estimate.Bytes[bound] == 0 && limit.Seconds > roof.Seconds/4 {
+			if roof.Core = append(roof.Core, limit); limit.Seconds > roof.Seconds {
+				roof.Bound, roof.Seconds = limit.Name, limit.Seconds
+			}
+		}
+	}
 	return roof, nil
 }
 
@@ -112,10 +134,17 @@ func (f *Roofline) Display() display.View {
 	for _, level := range f.Levels {
 		table.Add(level.Name, level.Bytes, f.intensity(level), level.Bandwidth/giga, float64(level.Bytes)/level.Bandwidth)
 	}
+	for _, limit := range f.Core {
+		table.Add(limit.Name, nil, nil, nil, limit.Seconds)
+	}
+	bound := f.Bound
+	if bound == string(cost.Latency) {
+		bound += ", in a chain of additions or other operations that wait for each other"
+	}
 	verdict := fmt.Sprintf("Bound by %s: at least %s, or at most %s Gflop/s.",
-		f.Bound, display.Seconds.Format(f.Seconds), display.Count.Format(float64(f.Flops)/f.Seconds/giga))
+		bound, display.Seconds.Format(f.Seconds), display.Count.Format(float64(f.Flops)/f.Seconds/giga))
 	return display.Stack(f.Plot(), table, verdict,
-		display.Note("Traffic is simulated and times are estimated. L1's traffic is the source's, some of which a compiler keeps in registers."))
+		display.Note("Traffic is simulated and times are estimated. L1's traffic is the source's, some of which a compiler keeps in registers. predict.Explain says more."))
 }
 
 // String returns the roofline as plain text.

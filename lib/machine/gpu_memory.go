@@ -28,6 +28,8 @@ func validateRules(g gpumem.Rules, l1 Cache) error {
 	}
 	switch {
 	case err != nil:
+	case g.L2Fetch != 0 && (!powerOfTwo(g.L2Fetch) || g.L2Fetch > l1.Line):
+		err = fmt.Errorf("l2_fetch is %d; it must be a power of two up to the line of %d bytes", g.L2Fetch, l1.Line)
 	case !slices.IsSorted(g.CarveOuts):
 		err = errors.New("carve_outs must be in rising order")
 	case sets%parts != 0:
@@ -63,6 +65,12 @@ func ruleFigures(g gpumem.Rules, l1 string) (rows []figure) {
 	}
 	if g.StoreEmptiesBusyLine {
 		rows = append(rows, figure{l1 + " stores", "empty a line if a load waits for their sector"})
+	}
+	if g.L2Fetch > 0 {
+		rows = append(rows, figure{"L2 fetch", describeSize(g.L2Fetch) + " at least"})
+	}
+	if g.L2Halves {
+		rows = append(rows, figure{"L2 halves", "what both read is held twice"})
 	}
 	hints := "all honoured"
 	switch {

@@ -128,7 +128,7 @@ var A100 = preset(Machine{
 		WaveSize: 32, SIMDs: 4, MaxWaves: 16, MaxGroups: 32, MaxGroupSize: 1024,
 		Registers: Pool{Total: 512, Max: 255, Granule: 8},
 		Local:     Pool{Total: 164 * KiB, Max: 163 * KiB, Granule: 128, Reserved: 1 * KiB},
-		Memory:    likeHopper(0, 8*KiB, 16*KiB, 32*KiB, 64*KiB, 100*KiB, 132*KiB, 164*KiB),
+		Memory:    likeHopper(true, 0, 8*KiB, 16*KiB, 32*KiB, 64*KiB, 100*KiB, 132*KiB, 164*KiB),
 	},
 	Sources: []Source{
 		{"cores, clock, peak, memory bandwidth", Documented, "NVIDIA's product specification"},
@@ -152,7 +152,7 @@ var RTX4090 = preset(Machine{
 		WaveSize: 32, SIMDs: 4, MaxWaves: 12, MaxGroups: 24, MaxGroupSize: 1024,
 		Registers: Pool{Total: 512, Max: 255, Granule: 8},
 		Local:     Pool{Total: 100 * KiB, Max: 99 * KiB, Granule: 128, Reserved: 1 * KiB},
-		Memory:    likeHopper(0, 8*KiB, 16*KiB, 32*KiB, 64*KiB, 100*KiB),
+		Memory:    likeHopper(false, 0, 8*KiB, 16*KiB, 32*KiB, 64*KiB, 100*KiB),
 	},
 	Sources: []Source{
 		{"cores, clock, peak, memory bandwidth", Documented, "NVIDIA's product specification"},
@@ -162,9 +162,9 @@ var RTX4090 = preset(Machine{
 })
 
 // likeHopper returns those of the H100's rules that do not depend on its number of sets.
-func likeHopper(carveOuts ...int) gpumem.Rules {
+func likeHopper(halves bool, carveOuts ...int) gpumem.Rules {
 	return gpumem.Rules{
-		CarveOuts: carveOuts, Slices: 4, ProtectedHits: 2, Banks: 32,
+		CarveOuts: carveOuts, Slices: 4, ProtectedHits: 2, Banks: 32, L2Fetch: 64, L2Halves: halves,
 		BypassTakesRoom: true, StoreEmptiesBusyLine: true, IgnoresKeep: true, IgnoresStoreBypass: true,
 	}
 }
@@ -185,7 +185,7 @@ var H100 = preset(Machine{
 		Local:     Pool{Total: 228 * KiB, Max: 227 * KiB, Granule: 128, Reserved: 1 * KiB},
 		Memory: gpumem.Rules{
 			CarveOuts: []int{0, 8 * KiB, 16 * KiB, 32 * KiB, 64 * KiB, 100 * KiB, 132 * KiB, 164 * KiB, 196 * KiB, 228 * KiB},
-			Withheld:  7 * KiB, Slices: 4, ProtectedHits: 2, Banks: 32,
+			Withheld:  7 * KiB, Slices: 4, ProtectedHits: 2, Banks: 32, L2Fetch: 64, L2Halves: true,
 			BypassTakesRoom: true, StoreEmptiesBusyLine: true, IgnoresKeep: true, IgnoresStoreBypass: true,
 			SetHash: []int{384, 128, 412, 247, 283, 504, 184, 318, 152, 475, 236, 479, 343, 404, 358, 238, 405, 289, 172, 377, 76},
 		},
@@ -197,7 +197,8 @@ var H100 = preset(Machine{
 		{"L1", Measured, "timing single loads of one warp on an H100 80GB HBM3; 256 KiB is documented"},
 		{"L1 hints", Measured, "timed loads, and Nsight Compute's counters"},
 		{"L1 stores", Assumed, "the rule that comes closest to the counters of kernels that update at random"},
-		{"L2 geometry", Assumed, "50 MiB and the sectors are documented; the ways are not, and its two halves are taken as one"},
+		{"L2 geometry", Assumed, "50 MiB and the sectors are documented; the ways are not"},
+		{"L2 fetch, L2 halves", Measured, "Nsight Compute's counters of strided reads and of tables that all multiprocessors read"},
 		{"L2", Assumed, "the real policy is not published"},
 		{"L1 latency, L1 bandwidth, L2 latency, L2 bandwidth, memory latency", Measured, "chains and streams of loads on an H100 80GB HBM3"},
 	},

@@ -22,10 +22,10 @@ import (
 var calibration string
 
 // measuring is how long the benchmarks are repeated for.
-var measuring = 10 * time.Second
+var measuring = 12 * time.Second
 
 // Calibrate measures this computer's clock, vector throughput, latencies and bandwidths, and returns
-// [machine.Host] with them. It takes about twelve seconds, and needs a C compiler.
+// [machine.Host] with them. It takes about fifteen seconds, and needs a C compiler.
 func Calibrate(ctx context.Context) (machine.Machine, error) {
 	m := machine.Host()
 	progress := display.StartProgress(ctx, "measuring this computer", 0)

@@ -22,6 +22,8 @@ type dim struct {
 	stride, count float64
 	// scattered says that the values fall at random, stride apart on average.
 	scattered bool
+	// sparse says that it skips the values of others, such as the blocks of other multiprocessors.
+	sparse bool
 	// whole says that the scope has all of its axis, so that it starts at the same place each time.
 	whole bool
 }
@@ -252,7 +254,9 @@ func combine(n *Node, x, y set) (set, bool) {
 func (s set) split(divisor float64) (large, small []dim, extent, grid float64) {
 	grid = divisor
 	for _, d := range s.dims {
-		if math.Abs(d.stride) >= divisor || d.scattered {
+		// The blocks of one multiprocessor lie far apart, each in a row and a column of its own.
+		apart := d.axis == blockAxis && d.sparse && 2*d.span() >= divisor
+		if math.Abs(d.stride) >= divisor || d.scattered || apart {
 			large = append(large, d)
 		} else if small = append(small, d); d.count > 1 {
 			extent, grid = extent+d.span(), gcd(grid, d.stride)
@@ -268,7 +272,7 @@ func (s set) quotient(n *Node, divisor float64) set {
 	large, small, extent, _ := s.split(divisor)
 	for i, d := range large {
 		if large[i].stride /= divisor; !d.scattered {
-			large[i].stride = math.Trunc(large[i].stride)
+			large[i].stride = math.Copysign(max(math.Trunc(math.Abs(large[i].stride)), 1), d.stride)
 		}
 	}
 	if len(small) > 0 {

@@ -36,6 +36,8 @@ type View struct {
 	Threads float64
 	// On a GPU a cache serves Blocks blocks in all, Together at a time, whose numbers are Apart.
 	Blocks, Together, Apart float64
+	// Burst, if it is not nil, gives the iterations of a loop whose accesses nothing comes between.
+	Burst func(loop *Region) float64
 }
 
 // Traffic is what one access moves, in units, over the whole run.
@@ -132,6 +134,12 @@ func (t *tracer) trace(a *Access) *Traffic {
 		hopeless := fall(last.first[a]*runs*trips, last.written[a]*runs*trips, last.bytes*last.crowding[a], loop)
 		if loop == a.Node.Home.Loop {
 			traffic.Distinct = misses
+			if t.Burst != nil && loop.Kind == Loop && !a.Node.Args[0].Data {
+				burst := t.Burst(loop)
+				own := min(t.footprint(loop, burst).first[a]/burst/max(last.first[a], 1), 1)
+				traffic.Misses[0] *= own
+				misses *= own
+			}
 		}
 		for size := 1.0; size < trips; {
 			wider := min(2*size, trips)
@@ -172,7 +180,7 @@ func (t *tracer) footprint(loop *Region, iterations float64) *footprint {
 	if f := t.footprints[key]; f != nil {
 		return f
 	}
-	s := &scope{Graph: t.Graph, loop: loop, window: iterations, blocks: dim{axis: blockAxis, stride: t.Apart, count: t.Together}, sets: map[*Node]set{}}
+	s := &scope{Graph: t.Graph, loop: loop, window: iterations, blocks: dim{axis: blockAxis, stride: t.Apart, count: t.Together, sparse: t.Apart > 1}, sets: map[*Node]set{}}
 	if loop.Kind == Root {
 		s.blocks.count *= iterations
 	}
@@ -254,6 +262,8 @@ type Stride struct {
 	Bytes, Start float64
 	// Run is the bytes that it covers without a gap as wide as a line, in all of the loop.
 	Run float64
+	// Colours is how many of the groups of sets it falls in, of 64.
+	Colours float64
 	// Aligned says that it starts at a multiple of a line.
 	Aligned bool
 	// Scattered says that it has no stride.
@@ -267,7 +277,7 @@ func (g *Graph) Strides(loop *Region, accesses []*Access, line float64) []Stride
 	for i, a := range accesses {
 		offsets := s.spread(a.Node.Args[0])
 		shape := shapeOf(offsets, float64(a.Size), line)
-		strides[i] = Stride{Start: offsets.base, Run: shape.chunk, Scattered: shape.scattered}
+		strides[i] = Stride{Start: offsets.base, Run: shape.chunk, Scattered: shape.scattered, Colours: float64(bits.OnesCount64(shape.paint()))}
 		grid := gcd(line, offsets.base)
 		for _, d := range offsets.dims {
 			if d.count == 1 && !d.whole {

@@ -48,6 +48,7 @@ func init() {
 			"Role":            (*cachesim.Role)(nil),
 			"Roofline":        (*cachesim.Roofline)(nil),
 			"RooflineLevel":   (*cachesim.RooflineLevel)(nil),
+			"RooflineLimit":   (*cachesim.RooflineLimit)(nil),
 			"Run":             cachesim.Run,
 			"RunKernel":       cachesim.RunKernel,
 			"RunReader":       cachesim.RunReader,

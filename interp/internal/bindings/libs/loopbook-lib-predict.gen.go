@@ -9,17 +9,22 @@ import (
 func init() {
 	Symbols["loopbook/lib/predict"] = func() map[string]any {
 		return map[string]any{
-			"Calibrate":  predict.Calibrate,
-			"Cold":       predict.Cold,
-			"Compiled":   (*predict.Compiled)(nil),
-			"Kernel":     (*predict.Kernel)(nil),
-			"Line":       (*predict.Line)(nil),
-			"Loop":       (*predict.Loop)(nil),
-			"Option":     (*predict.Option)(nil),
-			"Part":       (*predict.Part)(nil),
-			"Prediction": (*predict.Prediction)(nil),
-			"Threads":    predict.Threads,
-			"Time":       predict.Time,
+			"Calibrate":   predict.Calibrate,
+			"Cold":        predict.Cold,
+			"Compare":     predict.Compare,
+			"Comparison":  (*predict.Comparison)(nil),
+			"Compiled":    (*predict.Compiled)(nil),
+			"Explain":     predict.Explain,
+			"Explanation": (*predict.Explanation)(nil),
+			"Kernel":      (*predict.Kernel)(nil),
+			"Line":        (*predict.Line)(nil),
+			"Loop":        (*predict.Loop)(nil),
+			"Option":      (*predict.Option)(nil),
+			"Part":        (*predict.Part)(nil),
+			"Prediction":  (*predict.Prediction)(nil),
+			"Remedy":      (*predict.Remedy)(nil),
+			"Threads":     predict.Threads,
+			"Time":        predict.Time,
 		}
 	}
 }

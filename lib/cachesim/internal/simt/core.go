@@ -49,7 +49,8 @@ type warp struct {
 	pending []request
 	pieces  []piece
 	registers
-	elided bool // the latest step made a request that a compiler leaves out
+	windows []window
+	elided  bool // the latest step made a request that a compiler leaves out
 	// The evaluator's counts at the last request.
 	work, iteration int64
 	// done has when the latest requests ended, by their numbers; settled is the latest of all.

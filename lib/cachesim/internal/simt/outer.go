@@ -28,9 +28,12 @@ const (
 // shards, which can work at once.
 type outer struct {
 	*simulation
-	sets   uint64
-	hasL2  bool
-	shards []*shard
+	sets   uint64 // in each half
+	halves int
+	// fetched has the sectors that a miss of each one brings from memory.
+	fetched []uint32
+	hasL2   bool
+	shards  []*shard
 	// missRates are L2's in the last epoch in which each use reached it, out of 256.
 	missRates []uint16
 	seen      []Counts
@@ -61,15 +64,23 @@ type outerLine struct {
 func newOuter(s *simulation) *outer {
 	const maxShards = 16
 	caches := s.Machine.Caches
-	o := &outer{simulation: s, sets: maxShards, hasL2: len(caches) > 1}
+	o := &outer{simulation: s, sets: maxShards, halves: 1, hasL2: len(caches) > 1}
 	if o.hasL2 {
-		o.sets = uint64(caches[1].Sets())
+		if s.Machine.GPU.Memory.L2Halves && caches[1].Sets()%2 == 0 {
+			o.halves = 2
+		}
+		o.sets = uint64(caches[1].Sets() / o.halves)
+	}
+	sector := cmp.Or(caches[0].Sector, caches[0].Line)
+	together := max(s.Machine.GPU.Memory.L2Fetch/sector, 1)
+	for i := range caches[0].Line / sector {
+		o.fetched = append(o.fetched, uint32(1<<together-1)<<(i/together*together))
 	}
 	count := 1 << (bits.Len(uint(min(s.Workers, s.Cores, maxShards))) - 1)
 	for range count {
 		part := &shard{counts: s.newLedger(), read: map[uint64]*[linesInPage]uint32{}}
 		if o.hasL2 {
-			part.sets, part.ways, part.fifo = make([][]outerLine, int(o.sets)/count+1), caches[1].Associativity(), caches[1].Policy == machine.FIFO
+			part.sets, part.ways, part.fifo = make([][]outerLine, (int(o.sets)/count+1)*o.halves), caches[1].Associativity(), caches[1].Policy == machine.FIFO
 		}
 		o.shards = append(o.shards, part)
 	}
@@ -90,20 +101,51 @@ func (o *outer) route(tag uint64) (shard int, set int32) {
 // take handles one shard's transfers of an epoch.
 func (o *outer) take(index int) {
 	s := o.shards[index]
-	for _, c := range o.cores {
+	for number, c := range o.cores {
 		for _, t := range c.outbox[index] {
 			counts := s.counts.at(int(t.use))
 			if last := len(s.touched) - 1; last < 0 || s.touched[last] != t.use {
 				s.touched = append(s.touched, t.use)
 			}
 			counts.NextSectors += int64(bits.OnesCount32(t.sectors))
+			l := &outerLine{}
 			if o.hasL2 {
-				s.update(s.lineFor(t), t, counts)
-			} else {
-				s.update(&outerLine{}, t, counts)
+				l = o.lineFor(s, t, number%o.halves)
 			}
+			o.fill(l, t, counts)
+			s.update(l, t, counts)
 		}
 		c.outbox[index] = c.outbox[index][:0]
+	}
+}
+
+// lineFor returns a line in one half, with what the other has of it. A write goes to the other's copy if there is one.
+func (o *outer) lineFor(s *shard, t transfer, half int) *outerLine {
+	if o.halves == 1 {
+		return s.lineFor(t)
+	}
+	valid := uint32(0)
+	for _, other := range s.sets[2*int(t.set)+1-half] {
+		if other.tag == t.tag {
+			if valid = other.valid; t.kind != load {
+				half = 1 - half
+			}
+			break
+		}
+	}
+	t.set = 2*t.set + int32(half)
+	l := s.lineFor(t)
+	l.valid |= valid
+	return l
+}
+
+// fill counts a transfer's misses, and reads from memory what a load or an atomic lacks.
+func (o *outer) fill(l *outerLine, t transfer, counts *Counts) {
+	missing := t.sectors &^ l.valid
+	counts.NextMisses += int64(bits.OnesCount32(missing))
+	for ; missing != 0 && t.kind != store; missing &^= l.valid {
+		fetched := o.fetched[bits.TrailingZeros32(missing)] &^ l.valid
+		l.valid, counts.Fetched = l.valid|fetched, counts.Fetched+int64(bits.OnesCount32(fetched))
 	}
 }
 
@@ -131,7 +173,6 @@ func (s *shard) lineFor(t transfer) *outerLine {
 }
 
 func (s *shard) update(l *outerLine, t transfer, counts *Counts) {
-	counts.NextMisses += int64(bits.OnesCount32(t.sectors &^ l.valid))
 	if l.valid |= t.sectors; t.kind != load {
 		l.dirty |= t.sectors
 	} else if t.sectors&^l.read != 0 {

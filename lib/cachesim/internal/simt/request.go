@@ -25,8 +25,12 @@ const widest = gpumem.Widest
 // observe turns what the evaluator reports into the instructions that a compiler would make of it.
 func (c *core) observe(r *eval.Request) {
 	w, facts, at := c.running, &c.sites[r.ID], &c.placement[r.Array.ID]
-	if w.elides(r, facts) {
-		w.elided, w.done[r.Number%int64(len(w.done))] = true, w.settled
+	number, elided := r.Number, w.elides(r, facts)
+	if !elided && facts.width > r.Size && r.Array.Space != ir.Constant {
+		r = w.widen(r, facts.width)
+	}
+	if elided || r == nil {
+		w.elided, w.done[number%int64(len(w.done))] = true, w.settled
 		return
 	}
 	w.await(r, facts)

@@ -5,6 +5,7 @@ import (
 
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
+	"loopbook/internal/ir/builtin"
 	"loopbook/lib/machine"
 )
 
@@ -56,7 +57,7 @@ func Rewritable(p *ir.Program, uses []Use) map[*eval.Site]bool {
 		site := use.Site
 		switch node := site.Node.(type) {
 		case *ir.Call:
-			sites[site] = site.Hint != "" && site.Hint != "__ldcv"
+			sites[site] = site.Hint != "" && CacheOf(site) != builtin.Uncached
 		case *ir.Index, *ir.Member:
 			t := node.Type()
 			sites[site] = (t.IsNumber() && t != ir.Bool || t.Kind == ir.VectorKind && t.Len != 3) &&
@@ -141,8 +142,8 @@ func storeThrough(name string, store ir.Expr) ir.Expr {
 }
 
 func pointerArgument(call *ir.Call) int {
-	if call.Name == nontemporalStore {
-		return 1
+	if b := call.Builtin(); b != nil {
+		return max(b.Pointer(), 0)
 	}
 	return 0
 }

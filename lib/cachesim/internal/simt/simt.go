@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync/atomic"
 
@@ -33,6 +34,8 @@ type Config struct {
 	Flush         bool
 	MaxIterations int64
 	Workers       int
+	// Blocks, if it is not 0, is about how many to simulate in place of all.
+	Blocks int64
 	// Progress is told how many blocks have ended.
 	Progress func(blocks int64)
 }
@@ -47,8 +50,8 @@ type Counts struct {
 	// Least sectors would hold the bytes of each request.
 	Least  int64
 	Misses int64 // in L1
-	// NextSectors went on to L2, where NextMisses missed.
-	NextSectors, NextMisses int64
+	// NextSectors went on to L2, where NextMisses missed, for which it Fetched sectors from memory.
+	NextSectors, NextMisses, Fetched int64
 	// Fresh sectors were read here for the first time in the launch.
 	Fresh int64
 }
@@ -63,7 +66,14 @@ func (c *Counts) Add(other Counts) {
 	c.Misses += other.Misses
 	c.NextSectors += other.NextSectors
 	c.NextMisses += other.NextMisses
+	c.Fetched += other.Fetched
 	c.Fresh += other.Fresh
+}
+
+func (c *Counts) scale(by float64) {
+	for _, count := range []*int64{&c.Requests, &c.Threads, &c.Sectors, &c.Conflicts, &c.Least, &c.Misses, &c.NextSectors, &c.NextMisses, &c.Fetched, &c.Fresh} {
+		*count = int64(math.Round(float64(*count) * by))
+	}
 }
 
 // A Use is a site's accesses to one array.
@@ -90,6 +100,8 @@ type Report struct {
 	Evictions []Eviction
 	// WrittenBack counts the dirty sectors that left L2.
 	WrittenBack int64
+	// Share of the blocks were simulated, which leaves a relative Error in L1's misses. The counts are for all.
+	Share, Error float64
 }
 
 // epoch is how many cycles multiprocessors run between meetings.
@@ -106,6 +118,8 @@ type simulation struct {
 	cores     []*core
 	outer     *outer
 	dealt     int64 // blocks
+	// sampled has the blocks that each core has yet to start, or is nil if all are dealt.
+	sampled [][]int64
 }
 
 type placement struct {
@@ -127,20 +141,21 @@ func Simulate(ctx context.Context, p *ir.Program, args args.Values, config Confi
 		return nil, err
 	}
 	s := &simulation{Config: config, kernel: kernel, arrays: kernel.Arrays(), sites: studySites(p, kernel.Sites())}
+	s.mergeNeighbours(p, args)
 	if s.Plan, err = plan(config.Machine, kernel); err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", p.Entry().Name, err)
 	}
 	if err := s.place(); err != nil {
 		return nil, err
 	}
-	s.outer = newOuter(s)
-	for range s.Cores {
+	s.outer, s.sampled = newOuter(s), s.sample()
+	for range cmp.Or(len(s.sampled), s.Cores) {
 		s.cores = append(s.cores, newCore(s))
 	}
 	if err := s.run(ctx); err != nil {
 		return nil, err
 	}
-	return s.report(), nil
+	return s.scaled(s.report()), nil
 }
 
 // place gives the global arrays addresses, one after another at multiples of 2 MiB, as cudaMalloc
@@ -215,11 +230,19 @@ func (s *simulation) run(ctx context.Context) error {
 func (s *simulation) deal(now int64) bool {
 	for more := true; more; {
 		more = false
-		for _, c := range s.cores {
-			if s.dealt < s.kernel.Launch.Blocks() && c.resident < s.Resident {
+		for i, c := range s.cores {
+			switch {
+			case c.resident == s.Resident:
+				continue
+			case s.sampled == nil && s.dealt < s.kernel.Launch.Blocks():
 				c.start(s.dealt, now)
-				s.dealt, more = s.dealt+1, true
+			case s.sampled != nil && len(s.sampled[i]) > 0:
+				c.start(s.sampled[i][0], now)
+				s.sampled[i] = s.sampled[i][1:]
+			default:
+				continue
 			}
+			s.dealt, more = s.dealt+1, true
 		}
 	}
 	return slices.ContainsFunc(s.cores, func(c *core) bool { return c.resident > 0 })

@@ -3,6 +3,7 @@ package simt
 import (
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
+	"loopbook/internal/ir/builtin"
 )
 
 // A Hint tells L1 how to treat the lines of an access.
@@ -17,15 +18,24 @@ const (
 	LastUse         // use a copy in L1, but take no line
 )
 
-var builtinHints = map[string]Hint{
-	"__ldcg": Bypass, "__ldcv": Bypass, "__stcg": Bypass, "asc_ldcg": Bypass, "asc_stcg": Bypass,
-	"__builtin_nontemporal_load": Bypass, nontemporalStore: Bypass,
-	"__ldcs": EvictFirst, "__stcs": EvictFirst, "__ldca": Keep, "asc_ldca": Keep, "__ldlu": LastUse,
+var hints = map[builtin.Cache]Hint{
+	builtin.Bypass: Bypass, builtin.Uncached: Bypass, builtin.NonTemporal: Bypass,
+	builtin.Stream: EvictFirst, builtin.Keep: Keep, builtin.LastUse: LastUse,
+}
+
+// CacheOf returns what the builtin that a site is made through asks of the caches.
+func CacheOf(site *eval.Site) builtin.Cache {
+	if b := builtin.Named(site.Hint); b != nil {
+		return b.Cache
+	}
+	return builtin.Plain
 }
 
 // siteFacts are what a compiler would make of a site.
 type siteFacts struct {
 	hint Hint
+	// width is the bytes of the instruction that makes its accesses, or 0 if that is not known.
+	width int64
 	// unrolled says that the site is in an innermost loop with a constant stride, where loads are
 	// issued some iterations ahead of their use.
 	unrolled bool
@@ -57,7 +67,7 @@ func studySites(p *ir.Program, sites []*eval.Site) []siteFacts {
 		if _, known := unrolled[loop]; !known {
 			unrolled[loop] = loop != nil && isUnrolled(loop)
 		}
-		facts[i].hint, facts[i].unrolled = builtinHints[site.Hint], unrolled[loop]
+		facts[i].hint, facts[i].unrolled = hints[CacheOf(site)], unrolled[loop]
 		facts[i].divides = ir.Contains(site.Node, func(n ir.Node) bool {
 			binary, ok := n.(*ir.Binary)
 			return ok && (binary.Op == ir.Div || binary.Op == ir.Rem)
@@ -66,7 +76,7 @@ func studySites(p *ir.Program, sites []*eval.Site) []siteFacts {
 			facts[i].hint = Bypass
 		}
 		_, isCall := site.Node.(*ir.Call)
-		if site.Volatile || isCall && site.Hint != "__ldg" {
+		if site.Volatile || isCall && CacheOf(site) != builtin.ReadOnly {
 			continue
 		}
 		invariant := inEntry[site.Node] && loop != nil && isInvariant(site.Node, loop)
