@@ -47,12 +47,10 @@ func readProgram(ctx context.Context, language loop.Language, source, name strin
 		}
 		return nil, err
 	}
-	defined := program.Funcs()
-	for _, unread := range (*ir.Program)(program).Unit().Unread {
-		defined = append(defined, unread.Name)
-	}
-	if slices.Contains(defined, name) {
-		return program.Func(name)
+	unit := (*ir.Program)(program).Unit()
+	isUnread := func(f ir.Unread) bool { return f.Name == name && !f.Template }
+	if named, err := program.Func(name); err == nil || slices.ContainsFunc(unit.Unread, isUnread) {
+		return named, err
 	}
 	return program.Named(name), nil
 }
@@ -64,6 +62,9 @@ func remarks(program *loop.Program, name string) []any {
 	tree := (*ir.Program)(program)
 	if entry := tree.Entry().Name; entry != name && len(program.Funcs()) > 1 {
 		parts = append(parts, display.Note(fmt.Sprintf("The entry is %s; %s.Func chooses another.", entry, name)))
+	}
+	if assumed := tree.Unit().Assumed; assumed != "" {
+		parts = append(parts, display.Note("The loops were read with these declarations; put others above them to replace any: "+assumed))
 	}
 	for _, unread := range tree.Unit().Unread {
 		parts = append(parts, display.Details(unread.Name+" could not be read", display.Source{Text: unread.Err.Error(), Language: "text"}))

@@ -43,7 +43,7 @@ func TestSourceFaults(t *testing.T) {
 	n.expectParts("%%c good\nvoid good(void) {}\nvoid bad(int x[1]) { x[0] = missing; }", "=> ", "bad could not be read")
 	n.expectParts("%%c\nvoid f(void) {}", "%%c wants a Go name")
 	n.expectParts("%%c -DN=1\nvoid f(void) {}", "%%c wants a Go name")
-	n.expectParts("%%c f -O3\nvoid f(void) {}", `unknown flag "-O3"`)
+	n.expectParts("%%c f --fast\nvoid f(void) {}", `unknown flag "--fast"`)
 	n.expectParts("%%c f -D\"N\nvoid f(void) {}", "a quote is not closed")
 	n.expect("f.Funcs()", "=> [f]")
 }

@@ -3,53 +3,52 @@ package cfront
 import (
 	"strings"
 
-	"modernc.org/cc/v4"
-
+	"loopbook/internal/cfront/lex"
+	"loopbook/internal/cfront/ptx"
 	"loopbook/internal/ir"
 )
 
-// assembly reads a GPU kernel's asm statement as calls of a builtin that nothing is known of: one
-// for each output, on all the inputs. That is enough to follow values, though not to run them.
-func (r *reader) assembly(asm *cc.Asm) []ir.Stmt {
-	pos := r.pos(&asm.Token)
-	if r.language == ir.C {
-		r.failWithHint(pos, "Write it with operators or builtins.", "inline assembly is not supported in C")
+// assembly reads an asm statement.
+func (r *reader) assembly() (stmts []ir.Stmt) {
+	at := r.at
+	if r.At(at+1) == "goto" {
+		r.fail(at, "asm goto is not supported")
 	}
-	args := []ir.Expr{r.stringConstant(r.unquote(&asm.Token3), pos)}
-	var outputs []ir.Expr
-	for section := asm.AsmArgList; section != nil; section = section.AsmArgList {
-		for list := section.AsmExpressionList; list != nil; list = list.AsmExpressionList {
-			constraint, operand := r.assemblyOperand(list.AssignmentExpression)
-			if strings.ContainsAny(constraint, "=+") {
-				outputs = append(outputs, operand)
+	for r.at++; r.accept("volatile") || r.accept("inline"); { //nolint:revive // the conditions do the work
+	}
+	var text string
+	var operands []ptx.Operand
+	r.within("(", ")", func() {
+		text = r.text()
+		for r.accept(":") || r.accept("::") || r.accept(",") || r.Token(r.at).Kind == lex.String { // nvcc needs no commas
+			if r.is("[") {
+				r.at = r.After(r.at)
 			}
-			if operand != nil && !strings.Contains(constraint, "=") {
-				args = append(args, ir.Decayed(operand))
+			if r.Token(r.at).Kind == lex.String {
+				if constraint := r.text(); r.is("(") {
+					operands = append(operands, ptx.Operand{Constraint: constraint, X: r.assemblyOperand(constraint)})
+				}
 			}
 		}
+	})
+	r.expect(";")
+	if r.Language != ir.CUDA {
+		return ptx.Opaque(text, operands, r.pos(at))
 	}
-	call := func(t *ir.Type) ir.Expr {
-		return &ir.Call{Typed: ir.Typed{Pos: pos, T: t}, Name: ir.Assembly, Args: args}
-	}
-	if len(outputs) == 0 {
-		return []ir.Stmt{&ir.Do{Pos: pos, X: call(ir.Void)}}
-	}
-	var stmts []ir.Stmt
-	for _, output := range outputs {
-		stmts = append(stmts, &ir.Do{Pos: pos, X: r.store(ir.NoOp, output, call(output.Type()), &asm.Token)})
-	}
-	return stmts
+	return ptx.Lower(text, operands, r.pos(at))
 }
 
-// assemblyOperand reads "=r"(x), which the parser takes for a call. A clobber gives nothing.
-func (r *reader) assemblyOperand(node cc.ExpressionNode) (constraint string, operand ir.Expr) {
-	call, ok := node.(*cc.PostfixExpression)
-	if !ok || call.ArgumentExpressionList == nil {
-		return "", nil
+func (r *reader) assemblyOperand(constraint string) ir.Expr {
+	at, v := r.at, r.parenthesized()
+	switch {
+	case constraint == "n":
+		return r.folded(r.load(r.asScalar(v, at), at))
+	case !strings.ContainsAny(constraint, "=+"):
+		return r.load(r.asScalar(v, at), at)
+	case v.address != nil:
+		return r.materialized(v).x
+	case v.category == prvalue || !isPlace(v.x):
+		r.fail(at, "%s cannot be assigned to", r.shown(v))
 	}
-	text, ok := r.expr(call.PostfixExpression).(*ir.String)
-	if !ok {
-		r.fail(r.lastPlace, "an operand of asm needs a constraint in quotes")
-	}
-	return text.Value, r.expr(call.ArgumentExpressionList.AssignmentExpression)
+	return v.x
 }

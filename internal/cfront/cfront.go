@@ -1,169 +1,114 @@
-// Package cfront reads C, OpenCL C and CUDA into the typed tree of package ir. Package syntax does
-// the parsing; this one resolves names, works out types and makes conversions explicit.
+// Package cfront reads C, C++, OpenCL C, CUDA and HIP into the typed tree of package ir.
 //
-// What the tree cannot express exactly is refused at its line. That costs only the function that
-// holds it and the functions that call that one; they are listed in Unit.Unread.
+// Package lex preprocesses a file, and package outline splits it into declarations and finds the names that
+// each declares. Nothing else is read until it is needed. The reader starts from the file's functions and
+// kernels, and parses a declaration when one of its names is first looked up. It has no syntax tree of its
+// own: it resolves names as it parses, and builds the tree of package ir at once. A template is read again
+// for each instance.
+//
+// What the tree cannot express exactly is refused at its line. That costs only the function that holds it
+// and the functions that call that one; they are listed in Unit.Unread.
 package cfront
 
 import (
 	"context"
-	"fmt"
+	"path/filepath"
 	"slices"
 
-	"modernc.org/cc/v4"
-
-	"loopbook/internal/cfront/syntax"
+	"loopbook/internal/cfront/lex"
+	"loopbook/internal/cfront/outline"
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
-// Read returns the functions of source's own file, the kernels in its headers, and all that these
-// use.
+// Read returns the functions of source's own file, the kernels in its headers, and all that these use.
 func Read(ctx context.Context, source Source) (*ir.Unit, error) {
-	r, err := read(ctx, source, false)
-	if r.tree.Partial && (err != nil || r.missedFunction) { // a macro may have made its name
-		r, err = read(ctx, source, true)
+	source.File = filepath.ToSlash(source.File)
+	text, err := lex.Preprocess(ctx, lex.Input{
+		Dialect: source.dialect(), File: source.File, Text: source.Text, Predefined: source.predefined(), Read: readFile,
+		IncludeDirs: source.IncludeDirs, Defines: source.Defines, Undefines: source.Undefines, Includes: source.Includes,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return read(ctx, source, text)
+}
+
+func read(ctx context.Context, source Source, text *lex.Output) (*ir.Unit, error) {
+	r := newReader(ctx, source, text)
+	var unit *ir.Unit
+	var err error
+	if r.isBareNest() {
+		unit, err = r.readBareNest(text)
+	} else {
+		unit, err = r.readAll()
 	}
 	if err != nil {
 		return nil, err
 	}
-	r.unit.Flags = source.Flags
+	unit.WithInstance = func(name string) (*ir.Unit, error) {
+		more := source
+		more.Instances = append(slices.Clip(source.Instances), name)
+		return read(context.WithoutCancel(ctx), more, text)
+	}
+	return unit, nil
+}
+
+func newReader(ctx context.Context, source Source, text *lex.Output) *reader {
+	unit := &ir.Unit{
+		Language: source.Language, CPlusPlus: source.dialect().CPlusPlus, File: source.File, Flags: source.Flags,
+		Sources: map[string]string{}, Macros: text.Macros, Missing: text.Missing,
+		Spelling: ir.Spelling{Extents: map[ir.Node]ir.Extent{}, TypeTexts: map[*ir.Var]string{}},
+	}
+	for name, f := range text.Files {
+		unit.Sources[name] = f.Text
+	}
+	r := &reader{
+		Text: outline.New(source.dialect(), slices.Clip(text.Tokens)), ctx: ctx, source: source, unit: unit, missing: text.Missing,
+		first: text.First, end: len(text.Tokens) - 1, library: &scope{isNamespace: true},
+		outOfLine: map[string][]*pending{}, globals: map[*ir.Var]*ir.Decl{}, constants: map[*ir.Var]ir.Expr{}, byTree: map[*ir.Func]*function{},
+		classes: map[*ir.Type]*class{}, arguments: map[argumentsKey]parsedArguments{}, temporaries: map[*ir.Var]bool{},
+		constructions: map[ir.Expr]construction{}, globalOrder: map[*ir.Var]int{}, nameCounts: map[string]int{}, threadPrivate: map[string]bool{},
+		launches: launches{launching: map[string]bool{}, unlaunched: map[string]*diag.Error{}},
+	}
+	r.global = &scope{parent: r.library, isNamespace: true}
+	r.cursor = cursor{at: r.end, site: r.end, scope: r.global, body: &body{}}
+	r.indexErr = r.guarded(func() {
+		r.index(r.library, 0, r.first)
+		r.index(r.global, r.first, r.end)
+	})
+	r.surveyPragmas(r.first)
+	return r
+}
+
+func (r *reader) readAll() (*ir.Unit, error) {
+	if r.indexErr != nil {
+		return nil, r.indexErr
+	}
+	if err := r.checkFile(); err != nil {
+		return nil, err
+	}
+	if r.onGPU() {
+		r.findLaunching()
+	}
+	roots := r.findRoots()
+	r.defineAll()
+	if r.ctx.Err() != nil {
+		return nil, context.Cause(r.ctx)
+	}
+	r.collect(roots)
 	return r.unit, nil
 }
 
-func read(ctx context.Context, source Source, whole bool) (*reader, error) {
-	tree, err := syntax.Parse(ctx, syntax.Source{Language: source.Language, File: source.File, Text: source.Text,
-		IncludeDirs: source.IncludeDirs, Defines: source.Defines, Includes: source.Includes}, whole)
-	r := &reader{
-		ctx: ctx, tree: tree, unit: tree.Unit, language: source.Language, scope: newScope(nil),
-		anonymous: map[*ir.Type][]int{}, globals: map[*ir.Var]*ir.Decl{},
-	}
-	if err != nil {
-		return r, err
-	}
-	for _, declaration := range tree.Declarations {
-		if err := r.external(declaration); err != nil {
-			return r, err
+// defineAll reads the bodies that are still wanted, and those that they want.
+func (r *reader) defineAll() {
+	for next, grew := 0, true; grew; {
+		for ; next < len(r.functions); next++ {
+			r.guarded(func() { r.define(r.functions[next]) }) // the function keeps its error
+		}
+		grew = false
+		for i := 0; i < len(r.dispatchers); i++ { //nolint:intrange // a case may add another
+			grew = r.extend(r.dispatchers[i]) || grew
 		}
 	}
-	for _, f := range r.functions {
-		if f.File == r.unit.File || f.Kernel {
-			r.need(f)
-		}
-	}
-	for next := 0; next < len(r.needed); next++ { //nolint:intrange // a body adds its callees
-		r.define(r.needed[next])
-	}
-	if ctx.Err() != nil {
-		return r, context.Cause(ctx)
-	}
-	r.collect()
-	return r, nil
-}
-
-type reader struct {
-	ctx      context.Context
-	tree     *syntax.Tree
-	unit     *ir.Unit
-	language ir.Language
-	scope    *scope
-
-	functions []*function // those with a body, in source order
-	needed    []*function
-	globals   map[*ir.Var]*ir.Decl
-	anonymous map[*ir.Type][]int // the fields of a struct whose own fields count as its
-
-	missedFunction bool // one was called that has no body and is no builtin
-
-	// The state within one function.
-	current   *function
-	breakable int
-	loops     int
-	depth     int
-	lastPlace ir.Pos
-}
-
-// refusal is the panic that abandons the declaration or function being read.
-type refusal struct{ err error }
-
-func (r *reader) fail(pos ir.Pos, format string, args ...any) {
-	panic(refusal{r.unit.Errorf(pos, format, args...)})
-}
-
-func (r *reader) failWithHint(pos ir.Pos, hint, format string, args ...any) {
-	panic(refusal{r.unit.Errorf(pos, format, args...).WithHint("%s", hint)})
-}
-
-// attempt runs read, and returns the refusal that ended it, if any.
-func (r *reader) attempt(read func()) (err error) {
-	outer, depth := r.scope, r.depth
-	defer func() {
-		r.scope, r.depth = outer, depth
-		switch fault := recover().(type) {
-		case nil:
-		case refusal:
-			err = fault.err
-		default:
-			err = r.unit.Errorf(r.lastPlace, "this cannot be read: %v", fault)
-		}
-	}()
-	read()
-	return nil
-}
-
-// maxDepth bounds the height of a tree, since every analysis recurses over it.
-const maxDepth = 10_000
-
-// descend notes one more level of nesting; the caller defers ascend.
-func (r *reader) descend() {
-	if r.depth++; r.depth > maxDepth {
-		r.fail(r.lastPlace, "statements or operators are nested more than %d deep", maxDepth)
-	}
-}
-
-func (r *reader) ascend() { r.depth-- }
-
-func (r *reader) pos(token *cc.Token) ir.Pos {
-	if pos := r.tree.Pos(token); pos.Line > 0 {
-		r.lastPlace = pos
-	}
-	return r.lastPlace
-}
-
-// external reads what stands at file scope, leaving the bodies of functions for later.
-func (r *reader) external(declaration *cc.ExternalDeclaration) error {
-	switch {
-	case declaration.FunctionDefinition != nil:
-		r.declareFunction(declaration.FunctionDefinition)
-	case declaration.Declaration != nil && declaration.Declaration.Token.Position().Filename != syntax.PreludeName:
-		err := r.attempt(func() { r.declaration(declaration.Declaration) })
-		if declaration.Declaration.Case == cc.DeclarationAssert {
-			return err
-		}
-		if err != nil {
-			r.poison(declaration.Declaration, err)
-		}
-	}
-	return nil
-}
-
-// collect fills the unit with the functions that were read, and lists the others.
-func (r *reader) collect() {
-	for changed := true; changed; {
-		changed = false
-		for _, f := range r.needed {
-			if i := slices.IndexFunc(f.callees, func(g *function) bool { return g.err != nil }); i >= 0 && f.err == nil {
-				f.err, changed = fmt.Errorf("%w\n%s calls %s", f.callees[i].err, f.Name, f.callees[i].Name), true
-			}
-		}
-	}
-	for _, f := range r.functions {
-		switch {
-		case !f.needed:
-		case f.err == nil:
-			r.unit.Funcs = append(r.unit.Funcs, f.Func)
-		case f.File == r.unit.File || f.Kernel:
-			r.tree.AddUnread(f.Pos, f.Name, f.Kernel, f.err)
-		}
-	}
-	slices.SortStableFunc(r.unit.Unread, func(a, b ir.Unread) int { return a.Line - b.Line })
 }

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"loopbook/internal/cfront"
-	"loopbook/internal/cfront/syntax"
 	"loopbook/internal/ir"
 	"loopbook/internal/testtool"
 )
@@ -32,11 +31,12 @@ func read(t testing.TB, source cfront.Source) *ir.Unit {
 
 func sample(t testing.TB, name string) cfront.Source {
 	t.Helper()
-	text, err := syntax.ReadFile(filepath.Join("testdata", name))
+	source, err := cfront.Open(filepath.Join("testdata", name))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return cfront.Source{Language: syntax.LanguageOf(name), File: name, Text: text}
+	source.File = name
+	return source
 }
 
 func printed(unit *ir.Unit) string { return ir.Print(unit, unit.Language, unit.Funcs...).Text }
@@ -109,7 +109,7 @@ func TestCUDAFileKeepsItsReadableKernels(t *testing.T) {
 	for _, f := range unit.Unread {
 		unread = append(unread, f.Place()+" "+f.Name)
 	}
-	if diff := cmp.Diff([]string{"features.cu:19:39 generic", "features.cu:37:17 uses_lambda"}, unread); diff != "" {
+	if diff := cmp.Diff([]string{"features.cu:19:39 generic"}, unread); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -179,7 +179,7 @@ func TestLoopPragmas(t *testing.T) {
 		"#pragma clang loop unroll_count(2)":            {Unroll: 2},
 		"#pragma ivdep\n#pragma ii N":                   {Pragmas: []string{"ivdep", "ii 4"}},
 		"#pragma omp parallel for simd \\\n private(j)": {Parallel: true, Vectorize: true, Clauses: "private(j)"},
-		"#pragma omp parallel\n#pragma omp simd":        {},
+		"#pragma omp critical\n#pragma omp simd":        {},
 		"#if 0\n#pragma unroll\nit's off\n#endif":       {},
 	} {
 		unit := read(t, cfront.Source{File: "p.c", Text: "#define N 4\nvoid f(int j) {\n" + pragma + "\nfor (int i = 0; i < 9; i++) j++;\n}"})
@@ -215,7 +215,7 @@ func TestHeaderFunctionWhoseNameAMacroMakes(t *testing.T) {
 
 func TestAssemblyKeepsItsOperands(t *testing.T) {
 	got := printedWhole(t, ir.CUDA, `__global__ void f(int *a, int b) { asm volatile("op" : "=r"(a[0]), "+r"(b) : "r"(a[1]) : "memory"); }`)
-	if want := "  a[0] = inline_assembly(\"op\", b, a[1]);\n  b = inline_assembly(\"op\", b, a[1]);\n"; !strings.Contains(got, want) {
+	if want := "inline_assembly(\"op\", b, a[1]);\n    a[0] = outputs.out0;\n    b = outputs.out1;\n"; !strings.Contains(got, want) {
 		t.Error(got)
 	}
 }

@@ -1,153 +1,302 @@
 package cfront
 
 import (
-	"modernc.org/cc/v4"
+	"slices"
 
+	"loopbook/internal/cfront/lex"
+	"loopbook/internal/cfront/outline"
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
-// declaration reads a declaration at any scope, and returns the statements that it makes in a block.
-func (r *reader) declaration(declaration *cc.Declaration) []ir.Stmt {
-	switch declaration.Case {
-	case cc.DeclarationAssert:
-		assertion := declaration.StaticAssertDeclaration
-		if truth, known := ir.ConstInt(r.integer(assertion.ConstantExpression)); known && truth == 0 { // floats are not folded
-			r.fail(r.pos(&assertion.Token), "static assertion failed: %s", assertion.Token4.SrcStr())
-		}
+// outlined reads a pending declaration of a namespace or a class.
+func (r *reader) outlined(p *pending) {
+	switch {
+	case p.Kind == outline.Using:
+		r.at = p.Rest + 2
+		p.target = r.scopeOf(r.name())
+	case len(p.Heads) > 0 || p.Defines() && r.CPlusPlus && r.Contains(p.Params, r.Partner(p.Params), "auto"):
+		r.declareTemplate(p)
+	case p.Params != 0 && (p.Defines() || p.scope.class != nil || p.Friend):
+		p.function = r.addFunction(p.scope, r.functionHead(p))
+	default:
+		r.at = p.Rest
+		r.declaration(p)
+	}
+}
+
+// startsDeclaration reports whether a declaration starts at the cursor, in a block.
+func (r *reader) startsDeclaration() bool {
+	at := r.AfterAttributes(r.at)
+	for r.At(at) == "__extension__" {
+		at++
+	}
+	if token := r.Token(at); token.Kind == lex.Keyword && (token.Text == "using" || token.Text == "namespace" || token.Text == "static_assert") {
+		return true
+	}
+	if r.IsName(at) && r.At(at+1) == ":" {
+		return false
+	}
+	if r.isTypeName(at) || r.At(at) == "static_assert" || r.isQueueWord() {
+		return true
+	}
+	if !r.startsName(at) || r.At(at) == "operator" {
+		return false
+	}
+	// An unknown name is taken for a type where a name follows it, for the sake of the message.
+	n, end := r.peekName(at)
+	if n.symbol == nil && r.At(end) == "<" && r.CPlusPlus {
+		end = r.AfterAngles(end)
+	}
+	for n.symbol == nil && r.At(end) == "*" {
+		end++
+	}
+	return (n.symbol == nil || n.template != nil) && r.IsName(end)
+}
+
+// declaration reads a declaration at any scope, and returns the statements that it makes in a block,
+// where p is nil.
+func (r *reader) declaration(p *pending) []ir.Stmt {
+	switch word := r.peek(); {
+	case word == "static_assert":
+		r.staticAssertion()
 		return nil
-	case cc.DeclarationAuto:
-		return r.initDeclarator(specifiers{}, &cc.InitDeclarator{Declarator: declaration.Declarator, Initializer: declaration.Initializer})
+	case r.CPlusPlus && word == "using":
+		r.using()
+		return nil
+	case r.CPlusPlus && word == "namespace":
+		name := r.At(r.at + 1)
+		r.at += 2
+		r.expect("=")
+		r.scope.define(name, &symbol{namespace: r.scopeOf(r.name())})
+		r.expect(";")
+		return nil
 	}
-	s := r.specifiers(declaration.DeclarationSpecifiers)
+	s := r.memberSpecifiers(p)
+	if s.ctype == nil {
+		r.unexpected("a type")
+	}
+	if s.kind == classKind && s.class.tag == "" && s.name == "" && r.is(";") {
+		return r.unnamedMember(s, p)
+	}
 	var stmts []ir.Stmt
-	for list := declaration.InitDeclaratorList; list != nil; list = list.InitDeclaratorList {
-		stmts = append(stmts, r.initDeclarator(*s, list.InitDeclarator)...)
+	for more := !r.is(";"); more; more = r.accept(",") {
+		stmts = append(stmts, r.withTemporaries(func() []ir.Stmt { return r.initDeclarator(s, p) })...)
 	}
+	r.expect(";")
 	return stmts
 }
 
-func (r *reader) initDeclarator(s specifiers, declarator *cc.InitDeclarator) []ir.Stmt {
-	if name := declarator.Declarator.Name(); name == "__func__" { // the parser declares it in every function
-		r.scope.define(name, &symbol{value: r.stringConstant(r.current.Name, r.lastPlace)})
-		return nil
+// memberSpecifiers lets a field point to a type that is not known, since that leaves the layout known.
+func (r *reader) memberSpecifiers(p *pending) (s *specifiers) {
+	at := r.at
+	if r.At(at) == "const" {
+		at++
 	}
-	r.attributes(&s, declarator.AttributeSpecifierList)
-	r.resolve(&s)
-	if s.Type == nil && declarator.Initializer != nil && declarator.Initializer.AssignmentExpression != nil {
-		s.Type = r.inferredType(declarator)
+	if p != nil && p.scope.class != nil && r.IsName(at) && r.At(at+1) == "*" && len(p.Names) == 1 && r.afterType(at) == 0 {
+		t := r.newClass(r.At(at), r.At(at), r.scope, false)
+		t.err = r.attempt(func() { r.failUnknown(at, r.At(at), "unknown type name %s") })
+		r.at = at + 1
+		return &specifiers{qtype: t.t}
 	}
-	d := r.declare(s.qualified, declarator.Declarator)
+	return r.specifiers(-1)
+}
+
+func (r *reader) initDeclarator(s *specifiers, p *pending) []ir.Stmt {
+	if p == nil && r.CPlusPlus && s.holder == autoType.holder && (r.is("[") || (r.is("&") || r.is("&&")) && r.At(r.at+1) == "[") {
+		return r.structuredBinding(s, nil)
+	}
+	mode := concrete
+	if s.has["typedef"] {
+		mode = ofFunction
+	}
+	d := r.declarator(s, mode)
 	switch {
-	case s.isTypedef && d.signature != nil:
-		r.scope.define(d.name, &symbol{typedef: &qualified{Type: functionPointer}})
-	case s.isTypedef:
-		if d.Kind == ir.StructKind && d.Name == "" {
-			d.Name = d.name
+	case s.has["typedef"]:
+		r.defineType(d.name, d.with(qualifiers{align: d.aligned}), d.at)
+	case d.kind == functionKind:
+		if r.is("{") {
+			r.failWithHint(r.at, "A closing brace may be missing above.", "a function cannot be defined inside another")
 		}
-		r.scope.define(d.name, &symbol{typedef: &d.qualified})
-	case d.signature != nil:
-		r.prototype(&s, d)
+		f, home := r.newFunction(s, d), r.scope
+		if p == nil {
+			home = r.scope.enclosingNamespace()
+			r.own(home, d.name)
+		}
+		r.addFunction(home, f)
+	case p != nil && p.scope.class != nil && !s.has["static"]:
+		r.declareField(s, d, p)
+	case p != nil:
+		r.globalVariable(s, d)
 	default:
-		return r.variable(&s, d, declarator.Initializer)
+		return r.localVariable(s, d, r.initializerAt)
 	}
 	return nil
 }
 
-// inferredType returns what auto stands for.
-func (r *reader) inferredType(declarator *cc.InitDeclarator) *ir.Type {
-	t := ir.Decayed(r.expr(declarator.Initializer.AssignmentExpression)).Type()
-	if pointer := declarator.Declarator.Pointer; pointer != nil && pointer.TypeQualifiers == nil && t.Kind == ir.PointerKind {
-		return t.Elem
+func (r *reader) defineType(name string, t qtype, at int) {
+	if t.name == "" && (t.kind == classKind || t.kind == enumKind || t.kind == vectorKind) {
+		if t.name = r.scope.prefix + name; t.kind == classKind {
+			t.low.Name = ir.Identifier(t.name)
+		}
+	}
+	if earlier := r.scope.symbols[name]; earlier.isType() {
+		at = min(at, earlier.at)
+	}
+	r.scope.define(name, &symbol{at: at, typedef: t})
+}
+
+func (r *reader) using() {
+	r.expect("using")
+	at := r.at
+	switch {
+	case r.accept("namespace"):
+		r.scope.usings = append(r.scope.usings, &pending{started: true, target: r.scopeOf(r.name())})
+	case r.At(r.AfterAttributes(at+1)) == "=":
+		r.at = r.AfterAttributes(at+1) + 1
+		r.defineType(r.At(at), r.typeName(), at)
+	default:
+		for more := true; more; more = r.accept(",") {
+			r.accept("typename")
+			r.usingDeclaration()
+		}
+	}
+	r.expect(";")
+}
+
+func (r *reader) usingDeclaration() {
+	n := r.name()
+	if c := r.scope.class; c != nil && n.qualifier != nil && n.qualifier.class != nil && (n.text == n.qualifier.class.tag || n.text == r.At(n.start)) {
+		c.inherits = n.qualifier.class
+		return
+	}
+	if n.symbol == nil {
+		if !r.isBuiltin(n.text) {
+			r.failUnknown(n.start, r.words(n.start, r.at), "%s is not declared")
+		}
+		return
+	}
+	used := *n.symbol
+	used.at = 0
+	used.functions = slices.Clone(used.functions)
+	r.scope.define(n.text, merged(r.scope.symbols[n.text], &used))
+}
+
+func (r *reader) staticAssertion() {
+	at := r.at
+	r.at++
+	r.within("(", ")", func() {
+		holds := r.truthConstant()
+		message := ""
+		if r.accept(",") {
+			message, r.at = ": "+r.peek(), r.elementEnd(r.at)
+		}
+		if !holds {
+			diag.Raise(r.errorAt(at, assertionFailed+"%s", message))
+		}
+	})
+	r.expect(";")
+}
+
+const assertionFailed = "static assertion failed"
+
+func (r *reader) enumSpecifier() qtype {
+	start := r.at
+	r.at++
+	scoped := r.CPlusPlus && (r.accept("class") || r.accept("struct"))
+	var a attributes
+	r.attributes(&a)
+	tag := ""
+	if r.IsName(r.at) && r.At(r.at+1) != "::" {
+		tag = r.next()
+	} else if r.startsName(r.at) {
+		return r.name().typedef
+	}
+	t := qtype{ctype: &ctype{kind: enumKind, scoped: scoped, members: newScope(r.scope)}}
+	if tag != "" {
+		t.name = r.scope.prefix + tag
+	}
+	if r.is(":") && r.afterType(r.at+1) != 0 {
+		r.at++
+		t.elem = r.specifiers(-1).plain()
+	} else if scoped {
+		t.elem = intType
+	}
+	if !r.is("{") {
+		if sym := r.lookup(outline.TagPrefix + tag); sym != nil && sym.err != nil {
+			diag.Raise(sym.err)
+		} else if sym.isType() {
+			return sym.typedef
+		} else if t.elem.ctype == nil {
+			r.failUnknown(start, "enum "+tag, "unknown type name %s")
+		}
+	}
+	home := r.tagHome()
+	if r.is("{") {
+		r.within("{", "}", func() { r.enumerators(t, home, &a) })
+	}
+	if t.low = t.elem.low; !r.CPlusPlus {
+		t = t.elem
+	}
+	if tag != "" {
+		home.define(outline.TagPrefix+tag, &symbol{at: start, typedef: t})
 	}
 	return t
 }
 
-func (r *reader) variable(s *specifiers, d declared, initializer *cc.Initializer) []ir.Stmt {
-	v := d.variable()
-	v.Channel = s.channel
-	if v.Space = max(v.Space, s.storage); v.Space == ir.Private && (r.atFileScope() || s.static || s.extern) {
-		v.Space = ir.Global
+// tagHome returns the scope that a tag or an enumerator is declared in. In C that is never a struct.
+func (r *reader) tagHome() *scope {
+	home := r.scope
+	for !r.CPlusPlus && home.class != nil {
+		home = home.parent
 	}
-	if earlier := r.earlierDeclaration(v, s); earlier != nil {
-		if !isUnsized(v.Type) {
-			earlier.Type = v.Type
+	return home
+}
+
+func (r *reader) enumerators(t qtype, home *scope, a *attributes) {
+	var all []*symbol
+	var next, least, most int64
+	outer := r.scope
+	for r.scope = t.members; r.IsName(r.at); next++ {
+		at, name := r.at, r.next()
+		if r.attributes(&attributes{}); r.accept("=") {
+			next = r.integerConstant()
 		}
-		if v = earlier; initializer == nil {
-			return nil
+		sym := &symbol{at: at, t: r.typeOfTree(ir.NewInt(next).Type()), constant: ir.NewInt(next)}
+		if t.elem.ctype != nil {
+			sym.t, sym.constant = t.elem, ir.IntOf(t.elem.low, next)
+		} else if ir.Uint32.Wrap(next) == next && sym.t.low != ir.Int32 {
+			sym.t, sym.constant = uintType, ir.IntOf(ir.Uint32, next)
+		}
+		if t.members.define(name, sym); !t.scoped {
+			home.define(name, sym)
+		}
+		all, least, most = append(all, sym), min(least, next), max(most, next)
+		if !r.accept(",") {
+			break
 		}
 	}
-	sym := r.defineVariable(v)
-	decl := &ir.Decl{Pos: v.Pos, Var: v}
-	if initializer != nil {
-		decl.Init = r.initialValue(v, initializer)
-		if isNumber(decl.Init) && v.Const && !v.Volatile {
-			sym.value = decl.Init
+	if r.scope = outer; t.elem.ctype == nil {
+		r.visit(r.at+1, r.scope, func() { r.attributes(a) })
+		t.elem = r.enumBase(least, most, a.packed)
+	}
+	for _, sym := range all {
+		if n, _ := ir.ConstInt(sym.constant); r.CPlusPlus {
+			sym.t, sym.constant = t, ir.IntOf(t.elem.low, n)
 		}
 	}
-	if v.Type == ir.Void || isUnsized(v.Type) && !s.extern {
-		r.fail(v.Pos, "%s has no size", v.Name)
-	}
-	if !r.atFileScope() {
-		return []ir.Stmt{decl}
-	}
-	r.addGlobal(decl)
-	return nil
 }
 
-func isNumber(e ir.Expr) bool {
-	switch e.(type) {
-	case *ir.Int, *ir.Float:
-		return true
-	default:
-		return false
+// enumBase returns the type that gcc keeps an enum in. C++ computes with it as an int where that fits.
+func (r *reader) enumBase(least, most int64, packed bool) qtype {
+	candidates := []qtype{uintType, intType, ulongType, longType}
+	if r.CPlusPlus {
+		candidates = []qtype{intType, uintType, ulongType, longType}
 	}
-}
-
-// earlierDeclaration returns the global that v declares again, if it does.
-func (r *reader) earlierDeclaration(v *ir.Var, s *specifiers) *ir.Var {
-	if !r.atFileScope() && (!s.extern || v.Space == ir.Local) {
-		return nil
+	if packed {
+		candidates = append([]qtype{ucharType, scharType, ushortType, shortType}, candidates...)
 	}
-	if sym := r.lookup(v.Name); sym != nil && sym.variable != nil && sym.variable.Space != ir.Private {
-		return sym.variable
-	}
-	return nil
-}
-
-func (r *reader) addGlobal(decl *ir.Decl) {
-	if earlier := r.globals[decl.Var]; earlier != nil {
-		earlier.Init = decl.Init
-		return
-	}
-	r.globals[decl.Var] = decl
-	r.unit.Globals = append(r.unit.Globals, decl)
-}
-
-func (r *reader) defineVariable(v *ir.Var) *symbol {
-	if earlier := r.scope.symbols[v.Name]; earlier != nil && earlier.variable != nil && earlier.variable != v {
-		r.fail(v.Pos, "%s is already declared on line %d", v.Name, earlier.variable.Line)
-	}
-	sym := &symbol{variable: v}
-	r.scope.define(v.Name, sym)
-	return sym
-}
-
-func (r *reader) initialValue(v *ir.Var, initializer *cc.Initializer) ir.Expr {
-	if v.Reference && initializer.AssignmentExpression != nil {
-		return r.bindReference(r.expr(initializer.AssignmentExpression), v.Type)
-	}
-	value := r.initializer(v.Type, initializer)
-	if isUnsized(v.Type) {
-		v.Type = value.Type()
-	}
-	return value
-}
-
-// bindReference returns the pointer of type t that stands for a C++ reference to x.
-func (r *reader) bindReference(x ir.Expr, t *ir.Type) ir.Expr {
-	if !isPlace(x) || !x.Type().Equal(t.Elem) {
-		r.failWithHint(x.Position(), "Put the value in a variable of that type first.",
-			"a reference to %s can only be bound to a variable or an element of that type", t.Elem)
-	}
-	return ir.Coerce(addressOf(x), t)
+	return candidates[slices.IndexFunc(candidates, func(t qtype) bool {
+		return t.low.Wrap(least) == least && t.low.Wrap(most) == most && (least >= 0 || !t.low.Unsigned)
+	})]
 }

@@ -1,261 +1,491 @@
 package cfront
 
 import (
-	"slices"
+	"strings"
 
-	"modernc.org/cc/v4"
-
+	"loopbook/internal/cfront/lex"
 	"loopbook/internal/ir"
 )
 
-func (r *reader) expr(node cc.ExpressionNode) ir.Expr {
+// marked records that v is the tokens from first up to the cursor.
+func (r *reader) marked(v value, first int) value {
+	if v.x != nil {
+		r.spelt(v.x, first)
+	}
+	if v.constant != nil {
+		r.spelt(v.constant, first)
+	}
+	return v
+}
+
+// sometimes reads an operand that may not be evaluated, or not first.
+func (r *reader) sometimes(read func() value) value {
+	outer := r.conditional
+	r.conditional = true
+	v := read()
+	r.conditional = outer
+	return v
+}
+
+func (r *reader) expression() value {
+	first, v := r.at, r.assignment()
+	for count := 0; r.is(","); count++ {
+		at := r.at
+		if r.at++; count > maxDepth {
+			r.tooDeep()
+		}
+		v = r.marked(r.operate(",", v, r.sometimes(r.assignment), at), first)
+	}
+	return v
+}
+
+// operatorAt returns the operator at the cursor, and how many tokens it has.
+func (r *reader) operatorAt() (text string, length int) {
+	switch token := r.Token(r.at); {
+	case token.Kind != lex.Punct, r.inAngles && token.Text == ">", token.Text == "<<" && r.At(r.at+1) == "<":
+		return "", 0
+	case token.Joined:
+		return token.Text + r.At(r.at+1), 2
+	default:
+		return token.Text, 1
+	}
+}
+
+func isAssignment(operator string) bool {
+	return strings.HasSuffix(operator, "=") && precedences[operator] == 0
+}
+
+func (r *reader) assignment() value {
 	r.descend()
 	defer r.ascend()
-	switch e := node.(type) {
-	case *cc.PrimaryExpression:
-		return r.primary(e)
-	case *cc.PostfixExpression:
-		return r.postfix(e, r.expr)
-	case *cc.UnaryExpression:
-		return r.unary(e)
-	case *cc.CastExpression:
-		return r.cast(e)
-	case *cc.ConditionalExpression:
-		return r.conditional(e)
-	case *cc.AssignmentExpression:
-		return r.assignment(e)
-	case *cc.ConstantExpression:
-		return r.expr(e.ConditionalExpression)
-	case *cc.ExpressionList:
-		x := r.expr(e.AssignmentExpression)
-		if e.ExpressionList == nil {
-			return x
+	if r.is("throw") && r.CPlusPlus {
+		return r.throw()
+	}
+	first, v := r.at, r.conditionalExpression()
+	operator, length := r.operatorAt()
+	if !isAssignment(operator) {
+		return v
+	}
+	at := r.at
+	r.at += length
+	return r.marked(r.operate(operator, v, r.clause(), at), first)
+}
+
+// throw stops the program, since nothing catches here.
+func (r *reader) throw() value {
+	at := r.at
+	for r.at++; !r.Closes(r.at) && !r.is(";") && !r.is(":"); {
+		r.at = r.After(r.at)
+	}
+	return rvalue(ir.CallBuiltin(r.Language, "abort", nil, r.pos(at)), voidType)
+}
+
+func (r *reader) conditionalExpression() value {
+	first, cond := r.at, r.binary(1)
+	at := r.at
+	if !r.accept("?") {
+		return cond
+	}
+	if r.is(":") { // GNU's a ?: b
+		if cond = r.loaded(cond, at); ir.HasEffects(cond.x) {
+			kept := ir.NewRef(r.temporary(cond.x.Type(), at))
+			r.at++
+			return r.choose(rvalue(ir.NewAssign(ir.NoOp, kept, cond.x), cond.t), rvalue(copied(kept), cond.t), r.sometimes(r.assignment), at)
 		}
-		return ir.NewBinary(ir.Comma, x, r.expr(e.ExpressionList))
-	default:
-		left, operator, right := binaryParts(node)
-		if operator == nil {
-			r.fail(r.lastPlace, "this expression is not supported")
+	}
+	then, inAngles := cond, r.inAngles
+	if r.inAngles = false; !r.is(":") {
+		then = r.sometimes(r.expression)
+	}
+	r.inAngles = inAngles
+	r.expect(":")
+	return r.marked(r.choose(cond, then, r.sometimes(r.assignment), at), first)
+}
+
+var precedences = map[string]int{
+	"||": 1, "&&": 2, "|": 3, "^": 4, "&": 5, "==": 6, "!=": 6, "<": 7, "<=": 7, ">": 7, ">=": 7,
+	"<<": 8, ">>": 8, "+": 9, "-": 9, "*": 10, "/": 10, "%": 10,
+}
+
+func (r *reader) binary(least int) value {
+	first, v := r.at, r.castExpression()
+	for count := 0; ; count++ {
+		operator, length := r.operatorAt()
+		precedence, at := precedences[operator], r.at
+		if precedence < least {
+			return v
 		}
-		return r.binary(operators[operator.SrcStr()], r.expr(left), r.expr(right), operator)
+		if r.at += length; r.depth+count > maxDepth {
+			r.tooDeep()
+		}
+		right := func() value { return r.binary(precedence + 1) }
+		if precedence <= precedences["&&"] {
+			v = r.operate(operator, v, r.sometimes(right), at)
+		} else {
+			v = r.operate(operator, v, right(), at)
+		}
+		r.marked(v, first)
 	}
 }
 
-func binaryParts(node cc.ExpressionNode) (left cc.ExpressionNode, operator *cc.Token, right cc.ExpressionNode) {
-	switch e := node.(type) {
-	case *cc.MultiplicativeExpression:
-		return e.MultiplicativeExpression, &e.Token, e.CastExpression
-	case *cc.AdditiveExpression:
-		return e.AdditiveExpression, &e.Token, e.MultiplicativeExpression
-	case *cc.ShiftExpression:
-		return e.ShiftExpression, &e.Token, e.AdditiveExpression
-	case *cc.RelationalExpression:
-		return e.RelationalExpression, &e.Token, e.ShiftExpression
-	case *cc.EqualityExpression:
-		return e.EqualityExpression, &e.Token, e.RelationalExpression
-	case *cc.AndExpression:
-		return e.AndExpression, &e.Token, e.EqualityExpression
-	case *cc.ExclusiveOrExpression:
-		return e.ExclusiveOrExpression, &e.Token, e.AndExpression
-	case *cc.InclusiveOrExpression:
-		return e.InclusiveOrExpression, &e.Token, e.ExclusiveOrExpression
-	case *cc.LogicalAndExpression:
-		return e.LogicalAndExpression, &e.Token, e.InclusiveOrExpression
-	case *cc.LogicalOrExpression:
-		return e.LogicalOrExpression, &e.Token, e.LogicalAndExpression
-	default:
-		return nil, nil, nil
+func (r *reader) castExpression() value {
+	r.descend()
+	defer r.ascend()
+	first := r.at
+	if !r.is("(") || !r.startsCast() {
+		return r.marked(r.unary(), first)
 	}
-}
-
-func commaList(e cc.ExpressionNode) []cc.ExpressionNode {
-	list, ok := e.(*cc.ExpressionList)
-	if !ok {
-		return []cc.ExpressionNode{e}
-	}
-	var parts []cc.ExpressionNode
-	for ; list != nil; list = list.ExpressionList {
-		parts = append(parts, list.AssignmentExpression)
-	}
-	return parts
-}
-
-func (r *reader) integer(node cc.ExpressionNode) ir.Expr {
-	x := r.expr(node)
-	if !x.Type().IsInteger() {
-		r.fail(x.Position(), "this must be an integer, but it is a %s", x.Type())
-	}
-	return x
-}
-
-func (r *reader) constant(node cc.ExpressionNode) int64 {
-	x := r.integer(node)
-	n, ok := ir.ConstInt(x)
-	if !ok {
-		r.fail(x.Position(), "this must be a constant")
-	}
-	return n
-}
-
-func (r *reader) condition(node cc.ExpressionNode) ir.Expr {
-	x := ir.Decayed(r.expr(node))
-	if !isScalar(x.Type()) {
-		r.fail(x.Position(), "a condition cannot be a %s", x.Type())
-	}
-	return x
-}
-
-func isScalar(t *ir.Type) bool { return t.IsNumber() || t.Kind == ir.PointerKind }
-
-func (r *reader) primary(e *cc.PrimaryExpression) ir.Expr {
-	switch e.Case {
-	case cc.PrimaryExpressionExpr:
-		return r.expr(e.ExpressionList)
-	case cc.PrimaryExpressionIdent:
-		return r.name(&e.Token, true)
-	case cc.PrimaryExpressionInt:
-		return r.integerLiteral(&e.Token)
-	case cc.PrimaryExpressionFloat:
-		return r.floatLiteral(&e.Token)
-	case cc.PrimaryExpressionChar:
-		return r.charLiteral(&e.Token)
-	case cc.PrimaryExpressionString:
-		return r.stringConstant(r.unquote(&e.Token), r.pos(&e.Token))
-	case cc.PrimaryExpressionStmt:
-		r.failWithHint(r.pos(&e.Token), "Use a function.", "the value of ({ ... }) is not supported")
-	default:
-		r.fail(r.pos(&e.Token), "wide characters and _Generic are not supported")
-	}
-	return nil
-}
-
-// name returns what an identifier stands for. With fold, a constant variable gives its value.
-func (r *reader) name(token *cc.Token, fold bool) ir.Expr {
-	name, pos := token.SrcStr(), r.pos(token)
-	sym := r.lookup(name)
+	var t qtype
+	r.within("(", ")", func() { t = r.typeName() })
 	switch {
-	case sym == nil:
-		return r.predefined(name, pos)
-	case sym.value != nil && (fold || sym.variable == nil):
-		return ir.Placed(sym.value, pos)
-	case sym.variable == nil:
-		r.fail(pos, "%s is not a value; pointers to functions are not supported", name)
-	}
-	ref := &ir.Ref{Typed: ir.Typed{Pos: pos, T: sym.variable.Type}, Var: sym.variable}
-	if sym.variable.Reference {
-		return ir.At(ref, ir.NewInt(0))
-	}
-	return ref
-}
-
-// object reads an expression that is wanted as a place rather than as a value.
-func (r *reader) object(node cc.ExpressionNode) ir.Expr {
-	if e, ok := node.(*cc.PrimaryExpression); ok && e.Case == cc.PrimaryExpressionIdent {
-		return r.name(&e.Token, false)
-	} else if ok && e.Case == cc.PrimaryExpressionExpr {
-		return r.object(e.ExpressionList)
-	}
-	return r.expr(node)
-}
-
-func isPlace(x ir.Expr) bool {
-	switch x := x.(type) {
-	case *ir.Ref, *ir.Index:
-		return true
-	case *ir.Member:
-		return isPlace(x.X)
-	case *ir.Swizzle:
-		return isPlace(x.X)
+	case r.is("{"):
+		return r.postfix(r.marked(r.compoundLiteral(t, first), first), first)
+	case t.kind == vectorKind && r.is("(") && !r.onGPU() && !r.startsCast() && r.findOutside(r.at+1, r.Partner(r.at), ",") >= 0:
+		return r.postfix(r.marked(r.vectorLiteral(t, first), first), first)
 	default:
-		return false
+		return r.marked(r.cast(r.castExpression(), t, false, first), first)
 	}
 }
 
-// postfix reads e, with operand to read what the postfix operator applies to.
-func (r *reader) postfix(e *cc.PostfixExpression, operand func(cc.ExpressionNode) ir.Expr) ir.Expr {
-	switch e.Case {
-	case cc.PostfixExpressionIndex:
-		return r.subscript(operand(e.PostfixExpression), r.expr(e.ExpressionList))
-	case cc.PostfixExpressionCall:
-		return r.call(e)
-	case cc.PostfixExpressionSelect:
-		if launch := r.cudaLaunch(e); launch != nil {
-			return launch
+func (r *reader) startsCast() bool {
+	inAngles := r.inAngles
+	r.inAngles = false
+	isType := r.foldDots(r.at) < 0 && r.isTypeName(r.at+1)
+	r.inAngles = inAngles
+	if after := r.After(r.at); !isType && r.IsName(r.at+1) && r.foldDots(r.at) < 0 && after <= r.at+4 && (r.At(after-2) == "*" || after == r.at+3 && r.IsName(after)) {
+		if name := r.At(r.at + 1); r.lookup(name) == nil {
+			r.failUnknown(r.at+1, name, "unknown type name %s")
 		}
-		return r.selector(operand(e.PostfixExpression), &e.Token2)
-	case cc.PostfixExpressionPSelect:
-		return r.selector(r.dereference(operand(e.PostfixExpression)), &e.Token2)
-	case cc.PostfixExpressionInc, cc.PostfixExpressionDec:
-		step := r.increment(r.object(e.PostfixExpression), &e.Token)
-		step.Postfix = true
-		return step
-	case cc.PostfixExpressionComplit:
-		return r.braced(r.typeName(e.TypeName).Type, e.InitializerList, r.pos(&e.Token))
+	}
+	return isType
+}
+
+// compoundLiteral reads the braces of (T){...}.
+func (r *reader) compoundLiteral(t qtype, at int) value {
+	x := r.braced(t, r.clause().list)
+	if t.isUnsized() {
+		t = arrayOf(t.element(), ir.NewInt(x.Type().Len))
+	}
+	return rvalue(x, t)
+}
+
+func (r *reader) unary() value {
+	at := r.at
+	if r.Token(at).Kind == lex.Word || r.Token(at).Kind == lex.Number {
+		return r.postfix(r.marked(r.primary(), at), at)
+	}
+	switch operator := r.peek(); operator {
+	case "++", "--", "&", "*", "+", "-", "~", "!":
+		r.at++
+		v := r.prefix(operator, r.castExpression(), at)
+		if _, constructed := r.constructions[v.x]; v.x != nil && !constructed {
+			v.x = ir.Placed(v.x, r.pos(at))
+		}
+		return v
+	case "__extension__":
+		r.at++
+		return r.castExpression()
+	case "sizeof", "alignof":
+		return r.measure()
+	case "noexcept":
+		r.at = r.After(at + 1)
+		return truthValue(true)
+	case "::":
+		if r.At(at+1) == "new" || r.At(at+1) == "delete" {
+			r.at++
+			return r.unary()
+		}
+	case "new":
+		return r.newExpression()
+	case "delete":
+		return r.deleteExpression()
+	}
+	return r.postfix(r.marked(r.primary(), at), at)
+}
+
+// measure reads sizeof or alignof.
+func (r *reader) measure() value {
+	at := r.at
+	isSize := r.next() == "sizeof"
+	placed := func(x ir.Expr) value { return rvalue(ir.Placed(x, r.pos(at)), ulongType) }
+	if r.accept("...") {
+		pack := r.packNamed(r.At(r.at + 1))
+		if pack == nil || r.deducing {
+			r.fail(at, "%s is not a pack", r.At(r.at+1))
+		}
+		r.at = r.After(r.at)
+		return placed(ir.IntOf(ir.Uint64, int64(len(pack.pack))))
+	}
+	var t qtype
+	if r.is("(") && r.At(r.After(r.at)) != "{" && r.startsCast() {
+		r.within("(", ")", func() { t = r.typeName().referent() })
+	} else {
+		t = r.unevaluatedValue(r.castExpression).t
+	}
+	if r.require(t, at); !isSize {
+		return placed(ir.IntOf(ir.Uint64, r.alignOf(t, at)))
+	}
+	return placed(sizeOf(t.low))
+}
+
+func sizeOf(t *ir.Type) ir.Expr {
+	if t.Size() >= 0 || t.Len < 0 && t.Extent == nil {
+		return ir.IntOf(ir.Uint64, max(t.Size(), 0))
+	}
+	extents, _ := t.Dims()
+	return ir.NewBinary(ir.Mul, extents[0], sizeOf(t.Elem))
+}
+
+func (r *reader) primary() value {
+	at, token := r.at, r.Token(r.at)
+	switch token.Kind {
+	case lex.Number:
+		return r.number()
+	case lex.Char:
+		return r.character()
+	case lex.String:
+		return r.stringValue(r.text(), at)
+	}
+	switch word := token.Text; {
+	case word == "(":
+		return r.parenthesized()
+	case word == "[" && r.CPlusPlus:
+		return r.lambda()
+	case token.Kind != lex.Keyword && !r.startsName(at):
+	case r.startsName(at):
+		if v, ok := r.intrinsic(); ok {
+			return v
+		}
+		if r.CPlusPlus && r.afterType(at) != 0 {
+			return r.functionalCast()
+		}
+		return r.nameValue(r.name())
+	case word == "true" || word == "false":
+		v := truthValue(r.next() == "true")
+		return rvalue(ir.Placed(v.x, r.pos(at)), v.t)
+	case word == "nullptr":
+		r.at++
+		return rvalue(ir.Placed(ir.NewInt(0), r.pos(at)), nullType)
+	case word == "this":
+		r.at++
+		return r.this(at)
+	case word == "_Generic":
+		return r.genericSelection()
+	case strings.HasSuffix(word, "_cast"):
+		return r.namedCast()
+	case r.CPlusPlus && r.afterType(at) != 0:
+		return r.functionalCast()
+	}
+	r.unexpected("an expression")
+	return value{}
+}
+
+func (r *reader) parenthesized() (v value) {
+	if dots := r.foldDots(r.at); dots >= 0 {
+		return r.fold(dots)
+	}
+	r.within("(", ")", func() {
+		if r.is("{") {
+			v = r.statementExpression()
+		} else {
+			v = r.expression()
+		}
+	})
+	v.declared = qtype{}
+	return v
+}
+
+// functionalCast reads T(x), T() and T{...}.
+func (r *reader) functionalCast() value {
+	at := r.at
+	t := r.specifiers(r.afterType(at)).qtype
+	if t.ctype == nil || !r.is("(") && !r.is("{") {
+		r.at = at
+		r.unexpected("an expression")
+	}
+	init := r.initializerAt()
+	switch {
+	case len(init.args) == 1 && init.args[0].list == nil:
+		return r.cast(init.args[0], t, false, at)
+	case t.kind == voidKind:
+		return nothing()
 	default:
-		return operand(e.PrimaryExpression)
+		return resultValue(r.initialized(t, init), t)
 	}
 }
 
-// cudaLaunch reads threadIdx.x and its kin, and returns nil for anything else.
-func (r *reader) cudaLaunch(e *cc.PostfixExpression) ir.Expr {
-	base, ok := e.PostfixExpression.(*cc.PrimaryExpression)
-	if !ok || r.language < ir.CUDA {
-		return nil
+func (r *reader) namedCast() value {
+	at, word := r.at, r.next()
+	if word == "dynamic_cast" {
+		r.fail(at, "dynamic_cast is not supported")
 	}
-	query, dim := slices.Index(ir.CUDAQueries, base.Token.SrcStr()), slices.Index([]string{"x", "y", "z"}, e.Token2.SrcStr())
-	if query < 0 || dim < 0 || r.lookup(base.Token.SrcStr()) != nil {
-		return nil
-	}
-	return &ir.Launch{Typed: ir.Typed{Pos: r.pos(&base.Token), T: ir.Uint32}, Query: ir.Query(query), Dim: dim}
+	r.expect("<")
+	t := r.typeName()
+	r.expect(">")
+	var v value
+	r.within("(", ")", func() { v = r.expression() })
+	return r.cast(v, t, word == "reinterpret_cast", at)
 }
 
-func (r *reader) subscript(base, index ir.Expr) ir.Expr {
-	if index.Type().IsIndexable() {
-		base, index = index, base
-	}
-	switch t := base.Type(); {
-	case !index.Type().IsInteger():
-		r.fail(index.Position(), "a subscript must be an integer, but this is a %s", index.Type())
-	case t.Kind == ir.VectorKind:
-		return r.vectorLane(base, index)
-	case !t.IsIndexable() || t.Elem == ir.Void:
-		r.fail(base.Position(), "%s is a %s, which has no elements", ir.Text(base), t)
-	}
-	return ir.At(base, index)
+func (r *reader) genericSelection() (v value) {
+	at := r.at
+	r.at++
+	r.within("(", ")", func() {
+		t, chosen := r.unevaluatedValue(r.assignment).t.decayed(), 0
+		for r.accept(",") {
+			isDefault := r.accept("default")
+			if matches := !isDefault && same(r.typeName(), t); matches || isDefault && chosen == 0 {
+				chosen = r.at + 1
+			}
+			r.at = r.elementEnd(r.at)
+		}
+		if chosen == 0 {
+			r.fail(at, "_Generic has no case for a %s", t)
+		}
+		r.visit(chosen, r.scope, func() { v = r.assignment() })
+	})
+	return v
 }
 
-// dereference returns *x as a subscript, in the plainest form.
-func (r *reader) dereference(x ir.Expr) ir.Expr {
-	if sum, ok := x.(*ir.Binary); ok && sum.Op == ir.Add && sum.T.Kind == ir.PointerKind {
-		return r.subscript(undecayed(sum.X), sum.Y)
+func (r *reader) this(at int) value {
+	sym := r.lookup("this")
+	if sym == nil {
+		if c := r.enclosingClass(); c != nil && r.unevaluated {
+			return rvalue(ir.Convert(ir.NewInt(0), pointerTo(c.t).low), pointerTo(c.t))
+		}
+		r.fail(at, "there is no object here")
 	}
-	if address, ok := x.(*ir.Address); ok {
-		return address.X
-	}
-	if !x.Type().IsIndexable() {
-		r.fail(x.Position(), "%s is a %s, not a pointer", ir.Text(x), x.Type())
-	}
-	return r.subscript(x, ir.NewInt(0))
+	v := r.variableValue(sym, at)
+	return rvalue(v.x, v.t.plain())
 }
 
-func undecayed(x ir.Expr) ir.Expr {
-	if cast, ok := x.(*ir.Cast); ok && cast.Implicit && cast.X.Type().Kind == ir.ArrayKind {
-		return cast.X
-	}
-	return x
+// self returns *this.
+func (r *reader) self(at int) value {
+	this := r.this(at)
+	return value{x: dereferenced(this.x), t: this.t.elem, category: lvalue}
 }
 
-func (r *reader) selector(x ir.Expr, field *cc.Token) ir.Expr {
-	name := field.SrcStr()
-	if x.Type().Kind == ir.VectorKind {
-		return r.swizzle(x, name, r.pos(field))
+func (r *reader) nameValue(n named) value {
+	at := n.start
+	switch {
+	case n.symbol == nil:
+		return r.undeclared(n)
+	case n.functions != nil:
+		c := &callee{text: n.text, at: at, functions: n.functions, args: n.args, hasArgs: n.hasArgs, qualified: n.qualifier != nil, err: n.err}
+		if n.functions[0].isMember() && (r.lookup("this") != nil || r.unevaluated && r.enclosingClass() != nil) {
+			if self := r.self(at); self.t.class.derivesFrom(n.functions[0].home.class) >= 0 {
+				c.object = &self
+			}
+		}
+		return value{t: notValue, callee: c}
+	case n.fieldOf != nil && r.unevaluated && r.lookup("this") == nil:
+		return r.field(resultValue(ir.Convert(ir.NewInt(0), pointerTo(n.fieldOf.t).low), referenceTo(n.fieldOf.t, false)), n.fieldOf, n.text, at)
+	case n.fieldOf != nil:
+		return r.field(r.self(at), n.fieldOf, n.text, at)
+	case n.variable == nil && n.constant == nil && n.alias == nil:
+		r.fail(at, "%s is not a value", r.words(at, r.at))
+	case n.owner != nil && n.owner != r.body && n.constant == nil && !r.unevaluated && r.constants[n.variable] == nil && r.body.function != nil:
+		r.fail(at, "%s belongs to another function, and is not captured", n.text)
 	}
-	if x.Type().Kind == ir.OpaqueKind {
-		r.lookup(tagPrefix + x.Type().Name) // repeats the refusal of its definition, if there was one
+	if n.variable != nil && n.t.kind == arrayKind && n.t.isUnsized() {
+		r.require(n.t, at)
 	}
-	member := r.member(x, name)
-	if member == nil {
-		r.fail(r.pos(field), "a %s has no field %s", x.Type(), name)
+	return r.variableValue(n.symbol, at)
+}
+
+func (r *reader) undeclared(n named) value {
+	if v, ok := r.predefinedValue(n.text, n.start); ok && (n.qualifier == nil || n.qualifier.parent == r.library) {
+		return v
 	}
-	return member
+	qualified := n.qualifier != nil && n.qualifier != r.global && n.qualifier != r.library
+	if qualified && (n.qualifier.class != nil || n.qualifier.prefix != "std::" || !r.isBuiltin(n.text)) {
+		r.failUnknown(n.start, r.words(n.start, r.at), "%s is not declared")
+	}
+	if !r.is("(") && !r.isBuiltin(n.text) {
+		r.failUnknown(n.start, n.text, "%s is not declared")
+	}
+	return value{t: notValue, callee: &callee{text: n.text, at: n.start, qualified: n.qualifier != nil}}
+}
+
+func (r *reader) postfix(v value, first int) value {
+	for count := 0; ; count++ {
+		at := r.at
+		if r.depth+count > maxDepth {
+			r.tooDeep()
+		}
+		switch r.peek() {
+		case "[":
+			var index value
+			r.within("[", "]", func() { index = r.expression() })
+			v = r.indexOperator(v, index, first)
+		case "(":
+			v = r.call(v, first)
+		case ".":
+			r.at++
+			v = r.selector(v, first)
+		case "->":
+			r.at++
+			v = r.selector(r.arrow(v, at), first)
+		case "++", "--":
+			v = r.increment(r.next(), v, true, at)
+		case "<<":
+			if r.At(at+1) != "<" {
+				return v
+			}
+			v = r.launch(v, first)
+		default:
+			return v
+		}
+		r.marked(v, first)
+	}
+}
+
+func (r *reader) arrow(v value, at int) value {
+	for range maxTemplateDepth {
+		inner, ok := r.overloaded("->", v, nil, at)
+		if !ok {
+			break
+		}
+		v = inner
+	}
+	return r.dereference(v, at)
+}
+
+// selector reads the name after a dot.
+func (r *reader) selector(object value, first int) value {
+	at := r.at
+	switch {
+	case r.CPlusPlus && r.accept("~"):
+		r.specifiers(r.afterType(r.at))
+		r.argumentList()
+		if x := r.destruction(object, at); x != nil {
+			return rvalue(x, voidType)
+		}
+		return r.cast(object, voidType, false, at)
+	case object.t.kind == vectorKind:
+		return r.swizzle(object, r.next(), at)
+	case object.t.kind != classKind:
+		r.fail(at, "a %s has no field %s", object.t.plain(), r.peek())
+	}
+	r.require(object.t, at)
+	n := named{start: at, qualifier: object.t.class.scope}
+	qualified := r.At(at+1) == "::"
+	if qualified {
+		n = r.name()
+	} else {
+		r.component(&n)
+	}
+	switch {
+	case n.symbol == nil || n.isType():
+		r.fail(at, "a %s has no field %s", object.t.plain(), n.text)
+	case n.fieldOf != nil:
+		return r.field(object, n.fieldOf, n.text, first)
+	case n.functions != nil:
+		c := &callee{text: n.text, at: first, functions: n.functions, args: n.args, hasArgs: n.hasArgs, object: &object, qualified: qualified, err: n.err}
+		return value{t: notValue, callee: c}
+	}
+	if v := r.nameValue(n); !ir.HasEffects(object.x) {
+		return v
+	}
+	return r.comma(object, r.nameValue(n))
 }

@@ -3,150 +3,447 @@ package cfront
 import (
 	"slices"
 	"strconv"
+	"strings"
 
-	"modernc.org/cc/v4"
-
+	"loopbook/internal/cfront/lex"
+	"loopbook/internal/cfront/outline"
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
-// A function is a prototype, or a definition whose body is read once something needs it.
+// A function is declared when its name is looked up, and its body is read once something needs it.
 type function struct {
 	*ir.Func
 	*signature
-	body    *cc.CompoundStatement
-	needed  bool
-	callees []*function
-	err     error
+	t      qtype
+	result qtype
+	key    string // its name in its scope
+	home   *scope
+	class  *class // of *this, or nil
+
+	definition *outline.Declaration // nil without a body
+	implicit   func() *ir.Block     // makes the body of a member that the compiler writes
+
+	generic  *template // it is a template, and has no signature
+	template *function // that it is an instance of
+	args     []argument
+
+	host, constexpr, explicit, deleted, defaulted, virtual, overloadable bool
+
+	site            int
+	needed, started bool
+	searched        bool // for a definition elsewhere
+	inline          ir.Expr
+	err             *diag.Error
 }
 
-func (r *reader) declareFunction(definition *cc.FunctionDefinition) {
-	var f *function
-	var s *specifiers
-	err := r.attempt(func() {
-		s = r.specifiers(definition.DeclarationSpecifiers)
-		d := r.declare(s.qualified, definition.Declarator)
-		if d.signature == nil {
-			r.fail(d.pos, "%s has a body but no parameter list", d.name)
-		}
-		if d.reference {
-			r.failWithHint(d.pos, "Return a pointer.", "returning a reference is not supported")
-		}
-		if f = r.prototype(s, d); f.body != nil {
-			r.fail(d.pos, "%s is already defined on line %d", d.name, f.Line)
-		}
-		f.Pos, f.Params, f.signature, f.body = d.pos, d.signature.params, d.signature, definition.CompoundStatement
-	})
-	if err != nil {
-		token := definition.Declarator.NameTok()
-		f = &function{Func: &ir.Func{Pos: r.pos(&token), Name: token.SrcStr(), Kernel: s != nil && s.kernel}, err: err}
-		r.scope.define(f.Name, &symbol{err: err})
-	}
-	r.functions = append(r.functions, f)
+// A body is the state of reading one function.
+type body struct {
+	function  *function
+	hoisted   []ir.Stmt
+	statement int       // the first token of the present one
+	returned  ir.Expr   // the operand of the last return, as an object if the result is a reference
+	barrier   ir.Expr   // the call that made the last Barrier
+	cleanups  []ir.Expr // the calls of destructors that leaving the scopes will take
+	jumps     jumps
+	labels    map[string]bool
+	gotos     []int
+	hostState // of host code, which is only scanned for launches
 }
 
-// prototype returns the function that d declares, which an earlier declaration may have introduced.
-func (r *reader) prototype(s *specifiers, d declared) *function {
-	sym := r.lookup(d.name)
-	if sym == nil || sym.overloads == nil {
-		sym = &symbol{}
-		r.scope.define(d.name, sym)
-	}
-	i := slices.IndexFunc(sym.overloads, func(f *function) bool {
-		return r.language == ir.C || slices.EqualFunc(f.params, d.signature.params, sameParameter)
-	})
-	if i < 0 {
-		i = len(sym.overloads)
-		f := &function{Func: &ir.Func{Pos: d.pos, Name: d.name, Params: d.signature.params, Result: d.Type}, signature: d.signature}
-		if i > 0 {
-			f.Name += "_overload" + strconv.Itoa(i)
-		}
-		sym.overloads = append(sym.overloads, f)
-	}
-	f := sym.overloads[i]
-	f.Kernel, f.Static, f.Inline = f.Kernel || s.kernel, f.Static || s.static, f.Inline || s.inline
-	f.Attributes = append(f.Attributes, s.attributes...)
+func (r *reader) genericFunction(t *template) *function {
+	f := &function{Func: &ir.Func{Pos: r.pos(t.Name), Name: t.scope.prefix + t.name}, key: t.name, home: t.scope, generic: t}
+	f.Kernel, f.Library, f.host = r.Contains(t.Start, t.Params, "__global__"), r.bundled(t.Start), r.isHost(t.Declaration)
 	return f
 }
 
-func sameParameter(a, b *ir.Var) bool {
-	return ir.Decayed(ir.NewRef(a)).Type().Equal(ir.Decayed(ir.NewRef(b)).Type())
+// isHost reports whether d is a function of a GPU's language that only the host runs.
+func (r *reader) isHost(d *outline.Declaration) bool {
+	return r.onGPU() && !r.bundled(d.Name) && !slices.ContainsFunc(r.Tokens[d.Start:d.Params], func(t lex.Token) bool {
+		return t.Text == "__device__" || t.Text == "__global__" || t.Text == "constexpr"
+	})
 }
 
-func (r *reader) need(f *function) {
+// functionHead reads an outlined function up to its body.
+func (r *reader) functionHead(p *pending) *function {
+	r.at, r.body.scanning = p.Rest, r.isHost(p.Declaration) && len(p.Names) > 0 && r.launching[p.Names[len(p.Names)-1]]
+	var s *specifiers
+	if err := r.attempt(func() { s = r.specifiers(p.Qualified) }); err != nil && !r.body.scanning {
+		diag.Raise(err)
+	} else if err != nil {
+		s, r.at = &specifiers{qtype: unknownType}, p.Qualified
+	}
+	d := r.declarator(s, ofFunction)
+	if d.signature == nil {
+		r.fail(d.at, "%s has a body but no parameter list", d.name)
+	}
+	f := r.newFunction(s, d)
+	switch {
+	case p.Defines() && r.at != p.Body && r.at != p.Inits && !r.is("try"):
+		if r.IsName(r.at) {
+			r.failUnknown(r.at, r.peek(), "%s is not declared")
+		}
+		r.unexpected("'{'")
+	case p.Defines():
+		f.definition = p.Declaration
+	case r.accept("="):
+		f.deleted, f.defaulted = r.is("delete"), r.is("default")
+	}
+	f.host = f.host && !f.defaulted
+	return f
+}
+
+func (r *reader) newFunction(s *specifiers, d *declared) *function {
+	f := &function{t: d.qtype, result: d.elem, key: d.name, signature: d.signature, home: r.scope}
+	if f.signature == nil { // declared through a typedef
+		f.signature = &signature{scope: newScope(r.scope), variadic: d.qtype.variadic}
+		for _, t := range d.qtype.params {
+			f.params = append(f.params, &parameter{qtype: t, variable: &ir.Var{Name: "unused", Type: t.low, Param: true}})
+		}
+	}
+	c, prefix := r.enclosingClass(), r.scope.prefix
+	if c != nil && s.has["friend"] {
+		prefix = c.scope.enclosingNamespace().prefix
+	} else if c != nil && !s.has["static"] && r.body.function == nil {
+		f.class = c
+	}
+	name := d.name
+	if c != nil {
+		name = strings.NewReplacer(outline.Constructor, c.tag, outline.Destructor, "~"+c.tag).Replace(name)
+	}
+	if name == outline.Conversion {
+		name += f.result.String()
+	}
+	f.Func = &ir.Func{
+		Pos: r.pos(d.at), Name: prefix + name, Result: f.result.low, Attributes: d.ofFunction, Library: r.bundled(d.at),
+		Kernel: s.has["__global__"], Static: s.has["static"] && c == nil, Inline: s.has["inline"],
+	}
+	f.constexpr, f.explicit, f.virtual, f.overloadable = s.has["constexpr"], s.has["explicit"], s.has["virtual"], d.overloadable || r.CPlusPlus
+	f.host = r.onGPU() && !f.Library && !f.Kernel && !f.constexpr && !s.has["__device__"]
+	r.byTree[f.Func] = f
+	return f
+}
+
+// addFunction returns the function that f declares in s, which an earlier declaration may have introduced.
+func (r *reader) addFunction(s *scope, f *function) *function {
+	sym := s.symbols[f.key]
+	if sym == nil || sym.functions == nil {
+		earlier := sym
+		if sym = s.define(f.key, &symbol{at: r.at}); earlier != nil {
+			sym.err = earlier.err
+		}
+	}
+	if f.generic == nil {
+		for _, earlier := range sym.functions {
+			if earlier.generic == nil && earlier.home == f.home && (!f.overloadable && !earlier.overloadable || sameSignature(earlier, f) && earlier.host == f.host) ||
+				earlier.generic == nil && !f.overloadable && !earlier.overloadable {
+				if f.definition != nil && earlier.definition != nil {
+					r.fail(f.definition.Name, "%s is already defined on line %d", f.Name, earlier.Line)
+				}
+				earlier.adopt(f)
+				return earlier
+			}
+		}
+	}
+	sym.functions = append(sym.functions, f)
+	return f
+}
+
+func sameSignature(f, g *function) bool {
+	return slices.EqualFunc(f.t.params, g.t.params, same) && f.object.isConst == g.object.isConst && (f.key != outline.Conversion || same(f.result, g.result))
+}
+
+// adopt adds to f what another declaration of it says.
+func (f *function) adopt(other *function) {
+	f.Kernel, f.Static, f.Inline = f.Kernel || other.Kernel, f.Static || other.Static, f.Inline || other.Inline
+	for _, attribute := range other.Attributes {
+		if _, known := f.Attribute(attribute.Name); !known {
+			f.Attributes = append(slices.Clip(f.Attributes), attribute)
+		}
+	}
+	kept, source := f.signature, other.signature
+	if other.definition != nil || f.unstated && f.definition == nil {
+		kept, source = source, kept
+		f.Pos, f.definition, f.t, f.result, f.Result = other.Pos, other.definition, other.t, other.result, other.Result
+	}
+	for i, param := range kept.params[:min(len(kept.params), len(source.params))] {
+		if param.defaultAt == 0 {
+			param.defaultAt, param.scope = source.params[i].defaultAt, source.params[i].scope
+		}
+	}
+	f.signature, f.defaulted = kept, f.defaulted || other.defaulted
+}
+
+// functionInstance returns the instance of a function template for one argument to each parameter.
+func (r *reader) functionInstance(generic *function, args []argument, at int) *function {
+	t := generic.generic
+	if slices.ContainsFunc(args, argument.isDependent) {
+		r.fail(at, "%s depends on what is being deduced", t.name)
+	}
+	return r.cached(t, args, at, func() *symbol {
+		var f *function
+		r.elsewhere(t.Rest, bind(t.scope, t.params, args), func() { f = t.declare() })
+		f.template, f.args, f.home, f.Instance = generic, args, t.scope, true
+		f.Name += spellArguments(args, false)
+		return &symbol{functions: []*function{f}}
+	}).functions[0]
+}
+
+// isSpecialization reports whether f is declared as template <> void f<int>(int).
+func (f *function) isSpecialization() bool {
+	return f.generic != nil && len(f.generic.params) == 0
+}
+
+// findBody looks for f's body outside the declaration that introduced it.
+func (r *reader) findBody(f *function) {
+	if f.searched {
+		return
+	}
+	f.searched = true
+	if f.template != nil {
+		if sym := f.home.symbols[f.key]; sym != nil {
+			for _, sibling := range sym.functions {
+				r.adoptSibling(f, sibling)
+			}
+		}
+	}
+	if c := f.home.class; c != nil {
+		for _, p := range r.outOfLine[c.tag+"::"+f.key] {
+			if f.definition == nil || len(p.Heads) > 0 && r.At(p.Heads[len(p.Heads)-1]+1) == ">" {
+				r.adoptOutOfLine(f, p, c)
+			}
+		}
+	}
+}
+
+// adoptSibling gives an instance the body of an explicit specialization, or of a later declaration.
+func (r *reader) adoptSibling(f, sibling *function) {
+	t := sibling.generic
+	if t == nil || sibling == f.template || !t.Defines() {
+		return
+	}
+	r.attempt(func() { // one that cannot be read for these arguments is another function
+		var other *function
+		switch {
+		case sibling.isSpecialization():
+			if other = r.functionInstance(sibling, nil, t.Name); !r.specializes(t.pending, other, f) {
+				return
+			}
+		case f.definition == nil && len(t.params) == len(f.args):
+			other = r.functionInstance(sibling, r.completed(t, f.args, t.Name), t.Name)
+		default:
+			return
+		}
+		if sameSignature(f, other) {
+			other.Name = f.Name
+			r.cachedAs(t, other, f)
+			f.adopt(other)
+		}
+	})
+}
+
+// cachedAs makes later uses of the instance other get f.
+func (r *reader) cachedAs(t *template, other, f *function) {
+	if len(t.params) > 0 {
+		t.instances[spellArguments(other.args, true)].functions[0] = f
+	}
+}
+
+// specializes reports whether the explicit specialization or instantiation p, whose head is special, is of f.
+func (r *reader) specializes(p *pending, special, f *function) bool {
+	return r.deduceFromType(f.template, r.writtenArguments(p), special.t, p.Name) == f
+}
+
+func (r *reader) writtenArguments(p *pending) (args []argument) {
+	if p.Specialized && r.At(p.Name+1) == "<" {
+		r.elsewhere(p.Name+1, p.scope, func() { args = r.templateArguments() })
+	}
+	return args
+}
+
+func (r *reader) adoptOutOfLine(f *function, p *pending, c *class) {
+	s := r.scopeOfDefinition(p, c)
+	if s == nil {
+		return
+	}
+	if f.template != nil && len(p.Heads) > 0 {
+		s = bind(s, r.templateHead(p.Heads[len(p.Heads)-1]), f.args)
+	}
+	err := r.attempt(func() {
+		r.elsewhere(p.Rest, s, func() {
+			if other := r.functionHead(p); sameSignature(f, other) && (!p.Specialized || f.template != nil && r.specializes(p, other, f)) {
+				f.adopt(other)
+				p.function = f
+			}
+		})
+	})
+	if f.template == nil && err != nil {
+		p.err = err
+	}
+}
+
+// need notes that f's body is wanted, and reports whether it has one.
+func (r *reader) need(f *function, at int) bool {
+	if r.findBody(f); f.definition == nil && f.implicit == nil {
+		return false
+	}
 	if !f.needed {
 		f.needed = true
-		r.needed = append(r.needed, f)
+		r.place(at)
+		f.site, r.functions = r.site, append(r.functions, f)
+		if key := f.Name + strconv.FormatBool(f.host); !f.Library {
+			if r.nameCounts[key]++; r.nameCounts[key] > 1 {
+				f.Name += "_overload" + strconv.Itoa(r.nameCounts[key]-1)
+			}
+		} else {
+			f.Pos = r.pos(at)
+		}
 	}
+	return true
+}
+
+// synthesize returns a function whose body the caller makes.
+func (r *reader) synthesize(name string, result qtype, at int) *function {
+	f := &function{
+		Func: &ir.Func{Pos: r.pos(at), Name: name, Result: result.low, Static: true, Library: true}, signature: &signature{scope: newScope(r.global)},
+		result: result, t: functionOf(result, nil, false), home: r.library, needed: true, started: true, searched: true, constexpr: true,
+	}
+	r.byTree[f.Func] = f
+	return f
 }
 
 // define reads f's body.
 func (r *reader) define(f *function) {
-	if f.err != nil || r.ctx.Err() != nil {
+	if f.started || !r.need(f, r.at) {
 		return
 	}
+	f.started = true
+	defer func() {
+		if fault := recover(); fault != nil {
+			f.err = fault.(exhausted).err
+			panic(fault)
+		}
+	}()
+	if f.Instance || f.class != nil && f.class.template != nil {
+		f.Instance = true
+		r.enterInstance(r.at)
+		defer r.leaveInstance()
+	}
+	at := f.site
+	if f.definition != nil {
+		at = f.definition.Body
+	}
 	f.err = r.attempt(func() {
-		if f.variadic {
-			r.fail(f.Pos, "functions with a variable number of arguments are not supported")
-		}
-		if f.Kernel && r.language >= ir.CUDA {
-			placeInGlobalMemory(f.Params)
-		}
-		r.scope, r.current, r.breakable, r.loops, r.lastPlace = f.scope, f, 0, 0, f.Pos
-		f.Body = r.blockItems(f.body)
+		r.elsewhere(at, f.signature.scope, func() {
+			r.site, r.body.function, r.body.scanning = f.site, f, f.host
+			r.functionBody(f)
+		})
 	})
 }
 
-// placeInGlobalMemory states what CUDA implies for a kernel's parameters.
-func placeInGlobalMemory(params []*ir.Var) {
-	for _, param := range params {
-		switch param.Type.Kind {
-		case ir.PointerKind:
-			pointer := *param.Type
-			pointer.Space = ir.Global
-			param.Type = &pointer
-		case ir.ArrayKind:
-			param.Space = ir.Global
+func (r *reader) functionBody(f *function) {
+	if f.variadic && !f.host {
+		r.fail(r.at, "functions with a variable number of arguments are not supported")
+	}
+	f.Params = nil
+	if f.class != nil {
+		r.declareThis(f)
+	}
+	for _, param := range f.params {
+		if param.kind != referenceKind && !f.host {
+			r.require(param.qtype, r.at)
+			r.refuseTemporary(param.qtype, r.at)
 		}
+		r.adjustParameter(f, param)
+		f.Params = append(f.Params, param.variable)
+	}
+	for _, sym := range r.scope.symbols {
+		sym.owner = r.body
+	}
+	if !isDependent(f.result) && f.result.kind != referenceKind && !f.host {
+		r.require(f.result, r.at)
+	}
+	var block *ir.Block
+	if f.implicit != nil {
+		block = f.implicit()
+	} else {
+		block = r.writtenBody(f)
+	}
+	if isDependent(f.result) {
+		f.setResult(voidType)
+	}
+	f.Body = block
+	f.inline = r.inlineForm(f)
+}
+
+func (f *function) setResult(t qtype) {
+	f.result, f.Result, f.t = t, t.low, functionOf(t, f.t.params, f.variadic)
+}
+
+func (r *reader) writtenBody(f *function) *ir.Block {
+	var first []ir.Stmt
+	if f.key == outline.Constructor {
+		first = r.memberInitializers(f, f.definition.Inits)
+	}
+	block := r.compound()
+	if block.Stmts = append(first, block.Stmts...); f.Name == "main" && f.result.low == ir.Int32 && r.CPlusPlus {
+		if last := len(block.Stmts) - 1; last < 0 || !is[*ir.Return](block.Stmts[last]) {
+			block.Stmts = append(block.Stmts, &ir.Return{Pos: r.pos(r.at - 1), Value: ir.NewInt(0)})
+		}
+	}
+	for _, at := range r.body.gotos {
+		if !r.body.labels[r.At(at)] {
+			r.fail(at, "label undefined: %s", r.At(at))
+		}
+	}
+	r.finishScan()
+	return block
+}
+
+func is[T ir.Node](n ir.Node) bool {
+	_, ok := n.(T)
+	return ok
+}
+
+func (r *reader) declareThis(f *function) {
+	r.require(f.class.t, r.at)
+	t := pointerTo(f.class.t.with(f.object))
+	this := &ir.Var{Pos: f.Pos, Name: "self", Type: t.low, Param: true, Reference: true}
+	if f.Params = append(f.Params, this); f.class.closure {
+		r.declareCaptures(f, this)
+	} else {
+		r.scope.define("this", &symbol{variable: this, t: t})
 	}
 }
 
-// overload returns the function among candidates that args fit best.
-func (r *reader) overload(candidates []*function, args []ir.Expr, pos ir.Pos) *function {
-	var best *function
-	bestFit, tied := -1, false
-	for _, f := range candidates {
-		if fit := fitOf(f, args); fit > bestFit {
-			best, bestFit, tied = f, fit, false
-		} else if fit == bestFit {
-			tied = true
-		}
+// adjustParameter states what CUDA implies for a kernel's parameters, and makes a pointer of an array
+// that the body moves.
+func (r *reader) adjustParameter(f *function, param *parameter) {
+	v := param.variable
+	if v.Type.Kind == ir.ArrayKind && f.definition != nil && r.seemsAssigned(v.Name, f.definition.Body) {
+		v.Type, v.Const, v.Volatile, v.Space = param.low, false, false, ir.Private
 	}
-	if best != nil && tied {
-		r.failWithHint(pos, "Cast the arguments to the types of the one that you mean.", "this call fits several functions equally well")
+	if !f.Kernel || !r.onGPU() {
+		return
 	}
-	return best
+	switch v.Type.Kind {
+	case ir.PointerKind:
+		pointer := *v.Type
+		pointer.Space = ir.Global
+		v.Type = &pointer
+	case ir.ArrayKind:
+		v.Space = ir.Global
+	}
 }
 
-// fitOf scores how well args fit f's parameters, and is negative if they do not.
-func fitOf(f *function, args []ir.Expr) int {
-	if len(args) != len(f.params) && (!f.variadic || len(args) < len(f.params)) {
-		return -1
-	}
-	fit := 0
-	for i, param := range f.params {
-		want, have := ir.Decayed(ir.NewRef(param)).Type(), ir.Decayed(args[i]).Type()
-		if param.Reference {
-			want = want.Elem
-		}
-		switch {
-		case want.Equal(have):
-			fit += 3
-		case want.Kind == ir.PointerKind && have.Kind == ir.PointerKind && want.Elem.Equal(have.Elem),
-			want == ir.Promoted(have), want == ir.Float64 && have.IsFloat():
-			fit += 2
-		case !assignable(have, want):
-			return -1
+var assigningOperators = outline.Set("= += -= ++ --")
+
+func (r *reader) seemsAssigned(name string, body int) bool {
+	for i := body; i < r.Partner(body); i++ {
+		if before := r.At(i - 1); r.At(i) == name && before != "." && before != "->" &&
+			(assigningOperators[r.At(i+1)] && (before != "*" || r.At(i + 1)[0] != '=') || (before == "++" || before == "--") && r.At(i+1) != "[") {
+			return true
 		}
 	}
-	return fit
+	return false
 }

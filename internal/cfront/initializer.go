@@ -1,7 +1,7 @@
 package cfront
 
 import (
-	"modernc.org/cc/v4"
+	"slices"
 
 	"loopbook/internal/ir"
 )
@@ -9,188 +9,364 @@ import (
 // maxInitialized bounds the index that a designator may name.
 const maxInitialized = 1 << 22
 
-// initializer returns the value of type t that initializer gives. For an array without an extent,
-// the value's type has the extent.
-func (r *reader) initializer(t *ir.Type, initializer *cc.Initializer) ir.Expr {
-	if initializer.Case == cc.InitializerExpr {
-		return r.wholeValue(t, r.expr(initializer.AssignmentExpression))
-	}
-	return r.braced(t, initializer.InitializerList, r.pos(&initializer.Token))
+// A list is what stands in braces, before a type gives it a meaning.
+type list struct {
+	at    int
+	items []item
 }
 
-func (r *reader) wholeValue(t *ir.Type, value ir.Expr) ir.Expr {
-	text, ok := value.(*ir.String)
-	if !ok || !isCharArray(t) {
-		return r.assigned(value, t)
+type item struct {
+	value
+	at          int
+	designators []designator
+}
+
+// A designator is .name, or [first ... last].
+type designator struct {
+	name        string
+	first, last int64
+}
+
+// clause reads an expression or a list.
+func (r *reader) clause() value {
+	if !r.is("{") {
+		return r.assignment()
 	}
-	array := &ir.Compose{Typed: ir.Typed{Pos: text.Pos, T: t}}
-	for _, b := range []byte(text.Value + "\x00") {
-		array.Parts = append(array.Parts, ir.IntOf(t.Elem, int64(b)))
+	r.descend()
+	defer r.ascend()
+	l := &list{at: r.at}
+	r.within("{", "}", func() {
+		for !r.is("}") {
+			r.eachElement(func() {
+				at, designators := r.at, r.designators()
+				l.items = append(l.items, item{r.clause(), at, designators})
+			})
+			if !r.accept(",") {
+				break
+			}
+		}
+	})
+	return value{t: notValue, list: l}
+}
+
+func (r *reader) designators() (list []designator) {
+	for {
+		switch after := r.At(r.After(r.at)); {
+		case r.accept("."):
+			list = append(list, designator{name: r.next()})
+		case r.is("[") && (!r.CPlusPlus || after == "="):
+			r.within("[", "]", func() {
+				first := r.integerConstant()
+				if list = append(list, designator{first: first, last: first}); r.accept("...") {
+					list[len(list)-1].last = r.integerConstant()
+				}
+			})
+		default:
+			if list != nil {
+				r.accept("=")
+			}
+			return list
+		}
 	}
-	if t.Len >= 0 {
-		array.Parts = array.Parts[:min(int64(len(array.Parts)), t.Len)]
+}
+
+// initialized returns the value of type t that init gives. For an array without an extent, the value's
+// type has the extent.
+func (r *reader) initialized(t qtype, init initializer) ir.Expr {
+	switch args := init.args; {
+	case t.kind == classKind && r.CPlusPlus:
+		return r.construct(t, init)
+	case len(args) == 0:
+		r.require(t, init.at)
+		return zeroOf(t.low, r.pos(init.at))
+	case len(args) > 1 && t.kind == vectorKind:
+		return r.composeVector(t, args, init.at)
+	case len(args) > 1:
+		r.fail(init.at, "too many values for a %s", t.plain())
+	case init.direct && args[0].t.kind == classKind && t.kind != referenceKind:
+		return r.cast(args[0], t, false, init.at).x
+	}
+	return r.wholeValue(t, init.args[0], init.at)
+}
+
+func isText(t qtype, v value) bool {
+	return t.kind == arrayKind && t.elem.kind == intKind && t.elem.low.Bits == 8 && v.t.kind == arrayKind && is[*ir.String](v.x)
+}
+
+func (r *reader) wholeValue(t qtype, v value, at int) ir.Expr {
+	if !isText(t, v) {
+		return r.converted(v, t, at)
+	}
+	array := &ir.Compose{Typed: ir.Typed{Pos: v.x.Position(), T: t.low}}
+	for _, b := range []byte(v.x.(*ir.String).Value + "\x00") {
+		array.Parts = append(array.Parts, ir.IntOf(t.low.Elem, int64(b)))
+	}
+	if t.low.Len >= 0 {
+		array.Parts = array.Parts[:min(int64(len(array.Parts)), t.low.Len)]
 	}
 	return sized(array)
 }
 
-func isCharArray(t *ir.Type) bool { return t.Kind == ir.ArrayKind && t.Elem.Bits == 8 }
-
 func sized(array *ir.Compose) ir.Expr {
-	if isUnsized(array.T) {
+	if array.T.Kind == ir.ArrayKind && array.T.Len < 0 {
 		array.T = ir.ArrayOf(array.T.Elem, ir.NewInt(int64(len(array.Parts))))
 	}
 	return array
 }
 
-func hasParts(t *ir.Type) bool {
-	return t.Kind == ir.ArrayKind || t.Kind == ir.StructKind || t.Kind == ir.VectorKind
+func isInitializerList(t qtype) bool {
+	return t.class != nil && t.class.bundled && t.class.tag == "initializer_list"
 }
 
-// A cursor is the next part to fill in one object. A stack of them follows C's rule that inner
-// braces may be left out.
-type cursor struct {
+func (r *reader) initializerListOf(elem qtype, at int) qtype {
+	return r.instance(r.member(r.library.symbols["std"].namespace, "initializer_list").template, []argument{{t: elem}}, at).typedef
+}
+
+func (l *list) values() (values []value) {
+	for _, it := range l.items {
+		values = append(values, it.value)
+	}
+	return values
+}
+
+// braced returns the value of type t that l gives.
+func (r *reader) braced(t qtype, l *list) ir.Expr {
+	r.require(t.referent(), l.at)
+	single := len(l.items) == 1 && l.items[0].designators == nil
+	switch {
+	case t.kind == arrayKind && t.low.Extent != nil:
+		r.fail(l.at, "an array of variable length cannot have an initializer")
+	case isInitializerList(t) && (!single || !alike(l.items[0].t, t)):
+		return r.initializerList(t, l)
+	case single && (isText(t, l.items[0].value) || t.kind != arrayKind && alike(l.items[0].t, t)):
+		return r.wholeValue(t, l.items[0].value, l.at)
+	case t.kind == classKind && !r.isAggregate(t.class):
+		return r.constructFromList(t, l)
+	case t.kind == vectorKind && r.Language == ir.OpenCL:
+		return r.composeVector(t, l.values(), l.at)
+	case t.kind == arrayKind || t.kind == classKind || t.kind == vectorKind:
+		return r.aggregate(t, l)
+	case t.kind == enumKind && single:
+		return r.cast(l.items[0].value, t, false, l.at).x
+	}
+	return r.initialized(t, initializer{args: l.values(), given: true, at: l.at})
+}
+
+func (r *reader) initializerList(t qtype, l *list) ir.Expr {
+	count := int64(len(l.items))
+	whole := &ir.Compose{Typed: ir.Typed{Pos: r.pos(l.at), T: t.low}}
+	if count > 0 {
+		array := arrayOf(t.class.args[0].t, ir.NewInt(count))
+		x := r.aggregate(array, l)
+		var first ir.Expr
+		if r.conditional {
+			first = ir.Convert(r.addressOf(rvalue(x, array)), t.low.Fields[0].Type)
+		} else {
+			first = ir.Coerce(r.hoistedValue(x, l.at), t.low.Fields[0].Type)
+			r.constants[ir.Root(first)] = x
+		}
+		whole.Parts = []ir.Expr{first, ir.IntOf(ir.Uint64, count)}
+	}
+	return whole
+}
+
+func (r *reader) constructFromList(t qtype, l *list) ir.Expr {
+	all := r.constructors(t.class, l.at)
+	all.functions = slices.DeleteFunc(all.functions, func(f *function) bool {
+		return f.generic != nil || len(f.params) == 0 || !isInitializerList(f.params[0].referent())
+	})
+	whole := []value{{t: notValue, list: l}}
+	if best, _ := r.resolve(all, whole); best != nil && len(l.items) > 0 {
+		return r.constructWith(best.function, whole, false, l.at)
+	}
+	if len(l.items) == 1 && l.items[0].list != nil {
+		if best, _ := r.resolve(r.constructors(t.class, l.at), l.values()); best != nil {
+			return r.constructWith(best.function, l.values(), false, l.at)
+		}
+	}
+	return r.construct(t, initializer{args: l.values(), given: true, direct: true, at: l.at})
+}
+
+// A part is the next one to fill in one object. A stack of them follows C's rule that inner braces may be
+// left out.
+type part struct {
+	t      qtype
 	object *ir.Compose
 	next   int
 }
 
-func (c *cursor) full() bool {
-	t := c.object.T
-	if t.Kind == ir.StructKind {
-		return c.next >= len(t.Fields)
+func (p *part) full() bool {
+	if p.t.kind == classKind {
+		return p.next >= len(p.t.class.fields)
 	}
-	return t.Len >= 0 && int64(c.next) >= t.Len
+	return p.t.low.Len >= 0 && int64(p.next) >= p.t.low.Len
 }
 
-func (c *cursor) partType() *ir.Type { return ir.PartType(c.object.T, c.next) }
+func (p *part) nextType() qtype {
+	if p.t.kind == classKind {
+		return p.t.class.fields[p.next].qtype
+	}
+	return p.t.elem
+}
 
-func (c *cursor) put(value ir.Expr) {
-	if c.object.T.Union {
-		clear(c.object.Parts)
+// index returns the place of the next part in the tree's object.
+func (p *part) index() int {
+	if p.t.kind == classKind {
+		return p.t.class.fields[p.next].index
 	}
-	for len(c.object.Parts) <= c.next {
-		c.object.Parts = append(c.object.Parts, nil)
+	return p.next
+}
+
+func putPart(whole *ir.Compose, i int, x ir.Expr) {
+	for len(whole.Parts) <= i {
+		whole.Parts = append(whole.Parts, nil)
 	}
-	c.object.Parts[c.next] = value
-	if c.next++; c.object.T.Union {
-		c.next = len(c.object.T.Fields)
+	whole.Parts[i] = x
+}
+
+func (r *reader) put(p *part, x ir.Expr, at int) {
+	if p.object.T.Union {
+		clear(p.object.Parts)
+	}
+	if p.t.kind == classKind && p.t.class.fields[p.next].isBits {
+		r.putBits(p.object, p.t.class.fields[p.next], x, at)
+	} else if p.index() >= 0 {
+		putPart(p.object, p.index(), x)
+	}
+	if p.next++; p.object.T.Union {
+		p.next = len(p.t.class.fields)
 	}
 }
 
 // enter steps into the next part, keeping what was already put there.
-func (c *cursor) enter() *cursor {
+func (r *reader) enter(p *part, at int) *part {
+	t := p.nextType()
+	if t.kind != arrayKind && t.kind != classKind && t.kind != vectorKind || t.low.Size() == 0 {
+		r.fail(at, "a %s has no parts to initialize", t.plain())
+	}
 	var inner *ir.Compose
-	if c.next < len(c.object.Parts) {
-		inner, _ = c.object.Parts[c.next].(*ir.Compose)
+	if i := p.index(); i >= 0 && i < len(p.object.Parts) {
+		inner, _ = p.object.Parts[i].(*ir.Compose)
 	}
 	if inner == nil {
-		inner = &ir.Compose{Typed: ir.Typed{Pos: c.object.Pos, T: c.partType()}}
+		inner = &ir.Compose{Typed: ir.Typed{Pos: p.object.Pos, T: t.low}}
 	}
-	c.put(inner)
-	return &cursor{object: inner}
+	r.put(p, inner, at)
+	return &part{t: t, object: inner}
 }
 
-func (r *reader) braced(t *ir.Type, list *cc.InitializerList, pos ir.Pos) ir.Expr {
-	single := list != nil && list.InitializerList == nil && list.Designation == nil
-	switch {
-	case t.Kind == ir.ArrayKind && t.Extent != nil:
-		r.fail(pos, "an array of variable length cannot have an initializer")
-	case !hasParts(t) && list == nil:
-		return r.assigned(ir.NewInt(0), t)
-	case !hasParts(t) && !single:
-		r.fail(pos, "too many values for a %s", t)
-	case !hasParts(t), single && isCharArray(t) && isStringLiteral(list.Initializer.AssignmentExpression):
-		return r.initializer(t, list.Initializer)
-	case t.Kind == ir.VectorKind && r.language == ir.OpenCL:
-		return r.bracedVector(t, list, pos)
-	}
-	root := &cursor{object: &ir.Compose{Typed: ir.Typed{Pos: pos, T: t}}}
-	path := []*cursor{root}
-	for ; list != nil; list = list.InitializerList {
-		if list.Designation != nil {
-			path = r.designate(root, list.Designation.DesignatorList)
+func (r *reader) aggregate(t qtype, l *list) ir.Expr {
+	root := &part{t: t, object: &ir.Compose{Typed: ir.Typed{Pos: r.pos(l.at), T: t.low}}}
+	path := []*part{root}
+	for _, it := range l.items {
+		if it.designators == nil {
+			path = r.fill(path, it)
+			continue
 		}
-		path = r.fill(path, list.Initializer)
+		it.designators = slices.Clone(it.designators)
+		for last := &it.designators[len(it.designators)-1]; last.first <= last.last; last.first++ {
+			path = r.fill(r.designate(root, it), it)
+		}
 	}
-	return sized(root.object)
+	whole := sized(root.object)
+	if r.CPlusPlus {
+		r.fillDefaults(root.object, t, l.at)
+	}
+	return whole
 }
 
-func isStringLiteral(e cc.ExpressionNode) bool {
-	primary, ok := e.(*cc.PrimaryExpression)
-	return ok && primary.Case == cc.PrimaryExpressionString
+// fillDefaults gives the parts that a list left out their constructors and default initializers.
+func (r *reader) fillDefaults(whole *ir.Compose, t qtype, at int) {
+	if elem := t.innermost(); elem.kind != classKind || !r.needsConstruction(elem.class) {
+		return
+	}
+	fill := func(i int, t qtype, initAt int, s *scope) {
+		switch {
+		case i < len(whole.Parts) && whole.Parts[i] != nil:
+			if inner, ok := whole.Parts[i].(*ir.Compose); ok && (t.kind != classKind || r.isAggregate(t.class)) {
+				r.fillDefaults(inner, t, at)
+			}
+		case initAt != 0:
+			r.visit(initAt, s, func() { putPart(whole, i, r.initialized(t, r.initializerAt())) })
+		case t.innermost().kind == classKind && r.needsConstruction(t.innermost().class):
+			putPart(whole, i, r.braced(t, &list{at: at}))
+		}
+	}
+	if t.kind == arrayKind {
+		if whole.T.Len > maxInitialized {
+			r.fail(at, "an array with constructors may have %d elements", maxInitialized)
+		}
+		for i := range whole.T.Len {
+			fill(int(i), t.element(), 0, nil)
+		}
+		return
+	}
+	for _, f := range t.class.fields {
+		if f.isBits && f.initAt != 0 {
+			r.fail(f.at, "the default initializer of a bit-field is not supported in a list")
+		} else if f.index >= 0 && !f.isBits && (!whole.T.Union || f.initAt != 0 && whole.Parts == nil) {
+			fill(f.index, f.qtype, f.initAt, t.class.scope)
+		}
+	}
 }
 
-// fill puts the value of initializer in the next free place along path, and returns the new path.
-func (r *reader) fill(path []*cursor, initializer *cc.Initializer) []*cursor {
-	var value ir.Expr
-	if initializer.Case == cc.InitializerExpr {
-		value = r.expr(initializer.AssignmentExpression)
-	}
+// fill puts an item in the next free place along path, and returns the new path.
+func (r *reader) fill(path []*part, it item) []*part {
 	for {
 		at := path[len(path)-1]
 		switch {
 		case at.full() && len(path) == 1:
-			r.fail(r.lastPlace, "too many values for a %s", at.object.T)
+			r.fail(it.at, "too many values for a %s", at.t.plain())
 		case at.full():
 			path = path[:len(path)-1]
-		case value == nil:
-			at.put(r.initializer(at.partType(), initializer))
-			return path
-		case r.takesWhole(at.partType(), value):
-			at.put(r.wholeValue(at.partType(), value))
+		case r.takesWhole(at.nextType(), it.value):
+			r.put(at, r.wholeValue(at.nextType(), it.value, it.at), it.at)
 			return path
 		default:
-			r.requireParts(at.partType())
-			path = append(path, at.enter())
+			path = append(path, r.enter(at, it.at))
 		}
 	}
 }
 
-func (r *reader) requireParts(t *ir.Type) {
-	if !hasParts(t) || t.Size() == 0 {
-		r.fail(r.lastPlace, "a %s has no parts to initialize", t)
+// takesWhole reports whether v initializes all of a t, and not just its first part.
+func (r *reader) takesWhole(t qtype, v value) bool {
+	switch {
+	case v.list != nil || isText(t, v):
+		return true
+	case t.kind == classKind:
+		return !r.isAggregate(t.class) || r.fit(v, t, true).rank != noFit
+	case t.kind == vectorKind:
+		return alike(v.t, t) || r.Language == ir.OpenCL
+	default:
+		return t.kind != arrayKind
 	}
 }
 
-// takesWhole reports whether value initializes all of a t, and not just its first part.
-func (r *reader) takesWhole(t *ir.Type, value ir.Expr) bool {
-	_, isString := value.(*ir.String)
-	return !hasParts(t) || t.Kind != ir.ArrayKind && t.Equal(value.Type()) || isString && isCharArray(t)
-}
-
-func (r *reader) designate(root *cursor, list *cc.DesignatorList) []*cursor {
-	path := []*cursor{root}
-	for {
-		at, designator := path[len(path)-1], list.Designator
-		pos, t := r.pos(&designator.Token), at.object.T
-		switch {
-		case designator.Case == cc.DesignatorIndex && t.Kind == ir.ArrayKind:
-			at.next = int(min(r.constant(designator.ConstantExpression), maxInitialized))
-		case designator.Case == cc.DesignatorField && t.Kind == ir.StructKind:
-			at.next = fieldIndex(t, designator.Token2.SrcStr())
-		default:
-			r.fail(pos, "this designator is not supported for a %s", t)
+func (r *reader) designate(root *part, it item) []*part {
+	path := []*part{root}
+	for i, d := range it.designators {
+		at := path[len(path)-1]
+		if i > 0 {
+			at = r.enter(at, it.at)
+			path = append(path, at)
 		}
-		if at.next < 0 || at.next == maxInitialized || at.full() {
-			r.fail(pos, "a %s has no such part, or it is beyond element %d", t, maxInitialized)
+		switch at.next = -1; {
+		case d.name == "" && at.t.kind == arrayKind && d.last < maxInitialized && (d.first == d.last || i == len(it.designators)-1):
+			at.next = int(d.first)
+		case d.name != "" && at.t.kind == vectorKind && len(lanesNamed(d.name, int(at.t.low.Len))) == 1:
+			at.next = lanesNamed(d.name, int(at.t.low.Len))[0]
+		case d.name != "" && at.t.kind == classKind:
+			for j, f := range at.t.class.pathTo(at.t.class, d.name) {
+				if j > 0 {
+					at = r.enter(at, it.at)
+					path = append(path, at)
+				}
+				at.next = slices.Index(at.t.class.fields, f)
+			}
 		}
-		if list = list.DesignatorList; list == nil {
-			return path
+		if at.next < 0 || at.full() {
+			r.fail(it.at, "a %s has no such part, or it is beyond element %d", at.t.plain(), maxInitialized)
 		}
-		r.requireParts(at.partType())
-		path = append(path, at.enter())
 	}
-}
-
-func (r *reader) bracedVector(t *ir.Type, list *cc.InitializerList, pos ir.Pos) ir.Expr {
-	var parts []ir.Expr
-	for ; list != nil; list = list.InitializerList {
-		if list.Initializer.Case != cc.InitializerExpr || list.Designation != nil {
-			r.fail(pos, "a vector takes a plain list of values")
-		}
-		parts = append(parts, r.expr(list.Initializer.AssignmentExpression))
-	}
-	if len(parts) == 1 && parts[0].Type().Equal(t) {
-		return parts[0]
-	}
-	return r.composeVector(t, parts, pos)
+	return path
 }

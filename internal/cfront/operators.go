@@ -3,8 +3,6 @@ package cfront
 import (
 	"strings"
 
-	"modernc.org/cc/v4"
-
 	"loopbook/internal/ir"
 )
 
@@ -17,202 +15,416 @@ var operators = func() map[string]ir.Op {
 	return table
 }()
 
-func (r *reader) binary(op ir.Op, x, y ir.Expr, operator *cc.Token) ir.Expr {
-	r.checkOperands(op, x, y, operator)
-	return asFloorMod(ir.NewBinary(op, x, y))
-}
-
-func (r *reader) checkOperands(op ir.Op, x, y ir.Expr, operator *cc.Token) {
-	if left, right := ir.Decayed(x).Type(), ir.Decayed(y).Type(); !applies(op, left, right) {
-		r.fail(r.pos(operator), "%s does not apply to a %s and a %s", operator.SrcStr(), left, right)
+// operate applies any operator that has two operands.
+func (r *reader) operate(operator string, x, y value, at int) value {
+	if isAssignment(operator) {
+		return r.assign(operator, x, y, at)
 	}
-}
-
-func applies(op ir.Op, left, right *ir.Type) bool {
-	leftPointer, rightPointer := left.Kind == ir.PointerKind, right.Kind == ir.PointerKind
+	if result, ok := r.overloaded(operator, x, []value{y}, at); ok {
+		return result
+	}
+	op := operators[operator]
 	switch {
-	case left.Kind == ir.VectorKind && right.Kind == ir.VectorKind && (left.Len != right.Len || left.Elem != right.Elem && !op.IsShift()):
+	case operator == ",":
+		return r.comma(x, y)
+	case (op == ir.And || op == ir.Or) && x.t.kind != vectorKind && y.t.kind != vectorKind:
+		return rvalue(ir.NewBinary(op, r.condition(x, at), r.condition(y, at)), r.truthType())
+	}
+	x, y = r.loaded(r.asScalar(x, at), at), r.loaded(r.asScalar(y, at), at)
+	r.checkOperands(op, operator, x, y, at)
+	if x.t.isFunctionPointer() || y.t.isFunctionPointer() {
+		x.x, y.x = r.converted(x, functionSide(x, y), at), r.converted(y, functionSide(x, y), at)
+	} else if x.t.kind == pointerKind && y.t.kind == pointerKind && r.distance(x.t.elem, y.t.elem) > 0 {
+		x.x = r.representedAs(x, y.t, at, ir.Coerce)
+	} else if x.t.kind == pointerKind && y.t.kind == pointerKind && r.distance(y.t.elem, x.t.elem) > 0 {
+		y.x = r.representedAs(y, x.t, at, ir.Coerce)
+	}
+	result := asFloorMod(ir.NewBinary(op, x.x, y.x))
+	switch {
+	case result.Type().Kind == ir.VectorKind && !op.IsComparison() && op != ir.And && op != ir.Or:
+		return rvalue(result, map[bool]qtype{true: x.t, false: y.t}[x.t.kind == vectorKind])
+	case result.Type().Kind == ir.VectorKind:
+		return rvalue(result, r.typeOfTree(result.Type()))
+	case op.IsComparison():
+		return rvalue(result, r.truthType())
+	case x.t.kind == pointerKind && y.t.kind == pointerKind:
+		return rvalue(result, longType)
+	case x.t.kind == pointerKind, op.IsShift():
+		return rvalue(result, x.t.promoted())
+	case y.t.kind == pointerKind:
+		return rvalue(result, y.t)
+	default:
+		return rvalue(result, r.commonType(x.t, y.t))
+	}
+}
+
+func functionSide(x, y value) qtype {
+	if x.t.isFunctionPointer() {
+		return x.t
+	}
+	return y.t
+}
+
+func (r *reader) truthType() qtype {
+	if r.CPlusPlus {
+		return boolType
+	}
+	return intType
+}
+
+func (r *reader) checkOperands(op ir.Op, operator string, x, y value, at int) {
+	for _, t := range []qtype{x.t, y.t} {
+		if t.kind == pointerKind && (op == ir.Add || op == ir.Sub) {
+			r.require(t.elem, at)
+		}
+	}
+	if !applies(op, x.t, y.t) {
+		r.fail(at, "%s does not apply to a %s and a %s", operator, x.t, y.t)
+	}
+}
+
+func applies(op ir.Op, left, right qtype) bool {
+	isAddress := func(t qtype) bool { return t.kind == pointerKind || t.kind == nullKind }
+	switch {
+	case left.kind == vectorKind && right.kind == vectorKind && (left.low.Len != right.low.Len || left.low.Elem != right.low.Elem && !op.IsShift()):
 		return false
-	case (leftPointer || rightPointer) && (op == ir.And || op == ir.Or):
-		return isScalar(left) && isScalar(right)
-	case leftPointer && rightPointer:
-		return op == ir.Sub || op.IsComparison()
-	case leftPointer:
-		return right.IsInteger() && (op == ir.Add || op == ir.Sub || op.IsComparison())
-	case rightPointer:
-		return left.IsInteger() && (op == ir.Add || op.IsComparison())
+	case (left.isFunctionPointer() || right.isFunctionPointer()) && op != ir.Eq && op != ir.Ne:
+		return false
+	case isAddress(left) && isAddress(right):
+		return op == ir.Sub && left.kind == right.kind || op.IsComparison()
+	case isAddress(left):
+		return right.isInteger() && (op == ir.Add || op == ir.Sub || op.IsComparison())
+	case isAddress(right):
+		return left.isInteger() && (op == ir.Add || op.IsComparison())
+	case (left.scoped || right.scoped) && (!op.IsComparison() || !alike(left, right)):
+		return false
 	case ir.Rem <= op && op <= ir.BitXor:
-		return left.Lane().IsInteger() && right.Lane().IsInteger()
+		return left.low.Lane().IsInteger() && right.low.Lane().IsInteger()
 	default:
-		return left.Lane().IsNumber() && right.Lane().IsNumber()
+		return left.low.Lane().IsNumber() && right.low.Lane().IsNumber()
 	}
 }
 
-func (r *reader) unary(e *cc.UnaryExpression) ir.Expr {
-	pos := r.pos(&e.Token)
-	switch e.Case {
-	case cc.UnaryExpressionInc, cc.UnaryExpressionDec:
-		return ir.Placed(r.increment(r.object(e.UnaryExpression), &e.Token), pos)
-	case cc.UnaryExpressionAddrof:
-		x := r.object(e.CastExpression)
-		if !isPlace(x) {
-			r.fail(pos, "only a variable, an element or a field has an address")
+func (r *reader) comma(x, y value) value {
+	if x.x == nil {
+		return y
+	}
+	first := r.discarded(x)
+	if y.x == nil {
+		y = r.loaded(y, r.at)
+	}
+	result := value{x: ir.NewBinary(ir.Comma, first, r.discardedOrLoaded(y)), t: y.t}
+	if y.t.kind == arrayKind {
+		result.t = y.t.decayed()
+	} else if r.CPlusPlus && y.category != prvalue && y.store == nil {
+		result.category, result.address = y.category, func() ir.Expr { return sequence(first, r.addressOf(y)) }
+	}
+	return result
+}
+
+func (r *reader) discardedOrLoaded(v value) ir.Expr {
+	if v.t.kind == voidKind {
+		return v.x
+	}
+	return r.load(v, r.at)
+}
+
+func (r *reader) prefix(operator string, v value, at int) value {
+	if operator == "++" || operator == "--" {
+		return r.increment(operator, v, false, at)
+	}
+	if result, ok := r.overloaded(operator, v, nil, at); ok {
+		return result
+	}
+	switch {
+	case operator == "&":
+		return r.addressValue(v, at)
+	case operator == "*":
+		return r.dereference(v, at)
+	case operator == "!" && v.t.kind != vectorKind:
+		return rvalue(ir.NewUnary(ir.Not, r.condition(v, at)), r.truthType())
+	}
+	v = r.loaded(r.asScalar(v, at), at)
+	switch lane := v.t.low.Lane(); {
+	case operator == "+" && v.t.kind == pointerKind:
+		return v
+	case v.t.scoped || v.t.kind == pointerKind || !lane.IsNumber():
+	case operator == "!":
+		return rvalue(ir.NewUnary(ir.Not, v.x), r.typeOfTree(ir.TruthType(v.t.low)))
+	case operator == "~" && lane.IsInteger():
+		return rvalue(ir.NewUnary(ir.Complement, v.x), v.t.promoted())
+	case operator == "-":
+		return rvalue(ir.NewUnary(ir.Neg, v.x), v.t.promoted())
+	case operator == "+":
+		return rvalue(ir.Convert(v.x, v.t.promoted().low), v.t.promoted())
+	}
+	r.fail(at, "%s does not apply to a %s", operator, v.t)
+	return v
+}
+
+func (r *reader) addressValue(v value, at int) value {
+	switch {
+	case v.callee != nil:
+		return v
+	case v.x == nil || v.store != nil || v.category == prvalue && !is[*ir.Compose](v.x):
+		r.fail(at, "only a variable, an element or a field has an address")
+	case is[*ir.String](v.x):
+		return rvalue(ir.Convert(v.x, pointerTo(v.t).low), pointerTo(v.t))
+	}
+	if ref, ok := v.x.(*ir.Ref); ok && ref.Var.Param && ref.T.Kind == ir.ArrayKind {
+		r.failWithHint(at, "Declare it as a pointer, or copy it to one.", "the array parameter %s has no address", ref.Var.Name)
+	}
+	t := v.t
+	t.restrict, t.align = false, 0
+	return rvalue(r.addressOf(v), pointerTo(t))
+}
+
+func (r *reader) dereference(v value, at int) value {
+	if v.callee != nil || v.t.isFunctionPointer() {
+		return v
+	}
+	if v = r.asScalar(v, at); v.t.kind != pointerKind && v.t.kind != arrayKind || v.t.elem.kind == voidKind {
+		r.fail(at, "%s is a %s, not a pointer to an object", r.shown(v), v.t.plain())
+	}
+	if v.t.kind == arrayKind {
+		return r.subscript(v, rvalue(ir.NewInt(0), intType), at)
+	}
+	return value{x: dereferenced(r.load(v, at)), t: v.t.elem, category: lvalue}
+}
+
+func (r *reader) shown(v value) string {
+	if v.x == nil {
+		return "this"
+	}
+	return ir.Text(v.x)
+}
+
+func (r *reader) indexOperator(base, index value, at int) value {
+	if base.t.kind == classKind {
+		if result, ok := r.overloaded("[]", base, []value{index}, at); ok {
+			return result
 		}
-		return ir.Placed(addressOf(x), pos)
-	case cc.UnaryExpressionDeref:
-		return ir.Placed(r.dereference(r.expr(e.CastExpression)), pos)
-	case cc.UnaryExpressionPlus, cc.UnaryExpressionMinus, cc.UnaryExpressionCpl, cc.UnaryExpressionNot:
-		return ir.Placed(r.arithmeticUnary(e), pos)
-	case cc.UnaryExpressionSizeofExpr, cc.UnaryExpressionSizeofType:
-		return ir.Placed(sizeOf(r.measuredType(e)), pos)
-	case cc.UnaryExpressionAlignofExpr, cc.UnaryExpressionAlignofType:
-		return ir.Placed(ir.IntOf(ir.Uint64, r.measuredType(e).Align()), pos)
-	default:
-		r.fail(pos, "the operator %s is not supported", e.Token.SrcStr())
-		return nil
+		base = r.asScalar(base, at)
 	}
+	return r.subscript(base, r.asScalar(index, at), at)
 }
 
-func addressOf(x ir.Expr) ir.Expr {
-	if element, ok := x.(*ir.Index); ok && element.Base.Type().Kind == ir.PointerKind {
-		if n, ok := ir.ConstInt(element.Index); ok && n == 0 && isReference(element.Base) {
-			return element.Base
+func (r *reader) subscript(base, index value, at int) value {
+	if index.t.kind == pointerKind || index.t.kind == arrayKind {
+		base, index = index, base
+	}
+	t := base.t
+	switch {
+	case !index.t.isInteger():
+		r.fail(at, "a subscript must be an integer, but this is a %s", index.t.plain())
+	case t.kind == vectorKind:
+		return r.vectorLane(base, r.load(index, at), at)
+	case t.kind != pointerKind && t.kind != arrayKind || t.elem.kind == voidKind || t.elem.kind == functionKind:
+		r.fail(at, "%s is a %s, which has no elements", r.shown(base), t.plain())
+	}
+	r.require(t.elem, at)
+	x := base.x
+	if t.kind == pointerKind {
+		x = r.load(base, at)
+	} else if !isPlace(x) && !is[*ir.String](x) {
+		x = r.materialized(base).x
+	}
+	return value{x: ir.At(undecayed(x), r.load(index, at)), t: t.element(), category: lvalue}
+}
+
+func (r *reader) increment(operator string, v value, postfix bool, at int) value {
+	var marker []value
+	if postfix {
+		marker = []value{rvalue(ir.NewInt(0), intType)}
+	}
+	if result, ok := r.overloaded(operator, v, marker, at); ok {
+		return result
+	}
+	return r.store(operators[operator[:1]], operator, v, rvalue(ir.NewInt(1), intType), postfix, at)
+}
+
+func (r *reader) assign(operator string, target, v value, at int) value {
+	if operator == "=" && target.t.kind == classKind && r.CPlusPlus {
+		return r.assignObject(target, v, at)
+	}
+	if operator != "=" {
+		if result, ok := r.overloaded(operator, target, []value{v}, at); ok {
+			return result
 		}
 	}
-	return ir.AddressOf(x)
+	return r.store(operators[strings.TrimSuffix(operator, "=")], operator, target, v, false, at)
 }
 
-func isReference(x ir.Expr) bool {
-	ref, ok := x.(*ir.Ref)
-	return ok && ref.Var.Reference
-}
-
-func (r *reader) arithmeticUnary(e *cc.UnaryExpression) ir.Expr {
-	x := ir.Decayed(r.expr(e.CastExpression))
-	switch lane := x.Type().Lane(); {
-	case e.Case == cc.UnaryExpressionNot && isScalar(lane):
-		return ir.NewUnary(ir.Not, x)
-	case e.Case == cc.UnaryExpressionCpl && lane.IsInteger():
-		return ir.NewUnary(ir.Complement, x)
-	case e.Case == cc.UnaryExpressionMinus && lane.IsNumber():
-		return ir.NewUnary(ir.Neg, x)
-	case e.Case == cc.UnaryExpressionPlus && lane.IsNumber():
-		return ir.Convert(x, ir.Promoted(x.Type()))
-	default:
-		r.fail(r.pos(&e.Token), "%s does not apply to a %s", e.Token.SrcStr(), x.Type())
-		return nil
-	}
-}
-
-// measuredType returns the type that sizeof or alignof is asked about.
-func (r *reader) measuredType(e *cc.UnaryExpression) *ir.Type {
-	if e.TypeName != nil {
-		return r.typeName(e.TypeName).Type
-	}
-	switch x := r.expr(e.UnaryExpression).(type) {
-	case *ir.String:
-		return ir.ArrayOf(ir.Int8, ir.NewInt(int64(len(x.Value)+1)))
-	case *ir.Ref:
-		if x.Var.Param {
-			return ir.Decayed(x).Type()
+func (r *reader) assignObject(target, v value, at int) value {
+	const key = "operator="
+	c := target.t.class
+	r.require(target.t, at)
+	own := r.copier(c, key) != nil
+	if own || r.distance(v.t, target.t) < 0 && r.own(c.scope, key) != nil {
+		if result, ok := r.overloaded("=", target, []value{v}, at); ok {
+			return result
 		}
-		return x.T
-	default:
-		return x.Type()
 	}
-}
-
-func sizeOf(t *ir.Type) ir.Expr {
-	if t.Size() >= 0 || isUnsized(t) {
-		return ir.IntOf(ir.Uint64, max(t.Size(), 0))
+	if !r.needsCopying(c, key) {
+		if r.distance(v.t, target.t) >= 0 {
+			v = rvalue(r.asBase(v, c, at).x, c.t)
+		}
+		return r.store(ir.NoOp, "=", target, v, false, at)
 	}
-	extents, _ := t.Dims()
-	return ir.NewBinary(ir.Mul, extents[0], sizeOf(t.Elem))
+	if own {
+		r.fail(at, "a %s cannot be assigned to a %s", v.t, c.t)
+	}
+	result := r.callFunction(r.implicitCopier(c, key, at), &target, []value{v}, at)
+	if ir.HasEffects(target.x) {
+		return result
+	}
+	return r.comma(result, target)
 }
 
-func (r *reader) increment(target ir.Expr, operator *cc.Token) *ir.Assign {
-	return r.store(operators[operator.SrcStr()[:1]], target, ir.NewInt(1), operator)
-}
-
-func (r *reader) assignment(e *cc.AssignmentExpression) ir.Expr {
-	target := r.object(e.UnaryExpression)
-	return r.store(operators[strings.TrimSuffix(e.Token.SrcStr(), "=")], target, r.expr(e.AssignmentExpression), &e.Token)
-}
-
-func (r *reader) store(op ir.Op, target, value ir.Expr, operator *cc.Token) *ir.Assign {
-	ref, isVariable := target.(*ir.Ref)
+func (r *reader) store(op ir.Op, operator string, target, v value, postfix bool, at int) value {
+	if target.address != nil || target.t.kind == classKind && target.category == prvalue && r.CPlusPlus {
+		target = r.materialized(target)
+	}
+	ref, isVariable := target.x.(*ir.Ref)
 	switch {
 	case isVariable && ref.Var.Param && ref.T.Kind == ir.ArrayKind:
-		r.failWithHint(ref.Pos, "Declare it as a pointer, or copy it to one.", "the array parameter %s cannot be changed", ref.Var.Name)
-	case !isPlace(target) || target.Type().Kind == ir.ArrayKind:
-		r.fail(target.Position(), "%s cannot be assigned to", ir.Text(target))
-	case ir.IsConst(target):
-		r.fail(target.Position(), "%s is const", ir.Text(target))
-	case op == ir.NoOp:
-		value = r.assigned(value, target.Type())
-	default:
-		r.checkOperands(op, target, value, operator)
-		if result := ir.NewBinary(op, target, value); result.Type().Lanes() != target.Type().Lanes() || !assignable(result.Type(), target.Type()) {
-			r.fail(r.pos(operator), "a %s cannot be stored in a %s", result.Type(), target.Type())
+		r.failWithHint(at, "Declare it as a pointer, or copy it to one.", "the array parameter %s cannot be changed", ref.Var.Name)
+	case target.category == prvalue || target.store == nil && !isPlace(target.x) || target.t.kind == arrayKind:
+		r.fail(at, "%s cannot be assigned to", r.shown(target))
+	case target.t.isConst:
+		r.fail(at, "%s is const", r.shown(target))
+	}
+	t := target.t.plain()
+	r.require(t, at)
+	var x ir.Expr
+	if op == ir.NoOp {
+		x = r.converted(v, t, at)
+	} else {
+		v = r.loaded(r.asScalar(v, at), at)
+		r.checkOperands(op, operator, target, v, at)
+		if x = v.x; v.t.kind == vectorKind && t.kind != vectorKind || v.t.kind == pointerKind {
+			r.fail(at, "a %s cannot be stored in a %s", v.t, t)
 		}
 	}
-	return ir.NewAssign(op, target, value)
-}
-
-// assigned converts value to t as assignment does.
-func (r *reader) assigned(value ir.Expr, t *ir.Type) ir.Expr {
-	value = ir.Decayed(value)
-	if _, isConstant := value.(*ir.Int); !assignable(value.Type(), t) && (!isConstant || t.Kind != ir.PointerKind) {
-		r.fail(value.Position(), "a %s cannot be used as a %s", value.Type(), t)
+	if target.store != nil {
+		return rvalue(target.store(func(old ir.Expr) ir.Expr {
+			if op == ir.NoOp {
+				return x
+			}
+			return ir.NewBinary(op, old, x)
+		}, postfix), t)
 	}
-	return ir.Coerce(value, t)
-}
-
-func assignable(from, to *ir.Type) bool {
-	switch {
-	case from.IsNumber():
-		return to.Lane().IsNumber() || to.Kind == ir.OpaqueKind && from.IsInteger() // a sampler's flags
-	case from.Kind == ir.PointerKind:
-		return to.Kind == ir.PointerKind || to == ir.Bool || to == functionPointer
-	default:
-		return from.Equal(to) || from.Kind == ir.OpaqueKind && to.Kind == ir.OpaqueKind
-	}
-}
-
-func (r *reader) cast(e *cc.CastExpression) ir.Expr {
-	pos := r.pos(&e.Token)
-	t := r.typeName(e.TypeName).Type
-	if t.Kind == ir.VectorKind {
-		if literal := r.vectorLiteral(t, e.CastExpression, pos); literal != nil {
-			return literal
+	r.body.changed(target.x)
+	assign := ir.NewAssign(op, target.x, x)
+	result := rvalue(assign, t)
+	if assign.Postfix = postfix; r.CPlusPlus && !postfix {
+		result.category, result.address = lvalue, func() ir.Expr {
+			if ir.HasEffects(target.x) {
+				r.failWithHint(at, "Make it a statement of its own.", "this assignment cannot be used as an object")
+			}
+			return sequence(assign, addressOfPlace(copied(target.x)))
 		}
 	}
-	return r.converted(r.expr(e.CastExpression), t, pos)
+	return result
 }
 
-func (r *reader) converted(x ir.Expr, t *ir.Type, pos ir.Pos) ir.Expr {
-	x = ir.Decayed(x)
-	from := x.Type()
+// choose returns cond ? then : otherwise.
+func (r *reader) choose(cond, then, otherwise value, at int) value {
+	var test ir.Expr
+	if cond.t.kind == vectorKind {
+		test = cond.x
+	} else {
+		test = r.condition(cond, at)
+	}
+	if then.t.kind == voidKind && then.x != nil || otherwise.t.kind == voidKind && otherwise.x != nil {
+		return r.chooseEffects(test, then, otherwise, at)
+	}
+	if r.CPlusPlus && then.category == lvalue && otherwise.category == lvalue && alike(then.t, otherwise.t) && then.t.kind != arrayKind &&
+		then.store == nil && otherwise.store == nil {
+		t := then.t.with(otherwise.t.qualifiers)
+		return value{x: asIdiom(ir.NewSelect(test, r.load(then, at), r.load(otherwise, at))), t: t, category: lvalue, address: func() ir.Expr {
+			return ir.NewSelect(test, ir.Coerce(r.addressOf(then), pointerTo(t).low), ir.Coerce(r.addressOf(otherwise), pointerTo(t).low))
+		}}
+	}
+	if then.callee != nil {
+		then = r.loaded(then, at)
+	}
+	if otherwise.callee != nil {
+		otherwise = r.loaded(otherwise, at)
+	}
+	t := r.chosenType(then, otherwise, at)
+	var x ir.Expr
+	if t.low.Lane().IsNumber() && then.t.kind != classKind && otherwise.t.kind != classKind && !t.isFunctionPointer() || t.kind == nullKind {
+		x = asIdiom(ir.NewSelect(test, r.load(then, at), r.load(otherwise, at)))
+	} else {
+		x = ir.NewSelect(test, r.chosenSide(then, t, at), r.chosenSide(otherwise, t, at))
+	}
+	if x.Type().Kind == ir.VectorKind && t.kind != vectorKind {
+		t = r.typeOfTree(x.Type())
+	}
+	return rvalue(x, t)
+}
+
+func (r *reader) chosenSide(v value, t qtype, at int) ir.Expr {
+	if t.kind == pointerKind && v.t.decayed().kind == pointerKind && alike(v.t.decayed().elem, t.elem) && !r.onGPU() {
+		return r.load(v, at)
+	}
+	return r.converted(v, t, at)
+}
+
+func (r *reader) chosenType(then, otherwise value, at int) qtype {
+	t, u := then.t.decayed(), otherwise.t.decayed()
 	switch {
-	case t.Kind == ir.PointerKind && (from.Kind == ir.PointerKind || from.IsInteger()):
-		// Kept even between equal types, whose run-time extents or qualifiers may differ.
-		return &ir.Cast{Typed: ir.Typed{Pos: pos, T: t}, X: x}
-	case t != ir.Void && !assignable(from, t) && (from.Kind != ir.PointerKind || !t.IsInteger()):
-		r.fail(pos, "a %s cannot be cast to a %s", from, t)
+	case r.CPlusPlus && alike(t, u):
+		return t
+	case t.kind == pointerKind && u.kind == pointerKind && (u.elem.kind == voidKind || r.distance(t.elem, u.elem) > 0) && !isNullPointer(otherwise):
+		return pointerTo(u.elem.with(t.elem.qualifiers))
+	case t.kind == pointerKind && u.kind == pointerKind && isNullPointer(then):
+		return u
+	case t.kind == pointerKind && u.kind == pointerKind:
+		return pointerTo(t.elem.with(qualifiers{isConst: u.elem.isConst, volatile: u.elem.volatile}))
+	case t.low.Lane().IsNumber() && u.low.Lane().IsNumber() && t.kind != pointerKind && u.kind != pointerKind:
+		return r.commonType(t, u)
+	case r.fit(otherwise, t, true).rank != noFit && u.kind != pointerKind:
+		return t
+	case r.fit(then, u, true).rank != noFit:
+		return u
 	}
-	return ir.Placed(ir.Convert(x, t), pos)
+	r.fail(at, "the two sides of ?: are a %s and a %s", t, u)
+	return t
 }
 
-func (r *reader) conditional(e *cc.ConditionalExpression) ir.Expr {
-	cond := ir.Decayed(r.expr(e.LogicalOrExpression))
-	if e.ExpressionList == nil || !isScalar(cond.Type().Lane()) {
-		r.fail(r.pos(&e.Token), "?: needs a condition that is a number or a pointer, and two values")
+// isNullPointer recognises (void *)0.
+func isNullPointer(v value) bool {
+	x := v.x
+	if v.constant != nil {
+		x = v.constant
 	}
-	then, otherwise := ir.Decayed(r.expr(e.ExpressionList)), ir.Decayed(r.expr(e.ConditionalExpression))
-	t, u := then.Type(), otherwise.Type()
-	isNull := t.IsInteger() && u.Kind == ir.PointerKind || u.IsInteger() && t.Kind == ir.PointerKind
-	if !assignable(t, u) && !assignable(u, t) && !isNull {
-		r.fail(r.pos(&e.Token), "the two sides of ?: are a %s and a %s", t, u)
+	cast, ok := x.(*ir.Cast)
+	return ok && v.t.kind == pointerKind && v.t.elem.kind == voidKind && isZero(cast.X)
+}
+
+// chooseEffects is choose where a side has no value. If only one has none, that is a throw.
+func (r *reader) chooseEffects(test ir.Expr, then, otherwise value, at int) value {
+	t := voidType
+	for _, v := range []value{then, otherwise} {
+		if v.t.kind != voidKind && r.CPlusPlus {
+			t = v.t.decayed()
+		}
 	}
-	return asIdiom(ir.NewSelect(cond, then, otherwise))
+	side := func(v value) ir.Expr {
+		switch {
+		case t.kind == voidKind:
+			return sequence(r.discarded(v), ir.NewInt(0))
+		case v.t.kind == voidKind:
+			return sequence(v.x, zeroOf(t.low, r.pos(at)))
+		default:
+			return r.converted(v, t, at)
+		}
+	}
+	x := ir.NewSelect(test, side(then), side(otherwise))
+	if t.kind == voidKind {
+		x = ir.Convert(x, ir.Void)
+	}
+	return rvalue(x, t)
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"loopbook/internal/cfront/lex"
 	"loopbook/internal/ir"
 )
 
@@ -33,8 +34,6 @@ type Source struct {
 	// "float A[n][n]; long n;".
 	Declarations string
 }
-
-const maxFileBytes = 8 << 20
 
 type dialect struct {
 	language  ir.Language
@@ -79,6 +78,6 @@ func readFile(name string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	data, err := io.ReadAll(io.LimitReader(f, lex.MaxFileBytes+1))
 	return string(data), err
 }

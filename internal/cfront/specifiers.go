@@ -1,206 +1,244 @@
 package cfront
 
 import (
+	"strconv"
 	"strings"
 
-	"modernc.org/cc/v4"
-
-	"loopbook/internal/cfront/syntax"
+	"loopbook/internal/cfront/lex"
+	"loopbook/internal/cfront/outline"
 	"loopbook/internal/ir"
 )
 
-// qualified is a type with the qualifiers that the tree keeps on variables and pointers instead.
-type qualified struct {
-	*ir.Type
-	space                       ir.Space
-	isConst, volatile, restrict bool
-	reference                   bool
-	align                       int64
-}
-
-// specifiers are what stands before the declarators of a declaration. A nil Type is to be inferred.
+// specifiers are what stands before the declarators of a declaration.
 type specifiers struct {
-	qualified
-	isTypedef, static, extern bool
-	inline                    bool
-	kernel, packed, channel   bool
-	storage                   ir.Space // of CUDA's __shared__ and the like, which never qualify a pointer's target
-	attributes                []ir.Attribute
-
-	words     map[cc.TypeSpecifierCase]int
-	imageMode string
-	lanes     int64
-	laneBytes int64
-}
-
-func (r *reader) specifiers(list *cc.DeclarationSpecifiers) *specifiers {
-	s := &specifiers{}
-	for ; list != nil; list = list.DeclarationSpecifiers {
-		r.specifier(s, list.TypeSpecifier, list.TypeQualifier, list.AlignmentSpecifier)
-		r.attributes(s, list.AttributeSpecifierList)
-		s.inline = s.inline || list.FunctionSpecifier != nil && list.FunctionSpecifier.Case == cc.FunctionSpecifierInline
-		if storage := list.StorageClassSpecifier; storage != nil {
-			s.isTypedef = s.isTypedef || storage.Case == cc.StorageClassSpecifierTypedef
-			s.static = s.static || storage.Case == cc.StorageClassSpecifierStatic
-			s.extern = s.extern || storage.Case == cc.StorageClassSpecifierExtern
-		}
-	}
-	r.resolve(s)
-	return s
-}
-
-// memberSpecifiers reads the shorter list that fields and casts have.
-func (r *reader) memberSpecifiers(list *cc.SpecifierQualifierList) *specifiers {
-	s := &specifiers{}
-	for ; list != nil; list = list.SpecifierQualifierList {
-		r.specifier(s, list.TypeSpecifier, list.TypeQualifier, list.AlignmentSpecifier)
-		r.attributes(s, list.AttributeSpecifierList)
-	}
-	r.resolve(s)
-	return s
-}
-
-func (r *reader) specifier(s *specifiers, name *cc.TypeSpecifier, qualifier *cc.TypeQualifier, alignment *cc.AlignmentSpecifier) {
-	switch {
-	case name != nil:
-		r.typeSpecifier(s, name)
-	case qualifier != nil:
-		r.qualifier(s, qualifier)
-	case alignment != nil && alignment.TypeName != nil:
-		s.align = r.typeName(alignment.TypeName).Align()
-	case alignment != nil:
-		s.align = r.constant(alignment.ConstantExpression)
-	}
-}
-
-func (r *reader) qualifier(s *specifiers, qualifier *cc.TypeQualifier) {
-	s.isConst = s.isConst || qualifier.Case == cc.TypeQualifierConst
-	s.volatile = s.volatile || qualifier.Case == cc.TypeQualifierVolatile
-	s.restrict = s.restrict || qualifier.Case == cc.TypeQualifierRestrict
-	r.attributes(s, qualifier.AttributeSpecifierList)
-}
-
-func (r *reader) typeSpecifier(s *specifiers, name *cc.TypeSpecifier) {
-	switch name.Case {
-	case cc.TypeSpecifierStructOrUnion:
-		s.Type = r.structType(name.StructOrUnionSpecifier)
-	case cc.TypeSpecifierEnum:
-		s.Type = r.enumType(name.EnumSpecifier)
-	case cc.TypeSpecifierTypeName:
-		sym := r.lookup(name.Token.SrcStr())
-		if sym == nil || sym.typedef == nil {
-			r.fail(r.pos(&name.Token), "%s is not a type", name.Token.SrcStr())
-		}
-		s.inherit(*sym.typedef)
-	case cc.TypeSpecifierTypeofExpr:
-		s.Type = r.expr(name.ExpressionList).Type()
-	case cc.TypeSpecifierTypeofType:
-		s.inherit(r.typeName(name.TypeName))
-	case cc.TypeSpecifierVoid, cc.TypeSpecifierBool, cc.TypeSpecifierChar, cc.TypeSpecifierShort, cc.TypeSpecifierInt,
-		cc.TypeSpecifierLong, cc.TypeSpecifierSigned, cc.TypeSpecifierUnsigned,
-		cc.TypeSpecifierFloat, cc.TypeSpecifierDouble, cc.TypeSpecifierFloat16:
-		if s.words == nil {
-			s.words = map[cc.TypeSpecifierCase]int{}
-		}
-		if s.words[name.Case]++; s.words[cc.TypeSpecifierLong] > 0 && s.words[cc.TypeSpecifierDouble] > 0 {
-			r.failWithHint(r.pos(&name.Token), "Use double.", "long double is not supported")
-		}
-	default:
-		r.fail(r.pos(&name.Token), "this type is not supported")
-	}
-}
-
-func (s *specifiers) inherit(q qualified) {
-	s.Type, s.space, s.align = q.Type, max(s.space, q.space), max(s.align, q.align)
-	s.isConst, s.volatile, s.restrict = s.isConst || q.isConst, s.volatile || q.volatile, s.restrict || q.restrict
-}
-
-var keywordTypes = []struct {
-	word cc.TypeSpecifierCase
-	t    *ir.Type
-}{
-	{cc.TypeSpecifierVoid, ir.Void}, {cc.TypeSpecifierBool, ir.Bool}, {cc.TypeSpecifierFloat16, ir.Float16},
-	{cc.TypeSpecifierFloat, ir.Float32}, {cc.TypeSpecifierDouble, ir.Float64},
-	{cc.TypeSpecifierChar, ir.Int8}, {cc.TypeSpecifierShort, ir.Int16}, {cc.TypeSpecifierLong, ir.Int64},
-	{cc.TypeSpecifierInt, ir.Int32}, {cc.TypeSpecifierSigned, ir.Int32}, {cc.TypeSpecifierUnsigned, ir.Int32},
-}
-
-// resolve works out the type that s's keywords and attributes add up to.
-func (r *reader) resolve(s *specifiers) {
-	for _, keyword := range keywordTypes {
-		if s.words[keyword.word] == 0 {
-			continue
-		}
-		if s.Type = keyword.t; s.Kind == ir.IntKind {
-			s.Type = ir.IntType(s.Bits, s.words[cc.TypeSpecifierUnsigned] > 0)
-		}
-		break
-	}
-	if s.Type == nil {
-		return
-	}
-	if s.imageMode != "" && s.Kind == ir.OpaqueKind {
-		s.Type = &ir.Type{Kind: ir.OpaqueKind, Name: s.imageMode + " " + s.Name}
-	}
-	if lanes := max(s.lanes, s.laneBytes/max(s.Size(), 1)); lanes > 0 {
-		const mostLanes = 16
-		if !s.IsNumber() || lanes < 2 || lanes > mostLanes {
-			r.fail(r.lastPlace, "a vector has 2 to %d numbers", mostLanes)
-		}
-		s.Type = ir.VectorOf(s.Type, int(lanes))
-	}
-	s.words, s.imageMode, s.lanes, s.laneBytes = nil, "", 0, 0
+	qtype
+	attributes
+	has      map[string]bool // the keywords that are not part of the type
+	storage  ir.Space        // of CUDA's __shared__ and the like, which never qualify a pointer's target
+	typeText string
 }
 
 var (
-	spaceAttributes   = map[string]ir.Space{"loopbook_global": ir.Global, "loopbook_local": ir.Local, "loopbook_constant": ir.Constant}
-	storageAttributes = map[string]ir.Space{"loopbook_device": ir.Global, "loopbook_shared": ir.Local, "loopbook_device_constant": ir.Constant}
+	spaceWords   = map[string]ir.Space{"__global": ir.Global, "__local": ir.Local, "__constant": ir.Constant}
+	storageWords = map[string]ir.Space{"__device__": ir.Global, "__managed__": ir.Global, "__shared__": ir.Local, "__constant__": ir.Constant}
+	keywordTypes = map[string]qtype{
+		"void": voidType, "bool": boolType, "_Float16": halfType, "__bf16": bfloatType, "float": floatType, "double": doubleType,
+		"wchar_t": scalar(intKind, "wchar_t", ir.Int32), "char16_t": scalar(intKind, "char16_t", ir.Uint16),
+		"char32_t": scalar(intKind, "char32_t", ir.Uint32), "__auto_type": autoType,
+		"__int128": unsupported("__int128"), "__float128": unsupported("__float128"), "_Complex": unsupported("a complex number"),
+	}
 )
 
-func (r *reader) attributes(s *specifiers, list *cc.AttributeSpecifierList) {
-	for ; list != nil; list = list.AttributeSpecifierList {
-		for values := list.AttributeSpecifier.AttributeValueList; values != nil; values = values.AttributeValueList {
-			if values.AttributeValue != nil {
-				r.attribute(s, values.AttributeValue)
-			}
-		}
+// qualifier reads one qualifier into q, if there is one.
+func (r *reader) qualifier(q *qualifiers) bool {
+	if r.Token(r.at).Kind != lex.Keyword {
+		return false
 	}
+	switch word := r.peek(); word {
+	case "const":
+		q.isConst = true
+	case "volatile":
+		q.volatile = true
+	case "restrict":
+		q.restrict = true
+	case "__global", "__local", "__constant", "__private":
+		q.space = spaceWords[word]
+	default:
+		return false
+	}
+	r.at++
+	return true
 }
 
-func (r *reader) attribute(s *specifiers, value *cc.AttributeValue) {
-	name := strings.Trim(value.Token.SrcStr(), "_")
-	arguments := func() (args []int64) {
-		for list := value.ArgumentExpressionList; list != nil; list = list.ArgumentExpressionList {
-			args = append(args, r.constant(list.AssignmentExpression))
+// specifiers reads up to the first declarator. The token stop is known to be the declared name, so there
+// may be no type before it.
+func (r *reader) specifiers(stop int) *specifiers {
+	r.descend()
+	defer r.ascend()
+	s := &specifiers{}
+	var q qualifiers
+	var words []string
+	for r.at != stop {
+		start, token := r.at, r.Token(r.at)
+		switch word := token.Text; {
+		case r.qualifier(&q), r.attribute(&s.attributes):
+			continue
+		case token.Kind == lex.Keyword && outline.TypeWords[word]:
+			words = append(words, r.next())
+		case s.ctype == nil && words == nil && r.typeSpecifier(s):
+		case token.Kind == lex.Keyword && (specifierWords[word] || word == "__extension__") && r.At(start+1) != "{",
+			token.Kind == lex.String && s.has["extern"], r.isQueueWord():
+			if s.has == nil {
+				s.has = map[string]bool{}
+			}
+			s.has[r.next()], s.storage = true, max(s.storage, storageWords[word])
+			continue
+		default:
+			stop = r.at
+			continue
 		}
-		return args
+		s.typeText = strings.TrimSpace(s.typeText + " " + r.sourceText(start))
 	}
-	s.space, s.storage = max(s.space, spaceAttributes[name]), max(s.storage, storageAttributes[name])
-	switch name {
-	case "loopbook_kernel":
-		s.kernel = true
-	case "loopbook_write_only", "loopbook_read_write":
-		s.imageMode = strings.Replace(name, "loopbook", "_", 1)
-	case strings.Trim(syntax.ReferenceAttribute, "_"):
-		s.reference = true
-	case "loopbook_channel":
-		s.channel = true
-	case "packed":
-		s.packed = true
-	case "aligned":
-		const largestAlignment = 16
-		if s.align = append(arguments(), largestAlignment)[0]; s.align <= 0 || s.align&(s.align-1) != 0 {
-			r.fail(r.pos(&value.Token), "an alignment must be a power of two")
+	if words != nil {
+		s.qtype = typeOfWords(words)
+	}
+	r.finishSpecifiers(s, q)
+	return s
+}
+
+// sourceText returns the text from first to the cursor as the user wrote it, or else as macros made it.
+func (r *reader) sourceText(first int) string {
+	if r.At(r.at-1) == "}" {
+		return r.words(first, r.Partner(r.at-1))
+	}
+	if extent, ok := r.extent(first); ok {
+		return r.Token(first).File.Text[extent.Start:extent.End]
+	}
+	return r.words(first, r.at)
+}
+
+// isQueueWord recognises the words of OpenCL that programs may also use as names.
+func (r *reader) isQueueWord() bool {
+	return r.Language == ir.OpenCL && (r.is("channel") || r.is("pipe")) && r.Token(r.at+1).Kind != lex.Punct && r.afterType(r.at+1) != 0
+}
+
+func (r *reader) finishSpecifiers(s *specifiers, q qualifiers) {
+	if s.ctype == nil {
+		if r.CPlusPlus {
+			return
 		}
-	case "ext_vector_type":
-		s.lanes = append(arguments(), 1)[0]
-	case "vector_size":
-		s.laneBytes = append(arguments(), 1)[0]
-	case "mode", "cleanup":
-		r.fail(r.pos(&value.Token), "the attribute %s is not supported", name)
-	case "reqd_work_group_size", "work_group_size_hint", "max_work_group_size", "amdgpu_flat_work_group_size",
-		"amdgpu_waves_per_eu", "amdgpu_num_vgpr", "amdgpu_num_sgpr", "launch_bounds", "maxnreg", "max_global_work_dim",
-		"num_simd_work_items", "num_compute_units", "noinline", "always_inline", "task", "autorun":
-		s.attributes = append(s.attributes, ir.Attribute{Name: name, Args: arguments()})
+		s.qtype = intType // as in old C
 	}
+	switch {
+	case s.has["_Atomic"]:
+		s.qtype = unsupported("_Atomic")
+	case s.has["pipe"]:
+		s.qtype = opaque(opaqueKind, "pipe")
+	}
+	for _, mode := range []string{"__write_only", "__read_write"} {
+		if s.has[mode] && s.kind == opaqueKind {
+			s.qtype = opaque(opaqueKind, mode+" "+s.name)
+		}
+	}
+	s.qtype = r.vectorized(s.qtype, &s.attributes).with(q)
+}
+
+func typeOfWords(words []string) qtype {
+	count := map[string]int{}
+	for _, word := range words {
+		count[word]++
+	}
+	for _, word := range words {
+		if t, ok := keywordTypes[word]; ok && (count["_Complex"] == 0 || word == "_Complex") {
+			if word == "double" && count["long"] > 0 {
+				return longDoubleType
+			}
+			return t
+		}
+	}
+	signed, unsigned := intType, uintType
+	switch {
+	case count["char"] > 0 && count["signed"] > 0:
+		return scharType
+	case count["char"] > 0:
+		signed, unsigned = charType, ucharType
+	case count["short"] > 0:
+		signed, unsigned = shortType, ushortType
+	case count["long"] == 1:
+		signed, unsigned = longType, ulongType
+	case count["long"] > 1:
+		signed, unsigned = llongType, ullongType
+	}
+	if count["unsigned"] > 0 {
+		return unsigned
+	}
+	return signed
+}
+
+// typeSpecifier reads a type that is not made of keywords alone, if one stands at the cursor.
+func (r *reader) typeSpecifier(s *specifiers) bool {
+	word, isKeyword := r.peek(), r.Token(r.at).Kind == lex.Keyword
+	switch {
+	case word == "__underlying_type" || word == "__make_integer_seq":
+		s.qtype = r.intrinsicType()
+	case isKeyword && word == "typename", r.startsName(r.at) && word != "operator":
+		return !r.isQueueWord() && r.namedType(s)
+	case !isKeyword:
+		return false
+	case word == "struct" || word == "class" || word == "union":
+		s.qtype = r.classSpecifier(s.has["friend"])
+	case word == "enum":
+		s.qtype = r.enumSpecifier()
+	case word == "typeof" || word == "decltype":
+		s.qtype = r.typeOfOperand()
+	case word == "auto" && r.CPlusPlus:
+		if s.qtype = autoType; r.scope.parent != nil {
+			if invented := r.lookup(autoName(r.at)); invented != nil {
+				s.qtype = invented.typedef
+			}
+		}
+		r.at++
+	case word == "__opaque":
+		s.qtype = opaque(opaqueKind, r.At(r.at+2))
+		r.at = r.After(r.at + 1)
+	case word == "_Atomic" && r.At(r.at+1) == "(":
+		s.qtype, r.at = unsupported("_Atomic"), r.After(r.at+1)
+	default:
+		return false
+	}
+	return true
+}
+
+// autoName names the template parameter that the auto at some token stands for.
+func autoName(at int) string { return "auto " + strconv.Itoa(at) }
+
+func (r *reader) namedType(s *specifiers) bool {
+	if r.CPlusPlus {
+		r.accept("typename")
+	}
+	n, end := r.peekName(r.at)
+	if s.qtype = r.typeNamed(n); s.ctype != nil {
+		r.at = end
+		return true
+	}
+	if after := r.Token(end); !r.CPlusPlus && after.Kind == lex.Punct && after.Text != "*" {
+		return false // the declared name, whose type is int
+	}
+	if n.symbol == nil {
+		r.failUnknown(n.start, r.words(n.start, end), "unknown type name %s")
+	}
+	if n.template != nil {
+		r.failWithHint(n.start, "Give its arguments in angle brackets.", "%s is a template", n.text)
+	}
+	r.fail(n.start, "%s is not a type", r.words(n.start, end))
+	return false
+}
+
+// typeOfOperand reads typeof(...) or decltype(...).
+func (r *reader) typeOfOperand() (t qtype) {
+	isDecltype := r.next() == "decltype"
+	r.within("(", ")", func() {
+		switch {
+		case isDecltype && r.is("auto"):
+			t = exactAutoType
+			r.at++
+		case !isDecltype && r.isTypeName(r.at):
+			t = r.typeName()
+		default:
+			v := r.unevaluatedValue(r.expression)
+			if t = v.t; isDecltype {
+				t = v.declaredType()
+			}
+		}
+	})
+	return t
+}
+
+// typeName reads a type as a cast has it.
+func (r *reader) typeName() qtype {
+	s := r.specifiers(-1)
+	if s.ctype == nil {
+		r.unexpected("a type")
+	}
+	return r.declarator(s, abstract).qtype
 }

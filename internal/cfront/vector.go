@@ -4,81 +4,67 @@ import (
 	"slices"
 	"strings"
 
-	"modernc.org/cc/v4"
-
 	"loopbook/internal/ir"
 )
 
-// vectorLiteral reads (float4)(a, b, c, d), and returns nil if operand is not such a list. The
-// parser takes it for a cast, and so applies a swizzle after it to the list alone.
-func (r *reader) vectorLiteral(t *ir.Type, operand cc.ExpressionNode, pos ir.Pos) ir.Expr {
-	switch e := operand.(type) {
-	case *cc.PrimaryExpression:
-		if e.Case != cc.PrimaryExpressionExpr {
-			return nil
-		}
-		var parts []ir.Expr
-		for _, part := range commaList(e.ExpressionList) {
-			parts = append(parts, r.expr(part))
-		}
-		if len(parts) == 1 {
-			return r.converted(parts[0], t, pos)
-		}
-		vector := r.composeVector(t, parts, pos)
-		if laneCount(parts) < t.Lanes() {
-			r.fail(pos, "a %s needs %d values, but there are %d", t, t.Lanes(), laneCount(parts))
-		}
-		return vector
-	case *cc.PostfixExpression:
-		if e.Case == cc.PostfixExpressionSelect && isListWithSwizzles(e) {
-			return r.postfix(e, func(inner cc.ExpressionNode) ir.Expr { return r.vectorLiteral(t, inner, pos) })
-		}
+// vectorLiteral reads the list of (float4)(a, b, c, d).
+func (r *reader) vectorLiteral(t qtype, at int) value {
+	parts := r.argumentList()
+	if count := laneCount(parts); count < t.low.Lanes() {
+		r.fail(at, "a %s needs %d values, but there are %d", t.plain(), t.low.Lanes(), count)
 	}
-	return nil
+	return rvalue(r.composeVector(t, parts, at), t.plain())
 }
 
-func isListWithSwizzles(node cc.ExpressionNode) bool {
-	switch e := node.(type) {
-	case *cc.PostfixExpression:
-		return e.Case == cc.PostfixExpressionSelect && isListWithSwizzles(e.PostfixExpression)
-	case *cc.PrimaryExpression:
-		return e.Case == cc.PrimaryExpressionExpr && len(commaList(e.ExpressionList)) > 1
-	default:
-		return false
-	}
-}
-
-func laneCount(parts []ir.Expr) int {
+func laneCount(parts []value) int {
 	count := 0
 	for _, part := range parts {
-		count += part.Type().Lanes()
+		count += part.t.low.Lanes()
 	}
 	return count
 }
 
-func (r *reader) composeVector(t *ir.Type, parts []ir.Expr, pos ir.Pos) ir.Expr {
-	if laneCount(parts) > t.Lanes() {
-		r.fail(pos, "a %s holds %d values, but there are %d", t, t.Lanes(), laneCount(parts))
+func (r *reader) composeVector(t qtype, parts []value, at int) ir.Expr {
+	if laneCount(parts) > t.low.Lanes() {
+		r.fail(at, "a %s holds %d values, but there are %d", t.plain(), t.low.Lanes(), laneCount(parts))
 	}
-	vector := &ir.Compose{Typed: ir.Typed{Pos: pos, T: t}}
+	vector := &ir.Compose{Typed: ir.Typed{Pos: r.pos(at), T: t.low}}
 	for _, part := range parts {
-		vector.Parts = append(vector.Parts, r.assigned(part, part.Type().WithLane(t.Elem)))
+		want := t.elem
+		if part.t.kind == vectorKind {
+			want = vectorOf(t.elem, part.t.low.Lanes(), t.low.Tight)
+		}
+		vector.Parts = append(vector.Parts, r.converted(part, want, at))
 	}
 	return vector
 }
 
-func (r *reader) swizzle(x ir.Expr, name string, pos ir.Pos) ir.Expr {
-	lanes := lanesNamed(name, x.Type().Lanes())
+func (r *reader) swizzle(v value, name string, at int) value {
+	lanes := lanesNamed(name, v.t.low.Lanes())
 	if lanes == nil {
-		r.fail(pos, "a %s has no component %s", x.Type(), name)
+		r.fail(at, "a %s has no component %s", v.t.plain(), name)
 	}
-	return selectLanes(x, lanes)
+	return r.lanesOf(v, lanes)
+}
+
+func (r *reader) lanesOf(v value, lanes []int) value {
+	if v.address != nil {
+		v = r.materialized(v)
+	}
+	t := v.t.element()
+	if len(lanes) > 1 {
+		t = vectorOf(t, len(lanes), false).with(t.qualifiers)
+	}
+	return value{x: selectLanes(v.x, lanes), t: t, category: v.category, declared: t.plain()}
 }
 
 func selectLanes(x ir.Expr, lanes []int) ir.Expr {
 	t := x.Type().Elem
 	if len(lanes) > 1 {
 		t = ir.VectorOf(t, len(lanes))
+	} else if whole, ok := x.(*ir.Compose); ok && len(whole.Parts) == whole.T.Lanes() && lanes[0] < len(whole.Parts) && whole.Parts[lanes[0]] != nil &&
+		!ir.Contains(whole, func(n ir.Node) bool { return is[*ir.Index](n) }) && !ir.HasEffects(whole) {
+		return explicit(whole.Parts[lanes[0]])
 	}
 	return &ir.Swizzle{Typed: ir.Typed{Pos: x.Position(), T: t}, X: x, Lanes: lanes}
 }
@@ -94,7 +80,7 @@ func lanesNamed(name string, count int) []int {
 		return lanes
 	}
 	letters := "xyzw"
-	if name[0] == 's' || name[0] == 'S' {
+	if strings.HasPrefix(name, "s") || strings.HasPrefix(name, "S") {
 		name, letters = strings.ToLower(name[1:]), "0123456789abcdef"
 	} else if strings.Trim(name, "rgba") == "" {
 		letters = "rgba"
@@ -112,14 +98,14 @@ func lanesNamed(name string, count int) []int {
 	return lanes
 }
 
-// vectorLane reads v[i].
-func (r *reader) vectorLane(vector, index ir.Expr) ir.Expr {
-	t := vector.Type()
-	if lane, ok := ir.ConstInt(index); ok && 0 <= lane && lane < t.Len {
-		return selectLanes(vector, []int{int(lane)})
+// vectorLane returns v[index].
+func (r *reader) vectorLane(v value, index ir.Expr, at int) value {
+	if lane, ok := ir.ConstInt(index); ok && 0 <= lane && lane < v.t.low.Len {
+		return r.lanesOf(v, []int{int(lane)})
 	}
-	if _, isSwizzle := vector.(*ir.Swizzle); isSwizzle || !isPlace(vector) {
-		r.failWithHint(vector.Position(), "Put it in a variable first.", "only a vector in a variable can have a variable subscript")
+	if is[*ir.Swizzle](v.x) {
+		r.failWithHint(at, "Put it in a variable first.", "only a vector in a variable can have a variable subscript")
 	}
-	return ir.At(ir.Convert(ir.AddressOf(vector), ir.PointerTo(t.Elem, ir.SpaceOf(vector))), index)
+	address := r.addressOf(v)
+	return value{x: ir.At(ir.Convert(address, ir.PointerTo(v.t.low.Elem, address.Type().Space)), index), t: v.t.element(), category: lvalue}
 }

@@ -1,7 +1,5 @@
 package ir
 
-import "loopbook/internal/ir/builtin"
-
 // Node is an [Expr] or a [Stmt].
 type Node interface {
 	// Position returns where the node starts in the source; it is zero for a generated node.
@@ -144,13 +142,6 @@ type (
 // Assembly names the builtin that stands for an asm statement. Its arguments are the statement's
 // text and its inputs.
 const Assembly = "inline_assembly"
-
-// IsTextureFetch reports whether name is one of CUDA's reads of a texture object. The type of its call
-// is its template argument.
-func IsTextureFetch(name string) bool {
-	f := builtin.Named(name)
-	return f.Does("sample") && f.Languages == builtin.CUDA
-}
 
 // OperandType returns the type in which a compound assignment computes.
 func (e *Assign) OperandType() *Type {

@@ -113,6 +113,8 @@ type Unit struct {
 	// CPlusPlus says that the source is C++. Its tree is that of C, and Language is C unless it is a GPU's.
 	CPlusPlus bool
 	Flags     Flags
+	// Missing lists the headers that were not found, and were passed over.
+	Missing []string
 	// Assumed holds the declarations that a bare loop nest was read with, as a list of parameters.
 	Assumed string
 	// Spelling ties the nodes that the front end made to their text.
@@ -172,7 +174,7 @@ type Origin interface {
 
 // NewProgram returns the program of unit that starts at entry.
 func NewProgram(unit *Unit, entry *Func) *Program {
-	return &Program{unit: unit, entry: entry}
+	return verifiedInTests(&Program{unit: unit, entry: entry})
 }
 
 // Unit returns the whole translation unit.
@@ -220,7 +222,7 @@ func (p *Program) Transformed(entry *Func, origin Origin, steps ...string) *Prog
 	unit := *p.unit
 	unit.Funcs = slices.Clone(unit.Funcs)
 	unit.Funcs[slices.Index(unit.Funcs, p.entry)] = entry
-	return &Program{unit: &unit, entry: entry, steps: slices.Concat(p.steps, steps), origin: origin}
+	return verifiedInTests(&Program{unit: &unit, entry: entry, steps: slices.Concat(p.steps, steps), origin: origin})
 }
 
 // Offloaded is [Program.Transformed] for an entry that launches kernels in a GPU's language.

@@ -39,3 +39,6 @@ func (u *Unit) TextOf(n Node) (string, bool) {
 	}
 	return u.Sources[extent.File][extent.Start:extent.End], true
 }
+
+// Padding names the one field of a class that has no data, which C++ gives a size of 1.
+const Padding = "padding_"

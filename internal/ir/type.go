@@ -55,6 +55,10 @@ type Field struct {
 	Type   *Type
 	Offset int64
 	Align  int64 // a stated alignment; 0 is the type's own and 1 is packed
+	// Private says that code outside its class cannot name it. Getter is a public method that only returns
+	// it, such as size().
+	Private bool
+	Getter  string
 }
 
 // The scalar types.

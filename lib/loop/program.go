@@ -18,10 +18,21 @@ const (
 	OpenCL = Language(ir.OpenCL)
 	CUDA   = Language(ir.CUDA)
 	HIP    = Language(ir.HIP)
+	CPP    = HIP + 1 // C++, whose programs show and run as the C that they amount to
 )
+
+func languageOf(language ir.Language, cplusplus bool) Language {
+	if language == ir.C && cplusplus {
+		return CPP
+	}
+	return Language(language)
+}
 
 // String returns the language's name.
 func (l Language) String() string {
+	if l == CPP {
+		return "C++"
+	}
 	if l < C || l > HIP {
 		return fmt.Sprintf("Language(%d)", int(l))
 	}
@@ -51,7 +62,8 @@ func (p *Program) Language() Language { return Language(p.tree().Unit().Language
 // Funcs returns the names of the file's functions, in order.
 func (p *Program) Funcs() []string { return funcNames(p.tree().Unit()) }
 
-// Func returns the program of the same file whose entry is the function called name.
+// Func returns the program of the same file whose entry is the function called name. That may be an
+// instance of a template, such as k<float, 128>.
 func (p *Program) Func(name string) (*Program, error) { return withEntry(p.tree().Unit(), name) }
 
 // launches reports whether the program was mapped to a GPU.
@@ -73,6 +85,9 @@ func (p *Program) Display() display.View {
 	parts := []any{display.Source{Text: p.String(), Language: highlighting}}
 	if steps := p.tree().Steps(); len(steps) > 0 {
 		parts = append(parts, display.Note("after "+strings.Join(steps, ", ")))
+	}
+	if assumed := p.tree().Unit().Assumed; assumed != "" {
+		parts = append(parts, display.Note("The loops were read with these declarations, which loop.Declare can replace: "+assumed))
 	}
 	for _, unread := range p.tree().Unit().Unread {
 		parts = append(parts, display.Details(unread.Name+" could not be read", display.Source{Text: unread.Err.Error(), Language: "text"}))

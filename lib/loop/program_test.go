@@ -57,9 +57,9 @@ func TestReadOptions(t *testing.T) {
 		t.Error(got)
 	}
 	for want, option := range map[string]loop.ReadOption{
-		`unknown flag "-O3"`:          loop.Flags("-O3"),
+		`unknown flag "--fast"`:       loop.Flags("--fast"),
 		"the flag -I needs a value":   loop.Flags("-I"),
-		"has no function c: it has b": loop.Entry("c"),
+		"has no function c: it has b, a": loop.Entry("c"),
 		"source:1:22: N is not":       loop.Entry("a"),
 		"is not a language":           loop.As(9),
 	} {

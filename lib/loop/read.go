@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"loopbook/internal/cfront"
-	"loopbook/internal/cfront/syntax"
 	"loopbook/internal/ir"
 )
 
@@ -26,11 +25,23 @@ func Flags(flags ...string) ReadOption {
 	return func(r *reading) error { return r.AddFlags(flags...) }
 }
 
-// Entry chooses the function that the program starts from. Without it that is the first kernel, or
-// else the first function with a #pragma scop region, or else the last function other than main.
+// Declare replaces some of the declarations that a bare loop nest is assumed to have, as in
+// "float A[n][n]; long n".
+func Declare(declarations string) ReadOption {
+	return func(r *reading) error {
+		r.Declarations += declarations + ";"
+		return nil
+	}
+}
+
+// Entry chooses the function that the program starts from, which may be an instance of a template such
+// as k<float, 128>. Without it that is the first kernel, or else the first function with a #pragma scop
+// region, or else the last function other than main.
 func Entry(name string) ReadOption {
 	return func(r *reading) error {
-		r.entry = name
+		if r.entry = name; strings.Contains(name, "<") {
+			r.Instances = append(r.Instances, name)
+		}
 		return nil
 	}
 }
@@ -47,10 +58,12 @@ func FileName(name string) ReadOption {
 // As sets the language, whatever the file's name suggests.
 func As(language Language) ReadOption {
 	return func(r *reading) error {
-		if language < C || language > HIP {
-			return fmt.Errorf("%v is not a language: use loop.C, loop.OpenCL, loop.CUDA or loop.HIP", language)
+		if language < C || language > CPP {
+			return fmt.Errorf("%v is not a language: use loop.C, loop.CPP, loop.OpenCL, loop.CUDA or loop.HIP", language)
 		}
-		r.Language = ir.Language(language)
+		if r.Language, r.CPlusPlus = ir.Language(language), language == CPP; r.CPlusPlus {
+			r.Language = ir.C
+		}
 		return nil
 	}
 }
@@ -71,19 +84,21 @@ func Parse(ctx context.Context, language Language, source string, options ...Rea
 }
 
 // ReadFile reads a program from a file. Its ending gives the language: .cl is OpenCL C; .cu, .cuh
-// and .asc are CUDA; .hip is HIP; and any other is C.
+// and .asc are CUDA; .hip is HIP; .cpp, .cc, .cxx and .hpp are C++; and any other is C.
 func ReadFile(ctx context.Context, path string, options ...ReadOption) (*Program, error) {
-	source, err := syntax.ReadFile(path)
+	source, err := cfront.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(ctx, Language(syntax.LanguageOf(path)), source, append([]ReadOption{FileName(path)}, options...)...)
+	return Parse(ctx, languageOf(source.Language, source.CPlusPlus), source.Text, append([]ReadOption{FileName(path)}, options...)...)
 }
 
 func funcNames(unit *ir.Unit) []string {
 	var names []string
 	for _, f := range unit.Funcs {
-		names = append(names, f.Name)
+		if !f.Library {
+			names = append(names, f.Name)
+		}
 	}
 	return names
 }
@@ -112,10 +127,14 @@ func defaultEntry(unit *ir.Unit) string {
 		candidates = append(candidates, c)
 	}
 	for _, f := range slices.Backward(unit.Funcs) {
-		add(f.Name, f.Pos, f.Kernel, ir.Contains(f.Body, isRegion))
+		if !f.Library && !strings.Contains(f.Name, "operator") {
+			add(f.Name, f.Pos, f.Kernel, ir.Contains(f.Body, isRegion))
+		}
 	}
 	for _, f := range unit.Unread {
-		add(f.Name, f.Pos, f.Kernel, f.HasRegion)
+		if add(f.Name, f.Pos, f.Kernel, f.HasRegion); f.Template && !f.Kernel {
+			candidates[len(candidates)-1].rank += 8
+		}
 	}
 	if len(candidates) == 0 {
 		return ""
@@ -129,16 +148,9 @@ func isRegion(n ir.Node) bool {
 }
 
 func withEntry(unit *ir.Unit, name string) (*Program, error) {
-	for _, unread := range unit.Unread {
-		if unread.Name == name {
-			return nil, unread.Err
-		}
+	entry, err := unit.Find(name)
+	if err != nil {
+		return nil, err
 	}
-	if entry := unit.Func(name); entry != nil {
-		return (*Program)(ir.NewProgram(unit, entry)), nil
-	}
-	if len(unit.Funcs) == 0 {
-		return nil, fmt.Errorf("%s defines no function: put the code in one, as in void f(int n, double A[n]) { ... }", unit.File)
-	}
-	return nil, fmt.Errorf("%s has no function %s: it has %s", unit.File, name, strings.Join(funcNames(unit), ", "))
+	return (*Program)(entry), nil
 }

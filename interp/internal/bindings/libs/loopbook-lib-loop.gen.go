@@ -16,6 +16,7 @@ func init() {
 			"Benchmark":     (*loop.Benchmark)(nil),
 			"CheckRaces":    loop.CheckRaces,
 			"Compiler":      (*loop.Compiler)(nil),
+			"Declare":       loop.Declare,
 			"Difference":    (*loop.Difference)(nil),
 			"Entry":         loop.Entry,
 			"FileName":      loop.FileName,

@@ -1,0 +1,465 @@
+package cfront
+
+import (
+	"cmp"
+	"slices"
+
+	"loopbook/internal/cfront/outline"
+	"loopbook/internal/diag"
+	"loopbook/internal/ir"
+)
+
+// A callee is the name of a function, before the arguments have chosen among its overloads.
+type callee struct {
+	text      string
+	at        int
+	functions []*function
+	args      []argument
+	hasArgs   bool
+	object    *value // of a method
+	qualified bool
+	operator  bool // the object is the first argument of those that are no methods
+	implicit  bool // explicit constructors do not count
+	plain     bool // the arguments may not go through constructors or conversion operators
+	err       *diag.Error
+}
+
+// A fit says how well a value suits a parameter. Less is better.
+type fit struct {
+	rank      rank
+	detail    int
+	reference bool
+	binding   int // only counts between two references
+}
+
+type rank uint8
+
+const (
+	exact rank = iota
+	promotion
+	conversion
+	userDefined
+	ellipsis
+	noFit
+)
+
+func (a fit) compare(b fit) int {
+	order := cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.detail, b.detail))
+	if order == 0 && a.reference && b.reference {
+		return cmp.Compare(a.binding, b.binding)
+	}
+	return order
+}
+
+type candidate struct {
+	*function
+	fits []fit // of the object, if there is one, and the arguments
+}
+
+func (c *candidate) worst() rank {
+	worst := exact
+	for _, f := range c.fits {
+		worst = max(worst, f.rank)
+	}
+	return worst
+}
+
+// resolve returns the overload that args fit best. If there is none, why may say what was wrong with one.
+func (r *reader) resolve(c *callee, args []value) (best *candidate, why *diag.Error) {
+	var viable []*candidate
+	for _, f := range c.functions {
+		own := args
+		if c.operator && !f.isMember() {
+			own = append([]value{*c.object}, args...)
+		}
+		if f.isSpecialization() || f.generic == nil && c.hasArgs || f.generic != nil && !r.takesCount(f.generic, len(own)) {
+			continue
+		}
+		if generic := f; f.generic != nil {
+			if err := r.attempt(func() { f = r.deduce(generic, c.args, own, c.at) }); err != nil {
+				why = cmp.Or(why, err)
+				continue
+			}
+		}
+		if fits := r.fits(f, c, own); fits != nil {
+			viable = append(viable, &candidate{f, fits})
+		}
+	}
+	if !r.body.scanning && slices.ContainsFunc(viable, func(v *candidate) bool { return !v.host }) {
+		viable = slices.DeleteFunc(viable, func(v *candidate) bool { return v.host })
+	}
+	for _, v := range viable {
+		if best == nil || r.compare(v, best, len(args)) < 0 {
+			best = v
+		}
+	}
+	for _, v := range viable {
+		if v != best && r.compare(best, v, len(args)) >= 0 && !r.areOne(best.function, v.function) {
+			return nil, r.errorAt(c.at, "this call fits several functions equally well").WithHint("Cast the arguments to the types of the one that you mean.")
+		}
+	}
+	return best, why
+}
+
+func (f *function) isMember() bool { return f.home.class != nil }
+
+func (r *reader) takesCount(t *template, count int) bool {
+	patterns := r.patternsOf(t)
+	if count > len(patterns) {
+		return slices.ContainsFunc(patterns, func(p pattern) bool { return p.isPack }) || r.At(r.Partner(t.Params)-1) == "..."
+	}
+	return true
+}
+
+// areOne reports whether f and g are two declarations of one function.
+func (r *reader) areOne(f, g *function) bool {
+	return sameSignature(f, g) && (f.definition == nil || g.definition == nil || f.definition == g.definition)
+}
+
+// fits returns how well the object and each argument suit f, or nil if one does not.
+func (r *reader) fits(f *function, c *callee, args []value) []fit {
+	if len(args) > len(f.params) && !f.variadic && !f.unstated || len(args) < len(f.params) && f.params[len(args)].defaultAt == 0 || c.implicit && f.explicit {
+		return nil
+	}
+	fits := make([]fit, 0, len(args)+1)
+	if c.object != nil && (!c.operator || f.isMember()) {
+		if f.class != nil && c.object.t.isConst && !f.object.isConst {
+			return nil
+		}
+		fits = append(fits, fit{reference: f.class != nil, binding: f.object.count()})
+	}
+	for i, arg := range args {
+		next := fit{rank: ellipsis}
+		if i < len(f.params) {
+			copies := f.key == outline.Constructor && len(args) == 1 && f.params[0].referent().class == f.class
+			next = r.fit(arg, f.params[i].qtype, !c.plain && (!copies || arg.list == nil))
+		}
+		if fits = append(fits, next); next.rank == noFit {
+			return nil
+		}
+	}
+	return fits
+}
+
+func (q qualifiers) count() int {
+	count := 0
+	for _, has := range []bool{q.isConst, q.volatile} {
+		if has {
+			count++
+		}
+	}
+	return count
+}
+
+// compare is negative if a is the better candidate, and zero if neither is.
+func (r *reader) compare(a, b *candidate, count int) int {
+	better, worse := false, false
+	for i := range min(len(a.fits), len(b.fits)) {
+		order := a.fits[i].compare(b.fits[i])
+		better, worse = better || order < 0, worse || order > 0
+	}
+	if better || worse {
+		return preferring(better, worse)
+	}
+	order := preferring(a.template == nil, b.template == nil)
+	if a.template != nil && b.template != nil {
+		s, t := a.template.generic, b.template.generic
+		order = preferring(r.atLeastAsSpecific(s, t, count), r.atLeastAsSpecific(t, s, count))
+	}
+	inherited := a.class != nil && b.class != nil && a.class != b.class
+	return cmp.Or(order, preferring(inherited && a.class.derivesFrom(b.class) > 0, inherited && b.class.derivesFrom(a.class) > 0),
+		preferring(!a.Library, !b.Library), preferring(a.host, b.host))
+}
+
+func preferring(first, second bool) int {
+	switch {
+	case first == second:
+		return 0
+	case first:
+		return -1
+	default:
+		return 1
+	}
+}
+
+func (r *reader) fit(v value, to qtype, userConversions bool) fit {
+	switch {
+	case v.t.kind == unknownKind || to.kind == unknownKind:
+		return fit{rank: conversion}
+	case to.kind == referenceKind:
+		return r.referenceFit(v, to, userConversions)
+	case v.list != nil:
+		return r.listFit(v.list, to, userConversions)
+	}
+	f := r.standardFit(v, to)
+	if f.rank == noFit && userConversions && r.CPlusPlus {
+		if converter, second := r.userConversion(v, to, true); converter != nil {
+			return fit{rank: userDefined, detail: int(second)}
+		}
+	}
+	return f
+}
+
+// bindsDirectly reports whether a reference to elem can name v itself.
+func (r *reader) bindsDirectly(v value, elem qtype) bool {
+	return v.x != nil && v.store == nil && elem.covers(v.t.qualifiers) && (alike(v.t, elem) || r.distance(v.t, elem) > 0)
+}
+
+func (r *reader) referenceFit(v value, to qtype, userConversions bool) fit {
+	elem := to.elem
+	takesTemporary := to.rvalue || elem.isConst && !elem.volatile
+	f := fit{rank: noFit}
+	switch {
+	case elem.kind == functionKind:
+		return r.standardFit(v, pointerTo(elem))
+	case r.bindsDirectly(v, elem):
+		if v.category == lvalue && to.rvalue || v.category != lvalue && !takesTemporary {
+			return f
+		}
+		if f.rank = exact; !alike(v.t, elem) {
+			f = fit{rank: conversion, detail: r.distance(v.t, elem)}
+		}
+	case takesTemporary && (v.x == nil || v.store != nil || !alike(v.t, elem)):
+		f = r.fit(v, elem.plain(), userConversions)
+	case userConversions && v.t.class != nil && !alike(v.t, elem):
+		if converter, _ := r.conversionOperator(v, elem, true); converter != nil && converter.result.kind == referenceKind {
+			f.rank = userDefined
+		}
+	}
+	if f.reference, f.binding = true, elem.count(); v.category != lvalue && !to.rvalue {
+		f.binding += 4
+	}
+	return f
+}
+
+func (r *reader) listFit(l *list, to qtype, userConversions bool) fit {
+	all := func(elem qtype) (worst fit) {
+		for _, it := range l.items {
+			if f := r.fit(it.value, elem, true); f.compare(worst) > 0 {
+				worst = fit{rank: f.rank}
+			}
+		}
+		return worst
+	}
+	switch {
+	case isInitializerList(to):
+		worst := all(to.class.args[0].t)
+		worst.detail = -1
+		return worst
+	case to.kind == arrayKind && (to.low.Len < 0 || int64(len(l.items)) <= to.low.Len), to.kind == vectorKind && int64(len(l.items)) <= to.low.Len:
+		return all(to.element())
+	case to.kind == classKind && userConversions:
+		if r.attempt(func() { r.unevaluatedValue(func() value { return rvalue(r.braced(to, l), to) }) }) == nil {
+			return fit{rank: userDefined}
+		}
+	case to.isScalar() && len(l.items) <= 1:
+		return all(to)
+	}
+	return fit{rank: noFit}
+}
+
+func isNull(v value) bool {
+	if v.t.kind == nullKind {
+		return true
+	}
+	x := v.x
+	if v.constant != nil {
+		x = v.constant
+	}
+	return v.t.kind == intKind && isZero(x)
+}
+
+func (r *reader) standardFit(v value, to qtype) fit {
+	if v.callee != nil {
+		if !to.isFunctionPointer() && to.kind != boolKind || r.attempt(func() { r.onlyFunction(v.callee, to, r.at) }) != nil {
+			return fit{rank: noFit}
+		}
+		return fit{}
+	}
+	from := v.t.decayed()
+	switch {
+	case from.kind == voidKind:
+	case alike(from, to):
+		return fit{}
+	case to.kind == classKind:
+		if steps := r.distance(from, to); steps > 0 {
+			return fit{rank: conversion, detail: steps}
+		}
+	case from.isNumber() && !from.scoped && to.isNumber() && to.kind != enumKind:
+		if from.kind == enumKind && alike(from.elem, to) || from.low == ir.Float32 && to.low == ir.Float64 {
+			return fit{rank: promotion}
+		} else if alike(from.promoted(), to) || from.kind == floatKind && from.low.Bits == 16 && to.low == ir.Float32 {
+			return fit{rank: promotion, detail: 1}
+		} else if to.kind == floatKind && to.low.Bits == 16 { // a class in the vendor's headers
+			return fit{rank: userDefined}
+		}
+		return fit{rank: conversion}
+	case to.kind == boolKind && (from.kind == pointerKind || from.kind == nullKind):
+		return fit{rank: conversion, detail: 1000}
+	case to.kind == pointerKind && isNull(v):
+		return fit{rank: conversion}
+	case to.kind == pointerKind && from.kind == pointerKind:
+		return r.pointerFit(v, from.elem, to.elem)
+	case r.Language == ir.OpenCL && from.isNumber() && to.kind == vectorKind:
+		return fit{rank: conversion, detail: 1}
+	case from.kind == opaqueKind && to.kind == opaqueKind && !r.CPlusPlus, to.kind == opaqueKind && from.isInteger() && !to.unsupported:
+		return fit{rank: conversion}
+	}
+	return fit{rank: noFit}
+}
+
+func (r *reader) pointerFit(v value, from, to qtype) fit {
+	added := to.count() - from.count()
+	if from.space != to.space {
+		added += 3
+	}
+	switch {
+	case !to.covers(from.qualifiers) && !is[*ir.String](v.x), from.space != to.space && to.space != ir.Private:
+	case alike(from, to), from.kind == pointerKind && to.kind == pointerKind && to.isConst && r.pointerFit(v, from.elem, to.elem).rank == exact:
+		return fit{detail: max(added, -added)}
+	case from.kind == arrayKind && to.kind == arrayKind && to.low.Len < 0:
+		return fit{}
+	case to.kind == voidKind:
+		return fit{rank: conversion, detail: 500 + added}
+	case r.distance(from, to) > 0:
+		return fit{rank: conversion, detail: 4*r.distance(from, to) + added}
+	}
+	return fit{rank: noFit}
+}
+
+// userConversion returns the constructor or the conversion operator that makes a to from v, and the rank
+// of what is left to convert after it.
+func (r *reader) userConversion(v value, to qtype, implicit bool) (*function, rank) {
+	if to.kind == classKind && r.attempt(func() { r.open(to.class, r.at) }) == nil {
+		c := r.constructors(to.class, r.at)
+		c.implicit, c.plain = implicit, true
+		if best, _ := r.resolve(c, []value{v}); best != nil {
+			return best.function, exact
+		}
+	}
+	return r.conversionOperator(v, to, implicit)
+}
+
+func (r *reader) conversionOperator(v value, to qtype, implicit bool) (best *function, second rank) {
+	bestFit := fit{rank: noFit}
+	for _, f := range r.conversionsOf(v) {
+		if generic := f; f.generic != nil {
+			if r.attempt(func() {
+				f = r.functionInstance(generic, r.completed(generic.generic, []argument{{t: to.plain()}}, r.at), r.at)
+			}) != nil {
+				continue
+			}
+		}
+		next := r.standardFit(value{t: f.result.referent()}, to)
+		if next.reference, next.binding = true, f.object.count(); f.explicit && (implicit || next.rank != exact) || v.t.isConst && !f.object.isConst {
+			continue
+		}
+		if next.compare(bestFit) < 0 && next.rank != noFit {
+			best, bestFit = f, next
+		}
+	}
+	return best, bestFit.rank
+}
+
+func (r *reader) conversionsOf(v value) (all []*function) {
+	var collect func(c *class)
+	collect = func(c *class) {
+		if sym := r.own(c.scope, outline.Conversion); sym != nil {
+			all = append(all, sym.functions...)
+		}
+		for _, base := range c.bases {
+			collect(base)
+		}
+	}
+	if c := v.t.class; c != nil && r.CPlusPlus && r.attempt(func() { r.open(c, r.at) }) == nil {
+		collect(c)
+	}
+	return all
+}
+
+// onlyFunction returns the function that a name means where it is not called. want is the type of the
+// pointer that it goes into, if that is known.
+func (r *reader) onlyFunction(c *callee, want qtype, at int) *function {
+	wanted := want.ctype != nil && want.isFunctionPointer() && r.CPlusPlus
+	var found []*function
+	why := c.err
+	for _, f := range c.functions {
+		generic := f
+		if f.isSpecialization() || f.generic == nil && c.hasArgs {
+			continue
+		}
+		err := r.attempt(func() {
+			if generic.generic != nil && wanted {
+				f = r.deduceFromType(generic, c.args, want.elem, at)
+			} else if generic.generic != nil {
+				f = r.deduce(generic, c.args, nil, at)
+			}
+		})
+		if why = cmp.Or(why, err); err == nil && (!wanted || slices.EqualFunc(f.t.params, want.elem.params, same)) &&
+			!slices.ContainsFunc(found, func(g *function) bool { return r.areOne(f, g) || f.Library && !g.Library }) {
+			found = append(found, f)
+		}
+	}
+	if len(found) > 1 && wanted {
+		found = slices.DeleteFunc(found, func(f *function) bool { return f.template != nil })
+	}
+	switch {
+	case len(found) == 1 && found[0].class != nil:
+		r.fail(at, "pointers to methods are not supported")
+	case len(found) == 1:
+		r.settleResult(found[0], at)
+		return found[0]
+	case len(found) == 0 && why != nil:
+		diag.Raise(why)
+	case len(c.functions) == 0:
+		return r.builtinFunction(c, want, at)
+	}
+	r.fail(at, "%s has no single meaning here", c.text)
+	return nil
+}
+
+// associated adds the functions called name that the types of args bring with them.
+func (r *reader) associated(c *callee, args []value) {
+	seen := map[*scope]bool{}
+	add := func(s *scope) {
+		if s == nil || seen[s] {
+			return
+		}
+		seen[s] = true
+		sym := r.own(s, c.text)
+		if s == r.global || s.isNamespace && len(s.usings) > 0 {
+			sym = r.member(s, c.text)
+		}
+		if sym != nil {
+			c.functions = merged(&symbol{functions: append([]*function{}, c.functions...)}, sym).functions
+		}
+	}
+	var visit func(t qtype, depth int)
+	visit = func(t qtype, depth int) {
+		for t.kind == pointerKind || t.kind == arrayKind || t.kind == referenceKind {
+			t = t.elem
+		}
+		switch {
+		case t.kind == vectorKind || t.kind == floatKind && t.low.Bits == 16:
+			add(r.global)
+		case t.members != nil:
+			add(t.members.enclosingNamespace())
+		case t.class != nil && depth < 4:
+			add(t.class.scope.enclosingNamespace())
+			if r.attempt(func() { r.open(t.class, c.at) }) == nil {
+				add(t.class.friends)
+			}
+			for _, base := range t.class.bases {
+				visit(base.t, depth)
+			}
+			for _, arg := range flattened(t.class.args) {
+				if arg.kind == typeArgument {
+					visit(arg.t, depth+1)
+				}
+			}
+		}
+	}
+	for _, arg := range args {
+		visit(arg.t, 0)
+	}
+}
