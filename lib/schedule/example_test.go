@@ -103,9 +103,9 @@ func ExampleAuto() {
 	fmt.Println(recipe)
 	// Output:
 	// []schedule.Step{
-	// 	schedule.TileSizes([]int{1024, 256, 96}, "j", "k", "i"),
+	// 	schedule.TileSizes([]int{768, 256, 128}, "i", "k", "j"),
 	// 	schedule.RegisterBlock(6, 2, 4, "i", "j", "k"),
-	// 	schedule.When("n >= 8 && n * n * n >= 16384"),
+	// 	schedule.When("n >= 16 && n * n * n >= 32768"),
 	// 	schedule.Threads("n * n * n >= 131072", "jp"),
 	// }...
 }

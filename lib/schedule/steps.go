@@ -122,7 +122,7 @@ func UnrollJam(factor int, loop string) Step { return Step{step.UnrollJam(factor
 //	for i: for j: for k: C[i][j] += A[i][k] * B[k][j]    →
 //
 //	pack A; pack B
-//	for jp by 16: for ip by 8: { block = C; for k: block[0…7][0…15] += A_packed × B_packed; C = block }
+//	for ip by 8: for jp by 16: { block = C; for k: block[0…7][0…15] += A_packed × B_packed; C = block }
 func RegisterBlock(rows, vectors, lanes int, row, lane string, depth ...string) Step {
 	return Step{step.RegisterBlock(rows, vectors, lanes, row, lane, depth...)}
 }

@@ -203,7 +203,7 @@ func (k *kernel) arrange(inner *axis) (gained, ok bool) {
 	if len(packs) > 0 && codegen.CheckPacks(k.alone(body)) != nil {
 		return false, false
 	}
-	if inner.parallel && !k.require(k.extent(k.core[0], inner.name), leastLoop) {
+	if inner.parallel && !k.requireLong(k.core[0], inner.name) {
 		return false, false
 	}
 	for _, a := range outer {
@@ -385,7 +385,9 @@ func (k *kernel) jam(body []*poly.Stmt, outer []*axis, inner *axis) bool {
 			factor /= 2
 		}
 		if accesses*factor <= maxBlockAccesses && k.tryOn(body, step.UnrollJam(factor, a.name)) {
-			accesses, jammed = accesses*factor, true
+			if accesses, jammed = accesses*factor, true; len(axes) == 1 {
+				k.require(k.extent(k.core[0], a.name), factor)
+			}
 		}
 	}
 	return jammed

@@ -8,7 +8,7 @@ import (
 	"loopbook/lib/schedule/internal/poly/step"
 )
 
-// leastRows is the fewest rows, and the least depth, that repay the packing of a product's operands.
+// leastRows is the fewest rows that repay the packing of a product's operands.
 const leastRows = 4
 
 // product is a statement with the part that each of its counters plays in a register block.
@@ -163,18 +163,19 @@ func (p *planner) improveProductBand(g group) bool {
 type blockShape struct {
 	rows, vectors, lanes           int
 	tileRows, tileLanes, tileDepth int
+	triangle                       int // the side of a tile where the depth depends on the row or the lane
 }
 
-// shapeFor fills most of the registers with sums. A panel of the lanes' operand stays in L1 while the
-// rows' operand streams from L2.
+// shapeFor fills most of the registers with sums. A panel of the rows' operand stays in L1 while the
+// lanes' operand streams from L2, so that the blocks walk along the rows of the result.
 func (t Target) shapeFor(elementSize int) blockShape {
-	const manyRegisters, wholeBlocks, widest = 32, 48, 1024
-	s := blockShape{rows: 6, vectors: 2, lanes: t.CPU.Lanes(elementSize), tileLanes: widest}
+	const manyRegisters, tallest = 32, 128
+	s := blockShape{rows: 6, vectors: 2, lanes: t.CPU.Lanes(elementSize), triangle: 96}
 	if t.CPU.Registers >= manyRegisters {
-		s.rows = 8
+		s.rows, s.triangle = 8, 64
 	}
-	s.tileDepth = powerOfTwo(t.L1*2/3/(s.vectors*s.lanes*elementSize), 64, 256)
-	s.tileRows = min(max(t.L2*3/8/(s.tileDepth*elementSize)/wholeBlocks, 1), 8) * wholeBlocks
+	s.tileRows, s.tileDepth = tallest*s.rows, powerOfTwo(t.L1/2/(s.rows*elementSize), 64, 256)
+	s.tileLanes = powerOfTwo(t.L2/2/(s.tileDepth*elementSize), 64, 512)
 	return s
 }
 
@@ -220,15 +221,19 @@ func (p *planner) block(found *product, stmts []*poly.Stmt) bool {
 	for _, c := range found.depth {
 		deep = append(deep, p.extent(stmt, c.Name)...)
 	}
-	return p.require(p.extent(stmt, found.row.Name), leastRows) && p.require(p.extent(stmt, found.lane.Name), leastLoop) &&
-		p.require(deep, leastRows) && p.require(p.work(own), leastProductWork) &&
+	rows := leastRows
+	if stmt.Counters[len(stmt.Counters)-1] == found.lane { // the source runs in vectors already
+		rows *= 2
+	}
+	return p.require(p.extent(stmt, found.row.Name), rows) && p.requireLong(stmt, found.lane.Name) &&
+		p.require(deep, 2*rows) && p.require(p.work(own), leastProductWork) &&
 		p.tryOn(own, step.RegisterBlock(shape.rows, shape.vectors, shape.lanes, row, loopOf[found.lane], depth...))
 }
 
 // tiles returns the counters to tile, in the order of their tiles, with the sizes. It also returns
 // those of the depth that run inside a block.
 func (p *product) tiles(scop *poly.Scop, shape blockShape) (order []*poly.Counter, sizes map[*poly.Counter]int, inner []*poly.Counter) {
-	const triangleTile, typicalWindow, sharedTile = 96, 3, 8
+	const typicalWindow, sharedTile = 3, 8
 	cut := 0 // the loop of the depth that is tiled: the last that is not over a window
 	for i, c := range p.depth {
 		if !p.isWindow(scop, c) {
@@ -241,28 +246,30 @@ func (p *product) tiles(scop *poly.Scop, shape blockShape) (order []*poly.Counte
 	}
 	private := targetOf(p.stmt).Array.Private > slices.Index(p.stmt.Counters, p.row)
 	if private { // the tile's sums need a buffer, which should stay near
-		shape.tileRows, shape.tileLanes = 2*shape.tileRows, shape.tileLanes/2
+		shape.tileRows /= 2
 		if p.shared != nil {
-			shape.tileRows, shape.tileLanes = triangleTile, shape.tileLanes/2
+			shape.tileRows, shape.tileLanes = shape.triangle, shape.tileLanes/2
 		}
 	}
+	rowsKept := p.shared == nil || p.sharesRows // their packed operand serves all the tiles of lanes
 	sizes = map[*poly.Counter]int{p.row: shape.tileRows / int(max(p.row.Stride, 1)), p.lane: shape.tileLanes, inner[0]: shape.tileDepth}
 	for _, side := range []*poly.Counter{p.row, p.lane} {
 		if len(p.depth) == 1 && areCoupled(scop, p.stmt, side, inner[0]) { // small tiles leave less on the diagonal
-			sizes[side], sizes[inner[0]] = triangleTile, triangleTile
+			sizes[side], sizes[inner[0]] = shape.triangle, shape.triangle
+			rowsKept = rowsKept && side != p.row
 		}
 	}
 	var shared []*poly.Counter
 	if p.shared != nil {
 		shared = append(shared, p.shared)
 	}
-	switch kept, streamed := []*poly.Counter{p.lane}, []*poly.Counter{p.row}; {
+	switch lanes, rows := []*poly.Counter{p.lane}, []*poly.Counter{p.row}; {
 	case private:
-		order, sizes[p.shared] = slices.Concat(shared, streamed, kept, p.depth[:cut+1]), sharedTile
-	case p.sharesRows:
-		order = slices.Concat(streamed, p.depth[:cut+1], shared, kept)
+		order, sizes[p.shared] = slices.Concat(shared, rows, lanes, p.depth[:cut+1]), sharedTile
+	case rowsKept:
+		order = slices.Concat(rows, p.depth[:cut+1], shared, lanes)
 	default:
-		order = slices.Concat(kept, p.depth[:cut+1], shared, streamed)
+		order = slices.Concat(lanes, p.depth[:cut+1], shared, rows)
 	}
 	first := slices.IndexFunc(p.stmt.Counters, func(c *poly.Counter) bool { return slices.Contains(order, c) })
 	order = append(slices.DeleteFunc(slices.Clone(p.batch), func(c *poly.Counter) bool { return slices.Index(p.stmt.Counters, c) < first }), order...)

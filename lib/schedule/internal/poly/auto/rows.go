@@ -37,7 +37,12 @@ func (p *planner) improveRows(g group) bool {
 	if p.target.Reassociate && !restores && p.onlySums(g) {
 		factor = blockSide // each row gets vectors of partial sums
 	}
-	p.require(p.extent(deepestOf(g.stmts)[0], deepestOf(g.stmts)[0].Counters[g.depth+1].Name), leastLoop)
+	const overlapped = 32 // a core works on several shorter rows at once by itself
+	core := deepestOf(g.stmts)[0]
+	if !p.require(p.extent(core, core.Counters[g.depth].Name), factor) ||
+		!p.require(p.extent(core, core.Counters[g.depth+1].Name), 2*leastLoop+truth(waits)*overlapped) {
+		return false
+	}
 	jam := step.UnrollJam(factor, first.Loops[g.depth].Name)
 	if waits && len(sameBody(g.stmts, first.Stmt)) == len(g.stmts) && p.stagger(g, jam) {
 		return true

@@ -13,7 +13,7 @@ import (
 // The least sizes at which a rewrite repays its tests, its edges and its buffers.
 const (
 	leastWork        = 2048 // instances of a statement
-	leastProductWork = 16384
+	leastProductWork = 32768
 	leastLoop        = 8 // iterations of a vector loop, or uses of a copy
 )
 
@@ -122,6 +122,13 @@ func (p *planner) require(a amount, least int) bool {
 		p.needs = append(p.needs, n)
 	}
 	return true
+}
+
+// requireLong is require for the extent of a vector loop. One whose length is not known needs more,
+// for the compiler's tests and tails.
+func (p *planner) requireLong(stmt *poly.Stmt, loop string) bool {
+	extent := p.extent(stmt, loop)
+	return p.require(extent, leastLoop*(1+truth(!extent[0].IsConstant())))
 }
 
 // keepSmallSizes keeps the source's order for the sizes that fall short of what the nest's steps need.

@@ -124,7 +124,7 @@ func (p *planner) improveWindows(g group) bool {
 	long := k.axes[:height(source, g.depth)]
 	inner := slices.MinFunc(reversed(long), func(a, b *axis) int { return a.walk.count(strided) - b.walk.count(strided) })
 	order := append(slices.DeleteFunc(slices.Clone(long), func(a *axis) bool { return a == inner }), inner)
-	if inner.walk.count(strided) > 0 || !p.require(p.extent(k.core[0], inner.name), leastLoop) ||
+	if inner.walk.count(strided) > 0 || !p.requireLong(k.core[0], inner.name) ||
 		!slices.Equal(order, long) && !p.tryOn(g.stmts, step.Reorder(names(order)...)) {
 		return false
 	}

@@ -94,7 +94,7 @@ func (p *planner) improveColumns(g group) bool {
 	if levels > 2 { // the strip is swept many times, so it should stay in the cache
 		width = 128
 	}
-	p.require(p.extent(core[0], across), leastLoop)
+	p.requireLong(core[0], across)
 	if !p.tryOn(g.stmts, step.Split(width, across)) || !p.tryOn(g.stmts, step.Sink(across)) {
 		return false
 	}

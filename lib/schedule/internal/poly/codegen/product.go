@@ -11,11 +11,11 @@ import (
 
 // isl generates the loops over a product's tiles, and this file what runs in each:
 //
-//	for (jb over the lanes) for (ib over the rows) {
-//	  block = C[ib...][jb...];
+//	for (ip over the rows) for (jp over the lanes) {
+//	  block = C[ip...][jp...];
 //	  for (step over the depth) for (lane in one vector)
 //	    block[r][lane + ...] += A_panel[step][r] * B_panel[step][lane + ...];    // written out
-//	  C[ib...][jb...] = block;
+//	  C[ip...][jp...] = block;
 //	}
 //
 // The panels are copies of the operands, in the order of their use and padded with zeros, so this one
@@ -162,8 +162,8 @@ func (p *product) run(at instance) (stmts []ir.Stmt) {
 			sameLanes.first = p.named(&stmts, p.lanes.name+"_least", first)
 		}
 	}
-	blocks := p.upTo(p.lanes.name, firstLane, endLane, p.lanes.width, func(lane ir.Expr) []ir.Stmt {
-		return list(p.upTo(p.rows.name, firstRow, endRow, p.rows.width, func(row ir.Expr) []ir.Stmt {
+	blocks := p.upTo(p.rows.name, firstRow, endRow, p.rows.width, func(row ir.Expr) []ir.Stmt {
+		return list(p.upTo(p.lanes.name, firstLane, endLane, p.lanes.width, func(lane ir.Expr) []ir.Stmt {
 			c := &cells{product: p, at: at, row: row, endRow: endRow, lane: lane, sameLanes: sameLanes}
 			c.block = &ir.Var{Name: ir.Root(p.Assign.Target).Name + "_block", Align: cacheLine}
 			c.block.Type = ir.ArrayOf(p.computed(p.Assign.T), number(p.rows.width), number(p.lanes.width))
