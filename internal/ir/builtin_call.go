@@ -82,6 +82,8 @@ func DefaultPromoted(arg Expr) Expr {
 
 func passes(from, to *Type) bool {
 	switch {
+	case from.IsFloat() && from.Bits == 16 && to.Kind == IntKind:
+		return false // CUDA's __hadd of halves is not that of ints
 	case from.IsNumber():
 		return to.Lane().IsNumber() || from == to
 	case from.Kind == PointerKind:

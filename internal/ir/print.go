@@ -21,10 +21,11 @@ type Printer struct {
 	visible   map[string]int // how many declarations in scope have each name
 	scopes    [][]string
 
-	macros map[Op]string
-	taken  func(name string) bool
-	calls  map[string][]*Call // of functions without a body
-	needed map[string]bool    // the keys of dialect.needs
+	macros  map[Op]string
+	taken   func(name string) bool
+	calls   map[string][]*Call // of functions without a body
+	needed  map[string]bool    // the keys of dialect.needs
+	lacking *Call
 	typeDefinitions
 }
 
@@ -71,6 +72,9 @@ type Listing struct {
 	Text string
 	// Origins holds, for each line of Text, the position of the statement printed there.
 	Origins []Pos
+	// Lacking is a call that keeps the language's compiler from taking Text, such as an asm statement or
+	// a tensor core's product, or nil. The front end here reads it all the same.
+	Lacking *Call
 }
 
 // Print returns a file in language that compiles by itself and holds roots and all that they use.
@@ -111,7 +115,7 @@ func Print(unit *Unit, language Language, roots ...*Func) Listing {
 	}
 	p.defineStructs()
 	head += p.types.String() + prototypes
-	return Listing{head + p.out.String(), append(make([]Pos, strings.Count(head, "\n")), p.lines...)}
+	return Listing{head + p.out.String(), append(make([]Pos, strings.Count(head, "\n")), p.lines...), p.lacking}
 }
 
 func usedGlobals(unit *Unit, funcs []*Func) []*Decl {

@@ -22,7 +22,7 @@ func (p *Printer) callee(e *Call) string {
 		return e.Name
 	case p.narrowSpellings[f.Op] != "" && e.T.Lane().IsFloat() && e.T.Lane().Bits == 16:
 		return p.narrowSpellings[f.Op] + strings.Repeat("2", e.T.Lanes()-1)
-	case strings.HasPrefix(string(f.Signature), "c:t") && p.overloads:
+	case f.IsTemplate() && p.overloads:
 		return e.Name + "<" + p.Declarator(e.T, "") + ">"
 	}
 	name := cmp.Or(p.spellings[e.Name], e.Name)
@@ -38,11 +38,14 @@ func (p *Printer) callee(e *Call) string {
 
 func (p *Printer) call(e *Call) (string, level) {
 	f := e.Builtin()
-	if f.Does("reinterpret") && f.Languages&builtin.C != 0 {
-		return fmt.Sprintf(p.reinterpret, p.Declarator(e.T, ""), p.Expr(e.Args[0]), p.Declarator(e.Args[0].Type(), "")), postfixLevel
-	}
 	if e.Func == nil {
 		p.calls[e.Name] = append(p.calls[e.Name], e)
+	}
+	if f != nil && f.Invented && p.lacking == nil {
+		p.lacking = e
+	}
+	if f.Does("reinterpret") && f.IsTemplate() {
+		return fmt.Sprintf(p.reinterpret, p.Declarator(e.T, ""), p.Expr(e.Args[0]), p.Declarator(e.Args[0].Type(), "")), postfixLevel
 	}
 	args := make([]string, len(e.Args))
 	for i, arg := range e.Args {
@@ -115,7 +118,9 @@ func (p *Printer) prototypes(calls []*Call) string {
 		name := p.callee(call)
 		var params []string
 		for i, arg := range call.Args {
-			differs := func(other *Call) bool { return i >= len(other.Args) || !isPassedAlike(arg.Type(), other.Args[i].Type()) }
+			differs := func(other *Call) bool {
+				return i >= len(other.Args) || !isPassedAlike(arg.Type(), other.Args[i].Type())
+			}
 			if !p.strict && (slices.ContainsFunc(calls, differs) || i > formatArgument(name)) {
 				break
 			}
@@ -140,7 +145,9 @@ func (p *Printer) passedAs(t *Type) *Type {
 	return &Type{Kind: PointerKind, Elem: Void, Space: t.Space, ReadOnly: true}
 }
 
-func isPassedAlike(t, u *Type) bool { return t.Equal(u) || t.Kind == PointerKind && u.Kind == PointerKind }
+func isPassedAlike(t, u *Type) bool {
+	return t.Equal(u) || t.Kind == PointerKind && u.Kind == PointerKind
+}
 
 // formatArgument returns the last fixed argument of such as printf, and for other functions one beyond any.
 func formatArgument(name string) int {

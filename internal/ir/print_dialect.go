@@ -2,6 +2,7 @@ package ir
 
 import (
 	"maps"
+	"math"
 	"regexp"
 	"strings"
 
@@ -16,10 +17,10 @@ type dialect struct {
 	// pairs has the vector types that are not named as in OpenCL, with the functions that build them.
 	pairs map[*Type][2]string
 	// The formats of a vector's literal, of one scalar in all its lanes, and of its conversion, each
-	// from the type and the contents; and of the type's definition, from the lane, name and bytes.
-	vector, broadcast, conversion, vectorType string
-	// subscriptedLanes says that a lane is v[0] and not v.x.
-	subscriptedLanes bool
+	// from the type and the contents.
+	vector, broadcast, conversion string
+	// widest is the most lanes that the language's own vectors have. Others are gcc's.
+	widest int
 	// reinterpret takes the type, the value and the value's type.
 	reinterpret string
 
@@ -119,8 +120,7 @@ var dialectOfC = &dialect{
 		Bool: "_Bool", Int8: "signed char", Uint8: "unsigned char", Uint16: "unsigned short", Uint32: "unsigned", Uint64: "unsigned long",
 		Float16: "_Float16", BFloat16: "__bf16",
 	}),
-	vector: "(%s){%s}", conversion: "__builtin_convertvector(%[2]s, %[1]s)", subscriptedLanes: true,
-	vectorType:  "typedef %s %s __attribute__((vector_size(%d)));",
+	conversion:  "__builtin_convertvector(%[2]s, %[1]s)",
 	reinterpret: "(union { %[3]s from; %[1]s to; }){%[2]s}.to",
 
 	inside:      [...]string{Global: "static ", Local: "static ", Constant: "static "},
@@ -144,7 +144,7 @@ func (d dialect) derived(change func(*dialect)) *dialect {
 
 // dialectOfMessages is C with the vectors of OpenCL, for the trees of every language.
 var dialectOfMessages = dialectOfC.derived(func(d *dialect) {
-	d.vector, d.broadcast, d.conversion, d.vectorType, d.subscriptedLanes = "(%s)(%s)", "(%s)(%s)", "convert_%s(%s)", "", false
+	d.vector, d.broadcast, d.conversion, d.widest = "(%s)(%s)", "(%s)(%s)", "convert_%s(%s)", math.MaxInt
 	d.reinterpret, d.spellings, d.verbatim = "bit_cast<%[1]s>(%[2]s)", nil, true
 })
 
@@ -158,7 +158,7 @@ var dialectOfCPlusPlus = dialectOfC.derived(func(d *dialect) {
 var dialectOfOpenCL = &dialect{
 	language: OpenCL,
 	scalars:  laneNames,
-	vector:   "(%s)(%s)", broadcast: "(%s)(%s)", conversion: "convert_%s(%s)", reinterpret: "as_%[1]s(%[2]s)",
+	vector:   "(%s)(%s)", broadcast: "(%s)(%s)", conversion: "convert_%s(%s)", reinterpret: "as_%[1]s(%[2]s)", widest: 16,
 
 	qualifiers: [...]string{Global: "__global ", Local: "__local ", Constant: "__constant "},
 	restrict:   "restrict ", restrictArrays: true, variableAttributes: true,
@@ -186,7 +186,7 @@ var dialectOfCUDA = dialectOfCPlusPlus.derived(func(d *dialect) {
 	d.language = CUDA
 	d.scalars = with(d.scalars, map[*Type]string{Float16: "half", BFloat16: "__nv_bfloat16"})
 	d.pairs = map[*Type][2]string{BFloat16: {"__nv_bfloat162", "make_bfloat162"}}
-	d.vector, d.vectorType, d.subscriptedLanes = "make_%s(%s)", "", false
+	d.vector, d.widest = "make_%s(%s)", 4
 
 	d.outside = [...]string{Global: "__device__ ", Local: "__shared__ ", Constant: "__constant__ "}
 	d.inside = [...]string{Global: "static ", Local: "__shared__ ", Constant: "static "}
@@ -202,18 +202,20 @@ var dialectOfCUDA = dialectOfCPlusPlus.derived(func(d *dialect) {
 		"__builtin_clzll": "__clzll", "__builtin_ffs": "__ffs", "__builtin_ffsl": "__ffsll", "__builtin_ffsll": "__ffsll",
 	}
 	d.narrowSpellings = map[string]string{"fabs": "__habs", "fma": "__hfma", "min": "__hmin", "max": "__hmax"}
+	d.reinterpret = "same_bits<%[1]s>(%[2]s)" // pairs of halves are not trivially copyable
 	d.definitions = map[string]string{
-		"__lane_id": `__device__ inline unsigned __lane_id() { unsigned id; asm("mov.u32 %0, %%laneid;" : "=r"(id)); return id; }`,
+		"__builtin_reinterpret": sameBits,
+		"__lane_id":             `__device__ inline unsigned __lane_id() { unsigned id; asm("mov.u32 %0, %%laneid;" : "=r"(id)); return id; }`,
 	}
 	d.needs = with(includes("assert.h stdio.h stdlib.h string.h cuda_fp16.h cuda_bf16.h cuda_pipeline.h"),
 		map[string]string{"half": "#include <cuda_fp16.h>", "bfloat16": "#include <cuda_bf16.h>"})
 
-	d.predeclared = words(namesOfC, namesOnGPUs, "half dim3 warpSize std", strings.Join(CUDAQueries, " "))
+	d.predeclared = words(namesOfC, namesOnGPUs, "half dim3 warpSize std same_bits", strings.Join(CUDAQueries, " "))
 	d.libraryNames = regexp.MustCompile(`^(` + mathMacros + `|` + limitMacros + `|(make_)?` + vectorNames + `|(cuda|hip)[A-Z]\w+|__(nv_|half)\w+)$`)
 })
 
 var dialectOfHIP = dialectOfCUDA.derived(func(d *dialect) {
-	d.language, d.definitions = HIP, nil
+	d.language, d.definitions = HIP, map[string]string{"__builtin_reinterpret": sameBits}
 	d.scalars = with(d.scalars, map[*Type]string{BFloat16: "__hip_bfloat16"})
 	d.pairs = map[*Type][2]string{BFloat16: {"__hip_bfloat162", "__halves2bfloat162"}}
 	d.attributes = with(d.attributes, map[string]string{"maxnreg": "", "cluster_dims": ""})
@@ -221,6 +223,8 @@ var dialectOfHIP = dialectOfCUDA.derived(func(d *dialect) {
 		always: "#include <hip/hip_runtime.h>", "half": "#include <hip/hip_fp16.h>", "bfloat16": "#include <hip/hip_bf16.h>",
 	})
 })
+
+const sameBits = "template <class To, class From> __device__ inline To same_bits(From x) { To y; memcpy(&y, &x, sizeof y); return y; }"
 
 // always is what every file needs.
 const always = ""

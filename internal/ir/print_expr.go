@@ -196,7 +196,7 @@ func (p *Printer) member(e *Member) string {
 
 func (p *Printer) swizzle(e *Swizzle) (string, level) {
 	x := p.operand(e.X, postfixLevel)
-	if !p.subscriptedLanes {
+	if p.hasVector(e.X.Type()) {
 		return x + "." + swizzleText(e), postfixLevel
 	}
 	var lanes []string
@@ -212,6 +212,9 @@ func (p *Printer) swizzle(e *Swizzle) (string, level) {
 // vectorOf returns the literal of a vector with the given parts.
 func (p *Printer) vectorOf(t *Type, parts []string) (string, level) {
 	name, list := p.typeName(t), strings.Join(parts, ", ")
+	if !p.hasVector(t) {
+		return "(" + name + "){" + list + "}", postfixLevel
+	}
 	if pair, ok := p.pairs[t.Elem]; ok {
 		return pair[1] + "(" + list + ")", postfixLevel
 	}

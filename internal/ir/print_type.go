@@ -81,14 +81,20 @@ func (p *Printer) typeName(t *Type) string {
 	}
 }
 
+// hasVector reports whether t is one of the language's own types.
+func (p *Printer) hasVector(t *Type) bool {
+	isClass := p.narrowSpellings != nil && t.Elem.IsFloat() && t.Elem.Bits == 16
+	return t.Lanes() <= p.widest && (!isClass || t.Len == 2)
+}
+
 func (p *Printer) vectorName(t *Type) string {
 	if pair, ok := p.pairs[t.Elem]; ok && t.Len == 2 {
 		return pair[0]
 	}
 	name := laneNames[t.Elem] + strconv.Itoa(t.Lanes())
-	if p.vectorType != "" && !p.given[name] {
+	if !p.hasVector(t) && !p.given[name] {
 		p.given[name] = true
-		fmt.Fprintf(&p.types, p.vectorType+"\n\n", p.scalars[t.Elem], name, t.Size())
+		fmt.Fprintf(&p.types, "typedef %s %s __attribute__((vector_size(%d)));\n\n", p.scalars[t.Elem], name, t.Size())
 	}
 	return name
 }

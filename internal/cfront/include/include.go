@@ -70,7 +70,9 @@ var declaredForGPUs = strings.Fields(`
 	vector_types.h vector_functions.h builtin_types.h driver_types.h texture_types.h math_functions.h math_constants.h
 	sm_30_intrinsics.h sm_61_intrinsics.h cuda_fp16.h cuda_fp16.hpp cuda_bf16.h cuda_fp8.h cuComplex.h mma.h curand_kernel.h
 	cooperative_groups.h cooperative_groups/reduce.h cooperative_groups/scan.h cooperative_groups/memcpy_async.h
-	cuda_pipeline.h cuda_pipeline_primitives.h cuda/pipeline cuda/barrier cub/block/block_reduce.cuh cub/warp/warp_reduce.cuh
+	cuda_pipeline.h cuda_pipeline_primitives.h cuda/pipeline cuda/barrier
+	cub/block/block_reduce.cuh cub/block/block_scan.cuh cub/block/block_load.cuh cub/block/block_store.cuh
+	cub/block/block_exchange.cuh cub/warp/warp_reduce.cuh cub/warp/warp_scan.cuh
 	hip/hip_runtime.h hip/hip_runtime_api.h hip/hip_fp16.h hip/hip_bf16.h hip/hip_bfloat16.h hip/hip_cooperative_groups.h
 	hip/hip_complex.h hip/hip_math_constants.h`)
 

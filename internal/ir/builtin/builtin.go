@@ -24,6 +24,7 @@ type Func struct {
 	Suffixed bool   // C has it for doubles, and with an f for floats
 	Masked   bool   // its first argument is a mask of lanes
 	Opaque   bool   // the evaluator does not run it
+	Invented bool   // it stands for what source says in another way, and no compiler has it
 	Saturate bool   // a conversion that clamps
 	Rounding Rounding
 	Cache    Cache
@@ -133,6 +134,9 @@ func (s Signature) Params() (letters string, variadic bool) {
 
 // Arity returns how many arguments a call in the tree has at least.
 func (f *Func) Arity() int { return len(f.treeParams()) }
+
+// IsTemplate reports whether source gives the result's type as a template argument.
+func (f *Func) IsTemplate() bool { return strings.HasPrefix(string(f.Signature), "c:t") }
 
 func (f *Func) treeParams() string {
 	letters, _ := f.Signature.Params()

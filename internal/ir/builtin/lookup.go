@@ -98,19 +98,19 @@ func Spelled(language Languages, name string) *Func {
 	if generic, ok := strings.CutPrefix(name, "__generic_"); ok {
 		return find(generic)
 	}
-	if f := find(name); f != nil && f.Suffixed && language == C {
+	bare, prefixed := strings.CutPrefix(name, "__builtin_")
+	switch f := cmp.Or(find(name), find(bare)); {
+	case f != nil && f.IsTemplate() && !prefixed: // that name is the bundled header's
+		return nil
+	case f != nil && f.Suffixed && language == C:
 		return f.on("D")
-	} else if f != nil {
+	case f != nil:
 		return f
 	}
-	bare, prefixed := strings.CutPrefix(name, "__builtin_")
 	if generic, ok := strings.CutSuffix(bare, "f"); ok && (language != OpenCL || prefixed) {
 		if f := find(generic); f != nil && f.Suffixed {
 			return f.on("F")
 		}
-	}
-	if prefixed {
-		return Spelled(language, bare)
 	}
 	if language == OpenCL {
 		return family(name)

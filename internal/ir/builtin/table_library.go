@@ -19,7 +19,7 @@ var libraryTable = []section{
 		i:     rand
 		v:u    srand`},
 	// The state of cuRAND's xorwow generator, as a vector, after so many sequences and steps.
-	{Func{Languages: CUDA, Cost: Routine}, `
+	{Func{Languages: CUDA, Cost: Routine, Invented: true}, `
 		c:.LL  __xorwow_skip`},
 	{Func{Languages: C | CUDA, Header: "stdlib.h", Effect: Exit}, `
 		v:     abort
@@ -49,7 +49,7 @@ var libraryTable = []section{
 		i:     omp_get_thread_num omp_get_num_threads omp_get_max_threads=omp_get_num_threads`},
 
 	// The arguments of inline_assembly are the statement's text and its inputs.
-	{Func{Effect: Unknown, Opaque: true}, `
+	{Func{Effect: Unknown, Opaque: true, Invented: true}, `
 		?:.*   inline_assembly`},
 }
 

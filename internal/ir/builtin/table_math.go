@@ -127,7 +127,7 @@ var mathTable = []section{
 		i:G    __bfloat162int_r?=convert
 		u:G    __bfloat162uint_r?=convert`},
 	// The second argument of an encoding says whether it clamps to the finite numbers.
-	{Func{Languages: CUDA, Cost: Simple}, `
+	{Func{Languages: CUDA, Cost: Simple, Invented: true}, `
 		y:fB   __encode_e4m3 __encode_e5m2
 		F:y    __decode_e4m3 __decode_e5m2`},
 	{Func{Languages: CUDA}, `

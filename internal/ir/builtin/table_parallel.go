@@ -16,7 +16,7 @@ var parallelTable = []section{
 	{Func{Languages: CUDA, Effect: Barrier}, `
 		v:     __syncthreads=barrier asc_syncthreads=barrier`},
 	// These wait for a whole grid, or for a part of a block.
-	{Func{Languages: CUDA, Effect: Unknown, Opaque: true}, `
+	{Func{Languages: CUDA, Effect: Unknown, Opaque: true, Invented: true}, `
 		v:     __sync_grid
 		v:uu   __barrier_sync_count`},
 
@@ -63,12 +63,12 @@ var parallelTable = []section{
 
 	// PTX's ldmatrix(row, transposed), for 1, 2 or 4 matrices. Each eight lanes point to the rows of
 	// one, which are 16 bytes long.
-	{Func{Languages: CUDA, Effect: Warp}, `
+	{Func{Languages: CUDA, Effect: Warp, Invented: true}, `
 		u:rB   __ldmatrix_x1=load_matrix
 		3:rB   __ldmatrix_x2=load_matrix
 		6:rB   __ldmatrix_x4=load_matrix`},
 	// __mma(c, a, b, m, n, k, type of a, type of b) is c + a × b for a warp, laid out as PTX's mma has
 	// them. The first three are vectors of registers, and the types are strings such as "f16".
-	{Func{Languages: CUDA, Effect: Warp, Cost: Tensor}, `
+	{Func{Languages: CUDA, Effect: Warp, Cost: Tensor, Invented: true}, `
 		c:...iii.. __mma=mma`},
 }

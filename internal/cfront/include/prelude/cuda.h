@@ -14,6 +14,7 @@
 #include <loopbook/cuda_mma.h>
 #include <loopbook/cuda_random.h>
 #include <loopbook/cuda_libraries.h>
+#include <loopbook/cuda_cub.h>
 #ifdef __HIPCC__
 #include <loopbook/hip.h>
 #endif

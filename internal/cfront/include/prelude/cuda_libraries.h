@@ -1,4 +1,4 @@
-// The small parts of other libraries that kernels use most: cuComplex, CUB's reductions, and PyTorch's accessors.
+// The small parts of other libraries that kernels use most: cuComplex, Thrust's functors, and PyTorch's accessors.
 #define __COMPLEX(Name, T, T2, f) \
   typedef T2 Name; \
   inline T2 make_##Name(T re, T im) { return T2{re, im}; } \
@@ -27,57 +27,6 @@ namespace thrust {
 using std::complex; using std::conj; using std::norm; using std::abs; using std::pair; using std::make_pair; using std::swap;
 using std::min; using std::max; using std::plus; using std::multiplies; using cuda::maximum; using cuda::minimum;
 } // namespace thrust
-
-namespace cub {
-typedef std::plus<> Sum;
-typedef cuda::maximum<> Max;
-typedef cuda::minimum<> Min;
-template <class K, class V> struct KeyValuePair {
-  K key;
-  V value;
-  KeyValuePair() = default;
-  KeyValuePair(K k, V v) : key(k), value(v) {}
-};
-struct ArgMax { template <class P> P operator()(P a, P b) const { return b.value > a.value || (a.value == b.value && b.key < a.key) ? b : a; } };
-struct ArgMin { template <class P> P operator()(P a, P b) const { return b.value < a.value || (a.value == b.value && b.key < a.key) ? b : a; } };
-enum BlockReduceAlgorithm { BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY, BLOCK_REDUCE_RAKING, BLOCK_REDUCE_WARP_REDUCTIONS };
-
-// The result is in the first lane.
-template <class T, int Lanes = 32> struct WarpReduce {
-  struct TempStorage {};
-  explicit WarpReduce(TempStorage &) {}
-  template <class F> static T Reduce(T value, F f, int valid = Lanes) {
-#pragma unroll
-    for (int by = 1; by < Lanes; by *= 2) {
-      T other = cooperative_groups::thread_block_tile<Lanes>::shfl_down(value, by);
-      if ((int)__lane_id() % Lanes + by < valid) value = f(value, other);
-    }
-    return value;
-  }
-  static T Sum(T value, int valid = Lanes) { return Reduce(value, std::plus<T>(), valid); }
-};
-
-// The result is in the first thread. Every algorithm is taken as the default one.
-template <class T, int X, BlockReduceAlgorithm = BLOCK_REDUCE_WARP_REDUCTIONS, int Y = 1, int Z = 1> struct BlockReduce {
-  static constexpr int __threads = X * Y * Z, __warps = (__threads + 31) / 32;
-  struct TempStorage { char __of_warps[__warps]; T __totals[__warps], __prefix; };
-  TempStorage &__storage;
-  explicit BlockReduce(TempStorage &storage) : __storage(storage) {}
-  template <class F> T Reduce(T value, F f, int valid = __threads) {
-    int thread = Y * Z == 1 ? threadIdx.x : cooperative_groups::__rank_in_block(), warp = thread / 32;
-    value = WarpReduce<T>::Reduce(value, f, valid % 32 == 0 ? 32 : std::min(valid - 32 * warp, 32));
-    if (thread % 32 == 0) __storage.__totals[warp] = value;
-    __syncthreads();
-#pragma unroll
-    for (int i = 1; i < __warps; i++)
-      if (thread == 0 && 32 * i < valid) value = f(value, __storage.__totals[i]);
-    return value;
-  }
-  template <int N, class F> T Reduce(T (&values)[N], F f) { return Reduce(std::accumulate(values + 1, values + N, values[0], f), f); }
-  T Sum(T value, int valid = __threads) { return Reduce(value, std::plus<T>(), valid); }
-  template <int N> T Sum(T (&values)[N]) { return Reduce(values, std::plus<T>()); }
-};
-} // namespace cub
 
 namespace c10 {
 typedef __half Half;

@@ -53,10 +53,28 @@ constexpr float CUDART_SQRT_TWO_F = M_SQRT2, CUDART_SQRT_HALF_F = M_SQRT1_2, CUD
 constexpr double CUDART_INF = __builtin_inff(), CUDART_NAN = __builtin_nanf(""), CUDART_PI = M_PI, CUDART_PIO2 = M_PI_2, CUDART_PIO4 = M_PI_4;
 constexpr double CUDART_SQRT_TWO = M_SQRT2, CUDART_SQRT_HALF = M_SQRT1_2, CUDART_L2E = M_LOG2E, CUDART_LN2 = M_LN2, CUDART_LNT = M_LN10;
 
+// Before CUDA 12, a texture or a surface could also be a global with its type.
+enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
+enum { cudaTextureType1D = 1, cudaTextureType2D, cudaTextureType3D, cudaTextureTypeCubemap = 0x0c, cudaTextureType1DLayered = 0xf1, cudaTextureType2DLayered };
+enum { cudaSurfaceType1D = 1, cudaSurfaceType2D, cudaSurfaceType3D };
+template <class T, int Shape = 1, cudaTextureReadMode Mode = cudaReadModeElementType> struct texture { cudaTextureObject_t __object; };
+template <class T, int Shape = 1> struct surface {
+  cudaSurfaceObject_t __object;
+  operator cudaSurfaceObject_t() const { return __object; }
+};
+template <class T, class = void> struct __normalized { typedef float type; };
+template <class T> struct __normalized<T, decltype((void)T().y)> {
+  typedef std::conditional_t<sizeof(T) == 2 * sizeof(T().y), float2, float4> type;
+};
+template <class T, cudaTextureReadMode Mode> using __texel = std::conditional_t<Mode == cudaReadModeElementType, T, typename __normalized<T>::type>;
+
 #define __LIST(...) __VA_ARGS__
 #define __FETCH(name, params, args) \
-  template <class T> T name(cudaTextureObject_t texture, __LIST params) { return __builtin_##name(T(), texture, __LIST args); } \
-  template <class T> void name(T *to, cudaTextureObject_t texture, __LIST params) { *to = __builtin_##name(T(), texture, __LIST args); }
+  template <class T> T name(cudaTextureObject_t object, __LIST params) { return __builtin_##name(T(), object, __LIST args); } \
+  template <class T> void name(T *to, cudaTextureObject_t object, __LIST params) { *to = __builtin_##name(T(), object, __LIST args); } \
+  template <class T, int Shape, cudaTextureReadMode Mode> __texel<T, Mode> name(const texture<T, Shape, Mode> &t, __LIST params) { \
+    return __builtin_##name(__texel<T, Mode>(), t.__object, __LIST args); \
+  }
 __FETCH(tex1Dfetch, (int x), (x))
 __FETCH(tex1D, (float x), (x))
 __FETCH(tex2D, (float x, float y), (x, y))

@@ -4,7 +4,10 @@
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
 #include <cassert>
+#include <cub/block/block_load.cuh>
 #include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+#include <cub/block/block_store.cuh>
 #include <cuComplex.h>
 #include <cuda/barrier>
 #include <cuda/pipeline>
@@ -76,12 +79,43 @@ __global__ void groups(float *scratch) {
   assert(cg::this_grid().thread_rank() == t);
   cg::coalesced_group part = cg::binary_partition(warp, lane % 4 == 0);
   assert(part.size() == (lane % 4 ? 24 : 8) && cg::reduce(part, lane, cg::plus<int>()) == (lane % 4 ? 384 : 112));
+}
 
+struct RunningTotal {
+  int total;
+  __device__ int operator()(int more) { return (total += more) - more; }
+};
+
+__global__ void collectives(float *scratch) {
   typedef cub::BlockReduce<float, 64> Reduce;
-  __shared__ Reduce::TempStorage storage;
-  static_assert(sizeof storage == 16);
-  float sum = Reduce(storage).Sum(t, 50);
+  typedef cub::BlockScan<int, 64> Scan;
+  typedef cub::BlockLoad<float, 64, 8, cub::BLOCK_LOAD_WARP_TRANSPOSE> Load;
+  typedef cub::BlockStore<float, 64, 8, cub::BLOCK_STORE_TRANSPOSE> Store;
+  static_assert(sizeof(Reduce::TempStorage) == 16 && sizeof(cub::BlockReduce<double, 1024>::TempStorage) == 296);
+  static_assert(sizeof(Scan::TempStorage) == 288 && sizeof(cub::BlockScan<float, 256>::TempStorage) == 1184);
+  static_assert(sizeof(cub::BlockScan<float2, 128, cub::BLOCK_SCAN_WARP_SCANS>::TempStorage) == 64);
+  static_assert(sizeof(Load::TempStorage) == 2112 && sizeof(Store::TempStorage) == 2128);
+  __shared__ Reduce::TempStorage reducing;
+  __shared__ Scan::TempStorage scanning[2];
+  __shared__ Load::TempStorage loading;
+  __shared__ Store::TempStorage storing;
+  __shared__ cub::BlockStore<float, 64, 8, cub::BLOCK_STORE_VECTORIZE>::TempStorage nothing;
+  int t = threadIdx.x, before, total, two[2] = {t, 1};
+  float sum = Reduce(reducing).Sum(t, 50), items[8];
   assert(t > 0 || sum == 1225);
+  RunningTotal running{100};
+  Scan(scanning[0]).ExclusiveSum(t, before, total);
+  Scan(scanning[1]).InclusiveSum(two, two, running);
+  assert(before == t * (t - 1) / 2 && total == 2016 && two[0] == 100 + before + 2 * t && two[1] == two[0] + 1);
+
+  for (int i = 0; i < 8; i++) items[i] = 8 * t + i;
+  cub::BlockStore<float, 64, 8, cub::BLOCK_STORE_VECTORIZE>(nothing).Store(scratch, items);
+  __syncthreads();
+  Load(loading).Load(scratch + 1, items, 500, -1);
+  assert(items[3] == (8 * t + 3 < 500 ? 8 * t + 4 : -1));
+  Store(storing).Store(scratch + 1024, items);
+  __syncthreads();
+  assert(scratch[1024 + 7 * t] == 7 * t + 1);
 }
 
 __global__ void copies(float *scratch) {

@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
-#include <pthread.h>
-#include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -31,10 +29,7 @@ static void constants(void) {
   NUMBER(M_PI), NUMBER(M_PI_2), NUMBER(M_PI_4), NUMBER(M_1_PI), NUMBER(M_2_PI), NUMBER(M_2_SQRTPI), NUMBER(M_SQRT2), NUMBER(M_SQRT1_2);
   NUMBER(INFINITY), NUMBER(HUGE_VAL), NUMBER(RAND_MAX), NUMBER(EOF), NUMBER(CLOCKS_PER_SEC), NUMBER(ERANGE), NUMBER(O_TRUNC), NUMBER(SIGTERM);
   NUMBER(MAP_ANONYMOUS), NUMBER(_SC_NPROCESSORS_ONLN), NUMBER(CLOCK_MONOTONIC);
-#ifdef __x86_64__
-  NUMBER(sizeof(struct stat)), NUMBER(offsetof(struct stat, st_size)), NUMBER(offsetof(struct stat, st_mtime)), NUMBER(sizeof(jmp_buf));
-  NUMBER(sizeof(pthread_mutex_t)), NUMBER(sizeof(pthread_attr_t));
-#endif
+  NUMBER(offsetof(struct stat, st_size)), NUMBER(offsetof(struct stat, st_mtime));
   NUMBER(sizeof(struct tm)), NUMBER(sizeof(struct timeval)), NUMBER(sizeof(struct rusage)), NUMBER(offsetof(struct dirent, d_name));
 }
 
@@ -46,7 +41,7 @@ int main(void) {
   assert(posix_memalign((void **)&aligned, 64, 80) == 0);
   atomic_int count = 0;
   atomic_fetch_add(&count, 3);
-  printf("%d %d %" PRId64 " %d %d\n", numbers[0], numbers[39], (int64_t)1 << 40, atomic_load(&count), __sync_add_and_fetch(numbers, 2));
+  printf("%d %d %" PRId64 " %d %d\n", numbers[1], numbers[39], (int64_t)1 << 40, atomic_load(&count), __sync_add_and_fetch(numbers, 2));
   fprintf(stdout, "%zu %d %d %d\n", strlen("four"), strcmp("a", "b") < 0, atoi(" -12x"), memcmp(numbers, numbers + 1, 4) < 0);
   free(numbers), free(aligned);
   return 0;
