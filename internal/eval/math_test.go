@@ -156,7 +156,7 @@ func TestExactResultsAreExact(t *testing.T) {
 func TestMathMatchesOpenCL(t *testing.T) {
 	expressions := append(calls("(x)", "acospi asinpi atanpi sinpi cospi rsqrt sign degrees radians"), calls("(x, y)", "maxmag minmag step")...)
 	expressions = append(expressions, "fract(x, &whole)", "whole", "pown(x, n)", "rootn(x, n)", "length((T2)(x, y))", "distance((T2)(x, 1), (T2)(y, 2))",
-		"normalize((T2)(x, y)).x", "normalize((T4)(y, 0, x, y)).z", "convert_int_sat_rtp(x)", "convert_float_rtz(convert_int_sat(x))")
+		"normalize((T2)(x, y)).x", "normalize((T4)(y, 0, x, y)).z", "convert_int_sat_rtp(x)", "convert_float_rtz(convert_int_sat(x))", "((int2)true).y")
 	t.Run("double", func(t *testing.T) { compareMath[float64](t, ir.OpenCL, 2048, 4, expressions) })
 	t.Run("float", func(t *testing.T) { compareMath[float32](t, ir.OpenCL, 2048, 4, expressions) })
 }

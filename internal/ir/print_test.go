@@ -30,13 +30,13 @@ func mustCompile(t *testing.T, text string, flags ...string) {
 
 func TestNamesOfCAreMadeFitForEveryTarget(t *testing.T) {
 	const source = `struct class { int new, local, half; struct float4 *this; };
-		struct float4 { struct class template; };
+		struct float4 { struct class operator; };
 		static float norm(float x) { return x * x; }
 		static float dot(float kernel, int threadIdx) { return kernel * threadIdx; }
 		long f(struct class *delete, void *global, int M_PI_F, float dim3, int cudaSuccess, int CLK_R) {
 		  float *uchar = global, sqrtf_ = nearbyintf(dim3), image2d_t = norm(sqrtf_), warpSize = dot(image2d_t, M_PI_F);
 		  if (cudaSuccess) goto private;
-		  delete->new = delete->this->template.local + abs(CLK_R) / -2;
+		  delete->new = delete->this->operator.local + abs(CLK_R) / -2;
 		private:
 		  return lroundf(*uchar + warpSize) + __builtin_popcount(delete->half);
 		}`
