@@ -3,6 +3,7 @@ package kernel
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -306,4 +307,35 @@ func TestHistoryIsBounded(t *testing.T) {
 	equal(t, len(h.entries), maxHistoryCells)
 	h.add(0, strings.Repeat("x", maxHistoryBytes), nil)
 	equal(t, len(h.entries), 1)
+}
+
+func TestCommsOutliveTheirCell(t *testing.T) {
+	contexts := make(chan context.Context, 2)
+	c := start(t, fakeEvaluator{"open": func(_ context.Context, front cell.Frontend) error {
+		opened := make(chan cell.Comm, 1)
+		opened <- front.OpenComm("echo", object{"a": 1}, object{"version": "2"}, func(ctx context.Context, data json.RawMessage) {
+			comm := <-opened
+			comm.Send(data)
+			opened <- comm
+			contexts <- ctx
+		})
+		return nil
+	}}).connect()
+	id := c.waitFor(c.shell.send("execute_request", object{"code": "open"}), "comm_open").content["comm_id"].(string)
+	c.shell.receive()
+	equalJSON(t, c.shell.call("comm_info_request", object{"target_name": "echo"})["comms"], `{"`+id+`": {"target_name": "echo"}}`)
+	equalJSON(t, c.shell.call("comm_info_request", object{"target_name": "other"})["comms"], `{}`)
+
+	for range 2 { // the message after an interrupt gets a live context again
+		equalJSON(t, c.waitFor(c.shell.send("comm_msg", object{"comm_id": id, "data": object{"b": 2}}), "comm_msg").content["data"], `{"b": 2}`)
+		ctx := <-contexts
+		c.shell.call("kernel_info_request", nil)
+		must(t, ctx.Err())
+		c.control.call("interrupt_request", nil)
+		<-ctx.Done()
+	}
+
+	c.shell.send("comm_close", object{"comm_id": id})
+	equal(t, kinds(c.outputs(c.shell.send("comm_msg", object{"comm_id": id}))), "")
+	equalJSON(t, c.shell.call("comm_info_request", nil)["comms"], `{}`)
 }

@@ -44,6 +44,9 @@ var grammar = map[string][]string{
 		"for i := 0; i < 6; i++ {\n<VAR> += i\n<BODY>\n}", "for i := range 5 {\n<BODY>\nnote(i)\n}", "for i, j := 0, 4; i < j; i, j = i+1, j-1 {\n<BODY>\n<VAR> -= j\n}",
 		"for i := 0; i < 7; i++ {\n<VAR> += i * <VAR> % 7\n}", "for i := range u & 7 {\na, b = b, a+int(i)\n}",
 		"for i, e := range s[:min(len(s), 3)] {\n<BODY>\n<VAR> += i * e\n}", "for _, e := range arr {\n<BODY>\nnote(e)\n}", "for i := range upTo(3) {\n<BODY>\nnote(i)\n}",
+		"for i, r := range str[:min(len(str), 3)] {\n<BODY>\nnote(i * int(r))\n}", "for k, e := range map[int]int{a: b} {\n<BODY>\nnote(k - e)\n}",
+		"for w := uint64(u); w > 1 && w >= uint64(n&7); w >>= 1 {\nnote(int(w<<(u&127) | w>>(u&127)))\n}", "note(walk(<INT>&3, v, str))",
+		"slices.SortStableFunc(ps, func(l, r pair) int { return l.x&7 - r.x&7 })", "sort.SliceStable(t, func(i, j int) bool { return t[i] < t[j] })",
 		"for i := 0; i < 2; i++ {\nfs = append(fs, func(int) int { return i })\n<BODY>\n}",
 		"switch (<INT>) & 3 {\ncase 0, 2:\n<BLOCK>\nfallthrough\ncase 1:\n<BLOCK>\ndefault:\n<STMT>\n}",
 		"switch e := box.(type) {\ncase int:\n<VAR> = e\ncase summer:\nnote(e.sum())\n<STMT>\ndefault:\n<STMT>\n}",
@@ -52,7 +55,8 @@ var grammar = map[string][]string{
 }
 
 const randomPrelude = `package main
-import "fmt"
+import ("fmt"; "slices"; "sort")
+var _, _ = slices.Sort[[]int], sort.Ints
 type pair struct { x int; in [2]int }
 type named int16
 type summer interface{ sum() int }
@@ -63,6 +67,7 @@ func (p *pair) bump(i int) { p.in[0] += i }
 func (n named) sum() int { return int(n) }
 func twice(i int) int { return 2 * i }
 func swap(a, b int) (int, int) { return b, a }
+func walk(n int, p pair, s string) int { if p.in[n&1]++; n <= 0 { return p.sum() + len(s) }; return walk(n-1, p, s+"x") - walk(n-2, p, s) + p.in[1] }
 func note(i int) { notes = notes*31 + i }
 func pick[T any](first bool, a, b T) T { if first { return a }; return b }
 func upTo(n int) func(func(int) bool) { return func(yield func(int) bool) { for i := 0; i < n && yield(i); i++ {} } }

@@ -43,18 +43,23 @@ func (c *compiler) update(update *ssa.MapUpdate) {
 	c.useMap(m, func(f *frame) { put(raw.Insert(*at[unsafe.Pointer](f, m), f.address(key)), f.address(value)) })
 }
 
-// startRange gives a range loop its state: an iterator over a map, or an offset in a string.
+// A stringRange is the state of a loop over a string. It has the string too, whose own slot may change meanwhile.
+type stringRange struct {
+	text   string
+	offset int
+}
+
 func (c *compiler) startRange(loop *ssa.Range) {
 	over := c.variable(loop.X)
 	if over.kind == reflect.String {
-		offset := c.add(intType)
-		c.slots[loop] = offset
-		c.emit(func(f *frame) { *at[int](f, offset) = 0 })
+		state := c.add(reflect.TypeFor[stringRange]())
+		c.slots[loop] = state
+		c.emit(func(f *frame) { *at[stringRange](f, state) = stringRange{text: *at[string](f, over.slot)} })
 		return
 	}
-	entries := c.add(reflect.TypeFor[reflect.MapIter]())
-	c.slots[loop] = entries
-	c.emit(func(f *frame) { at[reflect.MapIter](f, entries).Reset(over.get(f)) })
+	state := c.add(reflect.TypeFor[reflect.MapIter]())
+	c.slots[loop] = state
+	c.emit(func(f *frame) { at[reflect.MapIter](f, state).Reset(over.get(f)) })
 }
 
 func (c *compiler) advance(next *ssa.Next) {
@@ -65,11 +70,12 @@ func (c *compiler) advance(next *ssa.Next) {
 		return newVariable(c.parts[part{next, index}], t)
 	}
 	if next.IsString {
-		text, index, character := over.slot, output(1, intType).slot, output(2, reflect.TypeFor[rune]()).slot
+		index, character := output(1, intType).slot, output(2, reflect.TypeFor[rune]()).slot
 		c.emit(func(f *frame) {
-			offset := *at[int](f, state)
-			r, size := utf8.DecodeRuneInString((*at[string](f, text))[offset:])
-			*at[bool](f, ok), *at[int](f, index), *at[rune](f, character), *at[int](f, state) = size > 0, offset, r, offset+size
+			s := at[stringRange](f, state)
+			r, size := utf8.DecodeRuneInString(s.text[s.offset:])
+			*at[bool](f, ok), *at[int](f, index), *at[rune](f, character) = size > 0, s.offset, r
+			s.offset += size
 		})
 		return
 	}
