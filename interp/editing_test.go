@@ -60,7 +60,7 @@ func TestComplete(t *testing.T) {
 		`os.Open("editing_t‸")`:                  "editing_test.go",
 		"%load internal/pap‸":                    "papermill/",
 		"%ti‸":                                   "%time",
-		"%%c‸":                                   "%%c %%cuda",
+		"%%c‸":                                   "%%c %%cpp %%cuda",
 		"%time tile.W‸":                          "Width",
 		"!ls\ntile.W‸":                           "Width",
 		"// til‸":                                "",

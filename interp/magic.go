@@ -28,6 +28,7 @@ func (m magic) usage() string { return strings.TrimSpace(m.name + " " + m.args) 
 func magics() []magic {
 	return []magic{
 		sourceMagic("%%c", loop.C),
+		sourceMagic("%%cpp", loop.CPP),
 		sourceMagic("%%opencl", loop.OpenCL),
 		sourceMagic("%%cuda", loop.CUDA),
 		{"%help", "[NAME]", "Show an overview, or the documentation of NAME.", (*execution).help},
@@ -63,7 +64,7 @@ func (x *execution) reset(_ context.Context, s step) ([]any, error) {
 func (x *execution) load(ctx context.Context, s step) ([]any, error) {
 	path := strings.Trim(s.args, `"'`)
 	if !strings.EqualFold(filepath.Ext(path), ".go") {
-		return nil, fmt.Errorf("%%load wants the name of a .go file, but got %q; for C, OpenCL or CUDA, #include the file in a %%%%c, %%%%opencl or %%%%cuda cell", path)
+		return nil, fmt.Errorf("%%load wants the name of a .go file, but got %q; for C, C++, OpenCL or CUDA, #include the file in a %%%%c, %%%%cpp, %%%%opencl or %%%%cuda cell", path)
 	}
 	source, err := os.ReadFile(path)
 	if err != nil {
