@@ -3,11 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
+	"loopbook/internal/args"
 	"loopbook/internal/files"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
@@ -16,58 +19,85 @@ import (
 )
 
 type scheduleCommand struct {
-	Source  string        `arg:"" help:"A C file. Its #pragma scop regions are optimised, or its functions if it has none."`
-	Output  string        `short:"o" placeholder:"OUT" help:"Write to OUT instead of the standard output."`
-	Emit    string        `enum:"c,cuda,opencl,hip" default:"c" help:"The language to write: ${enum}."`
-	Machine string        `placeholder:"M" help:"The preset or JSON file that decides the tile sizes. The default is host for c, mi210 for hip, and else h100."`
-	Budget  time.Duration `default:"9s" help:"How long to search for each function before falling back."`
+	Source      string         `arg:"" help:"A C or C++ file. Its #pragma scop regions are optimised, or all its loop nests if it has none."`
+	Output      string         `short:"o" placeholder:"OUT" help:"Write to OUT instead of the standard output."`
+	Functions   []string       `name:"function" aliases:"kernel,only" sep:"none" placeholder:"NAME" help:"Change only this function. It may be repeated."`
+	Emit        string         `enum:"c,cuda,opencl,hip" default:"c" help:"The language to write: ${enum}."`
+	Machine     string         `placeholder:"M" help:"The preset or JSON file that decides the tile sizes. The default is host for c, mi210 for hip, and else h100."`
+	Budget      *time.Duration `help:"How long to search for each function before falling back. By default the limit is on work, so that a busy machine gives the same file."`
+	Reassociate bool           `help:"Let floating-point sums be vectorised, split and spread over threads, which changes how they round."`
+
+	Measure bool     `group:"Measuring" help:"Compile, verify and time several schedules of each function, and keep the fastest, which may be the source."`
+	Args    []string `group:"Measuring" name:"arg" sep:"none" placeholder:"NAME=VALUE" help:"An argument for every function that has this name: n=512, g.n=64."`
+	CC      string   `group:"Measuring" name:"cc" placeholder:"COMPILER" help:"The C compiler. The default is the variable CC, or else gcc, cc or clang."`
+	CFlags  string   `group:"Measuring" name:"cflags" placeholder:"FLAGS" help:"Its flags, which may also be given as they are. The default is -O3 -march=native -ffp-contract=off."`
 
 	Compiler compilerFlags `embed:""`
 }
 
 func (c *scheduleCommand) Run(ctx context.Context) error {
+	language, onGPU := map[string]loop.Language{"cuda": loop.CUDA, "opencl": loop.OpenCL, "hip": loop.HIP}[c.Emit]
+	switch {
+	case onGPU && c.Measure:
+		return errors.New("--measure times code for the CPU, so it needs --emit c")
+	case !c.Measure && (c.Args != nil || c.CC != "" || c.CFlags != ""):
+		return errors.New("--arg, --cc and --cflags need --measure")
+	}
 	usual := map[string]string{"c": "host", "hip": "mi210"}[c.Emit]
 	target, err := machine.Lookup(cmp.Or(c.Machine, usual, "h100"))
 	if err != nil {
 		return err
 	}
-	program, err := loop.ReadFile(ctx, c.Source, loop.Flags(c.Compiler.args()...))
+	program, err := loop.ReadFile(ctx, c.Source, loop.Flags(slices.Concat(c.Compiler.args(), strings.Fields(c.CFlags))...))
 	if err != nil {
 		return err
 	}
 	var file schedule.File
-	if language, onGPU := map[string]loop.Language{"cuda": loop.CUDA, "opencl": loop.OpenCL, "hip": loop.HIP}[c.Emit]; onGPU {
-		file, err = gpu.Rewrite(ctx, program, target, gpu.As(language), gpu.Within(c.Budget))
+	if onGPU {
+		file, err = gpu.Rewrite(ctx, program, target, c.gpuOptions(language)...)
 	} else {
-		file, err = schedule.Rewrite(ctx, program, schedule.For(target), schedule.Within(c.Budget))
+		file, err = c.rewrite(ctx, program, target)
 	}
 	if err != nil {
 		return err
 	}
 	for _, note := range file.Notes {
-		fmt.Fprintln(os.Stderr, "loopbook: note:", note)
+		fmt.Fprintln(os.Stderr, note)
 	}
-	if c.Emit == "c" {
-		file.Text = savedLike(c.Source, file.Text)
+	text := []byte(file.Text)
+	if !onGPU {
+		text = files.SavedLike(c.Source, file.Text)
 	}
 	if c.Output == "" {
-		_, err = os.Stdout.WriteString(file.Text)
+		_, err = os.Stdout.Write(text)
 		return err
 	}
-	return files.Write(c.Output, []byte(file.Text))
+	return files.Write(c.Output, text)
 }
 
-// savedLike gives text the byte order mark and the line ends of a file, so that only new lines differ from it.
-func savedLike(path, text string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // a pipe can be read only once
-		return text
+func (c *scheduleCommand) rewrite(ctx context.Context, program *loop.Program, target machine.Machine) (schedule.File, error) {
+	options := []schedule.Option{schedule.For(target), schedule.Only(c.Functions...)}
+	if c.Budget != nil {
+		options = append(options, schedule.Within(*c.Budget))
 	}
-	original, _ := os.ReadFile(path)
-	if first, _, _ := strings.Cut(string(original), "\n"); strings.HasSuffix(first, "\r") {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
+	if c.Reassociate {
+		options = append(options, schedule.Reassociate())
 	}
-	if mark := "\ufeff"; strings.HasPrefix(string(original), mark) {
-		text = mark + text
+	if c.Measure {
+		arguments, err := args.ParseFlags(c.Args)
+		if err != nil {
+			return schedule.File{}, err
+		}
+		flags := slices.Concat(c.Compiler.Others, strings.Fields(c.CFlags))
+		options = append(options, schedule.Measure(loop.Compiler{Command: c.CC, Flags: flags}, arguments))
 	}
-	return text
+	return schedule.Rewrite(ctx, program, options...)
+}
+
+func (c *scheduleCommand) gpuOptions(language loop.Language) []gpu.Option {
+	options := []gpu.Option{gpu.As(language)}
+	if c.Budget != nil {
+		options = append(options, gpu.Within(*c.Budget))
+	}
+	return options
 }

@@ -27,6 +27,7 @@ type origin struct {
 	// rewrites turn the source into the result, which is untested without their tests.
 	rewrites []poly.Rewrite
 	untested *ir.Func
+	obstacle *diag.Error // what most stood in the way, or nil
 }
 
 func (o origin) Untested(entry *ir.Func) *ir.Func {
@@ -94,13 +95,13 @@ func generate(p *loop.Program, state *step.State, notes []string) (*loop.Program
 // generateOr is generate with a function that may turn the refusal of a nest into an error.
 func generateOr(p *loop.Program, state *step.State, notes []string, refused func(*diag.Error) error) (*loop.Program, error) {
 	before := originOf(tree.Of(p))
-	after := origin{source: before.source, steps: state.Steps, notes: slices.Concat(before.notes, notes)}
+	after := origin{source: before.source, steps: state.Steps, notes: slices.Concat(before.notes, notes), obstacle: obstacleIn(state)}
 	var bare []poly.Rewrite
 	for _, schedule := range state.Schedules {
 		for _, piece := range guard.Pieces(schedule) {
 			rewrite, err := guard.Generate(piece)
 			if refusal, ok := errors.AsType[*diag.Error](err); ok && refused(refusal) == nil {
-				after.notes = append(after.notes, refusal.Brief()+", so this nest stays as it is")
+				after.notes, after.obstacle = append(after.notes, refusal.Brief()+", so this nest stays as it is"), refusal
 				continue
 			} else if err != nil {
 				return nil, state.Explain(err)

@@ -2,19 +2,24 @@ package schedule
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
+	"loopbook/internal/diag"
+	"loopbook/internal/files"
 	"loopbook/internal/ir"
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
+	"loopbook/lib/schedule/internal/poly/step"
 	"loopbook/lib/schedule/internal/splice"
 )
 
 // A File is a source file with its loops scheduled.
 type File struct {
 	Text string
-	// Notes say what was left alone or treated conservatively, each with its place.
+	// Notes has a line for each function with loops, which says what was done or what stood in the way.
 	Notes []string
 }
 
@@ -23,31 +28,169 @@ func (f File) Display() display.View {
 	return display.Stack(notesView(f.Notes), display.Source{Text: f.Text})
 }
 
-// Rewrite returns the whole file that p was read from, with [Auto] applied to each #pragma scop
-// region. In a file without any, it rewrites the functions that hold nothing but loops and
-// arithmetic. All other lines are kept. The new code has its macros expanded, so it is right
-// only for the -D flags that the file was read with, and asserts that its numbers and types still hold.
-func Rewrite(ctx context.Context, p *loop.Program, options ...Option) (File, error) {
-	if p == nil {
+// Save replaces the file at path with the text, whole or not at all. If the old file has Windows' line
+// ends or a byte order mark, so does the new one.
+func (f File) Save(path string) error { return files.Write(path, files.SavedLike(path, f.Text)) }
+
+// rewriting holds the options that only [Rewrite] takes.
+type rewriting struct {
+	only    []string
+	also    []*loop.Program
+	measure *measurer
+}
+
+// Only confines [Rewrite] to the functions with these names.
+func Only(functions ...string) Option {
+	return func(o *options) { o.only = append(o.only, functions...) }
+}
+
+// Also gives [Rewrite] more scheduled functions of the same file, whose steps it writes.
+func Also(scheduled ...*loop.Program) Option {
+	return func(o *options) { o.also = append(o.also, scheduled...) }
+}
+
+// Rewrite returns the whole file that p was read from, with its loops scheduled. If p is scheduled
+// already, its function gets those steps. The others get [Auto]'s: those with a #pragma scop, or all if
+// none has one. Only the nests that change are replaced, and the new file behaves as the old one does:
+// it runs their source where arrays overlap or macros differ, or else does not compile and says why.
+func Rewrite(ctx context.Context, p *loop.Program, list ...Option) (File, error) {
+	if _, _, err := chooseTarget(list); err != nil {
+		return File{}, err
+	} else if p == nil {
 		return File{}, errNoProgram
 	}
+	var o options
+	for _, option := range list {
+		option(&o)
+	}
 	unit := originOf(tree.Of(p)).source.Unit()
-	edits, notes, err := splice.File(unit, func(f *ir.Func) (splice.Change, error) {
-		scheduled, err := Auto(ctx, tree.Program(ir.NewProgram(unit, f)), options...)
-		if err != nil {
-			return splice.Change{}, err
-		}
-		o := originOf(tree.Of(scheduled))
-		comment := []string{"Scheduled by loopbook, for arrays that do not overlap:"}
-		for _, s := range o.steps {
-			comment = append(comment, strings.ReplaceAll(s.String(), "\t", " "))
-		}
-		return splice.Change{Func: o.result, Comment: strings.Join(comment, "\n"), Notes: o.notes}, nil
-	})
+	given, err := givenSteps(unit, append([]*loop.Program{p}, o.also...), o.only)
 	if err != nil {
 		return File{}, err
 	}
-	return File{splice.Apply(unit.Sources[unit.File], edits), notes}, nil
+	if err := o.measure.check(ctx, unit); err != nil {
+		return File{}, err
+	}
+	var advice []string
+	request := splice.Request{Only: o.only, Change: func(f *ir.Func) (splice.Change, error) {
+		scheduled, remark, err := o.choose(ctx, tree.Program(ir.NewProgram(unit, f)), given[f.Name], list)
+		if err != nil {
+			return splice.Change{}, err
+		}
+		result := originOf(tree.Of(scheduled))
+		if slices.Contains(result.notes, reassociateNote) {
+			advice = []string{reassociateNote}
+		}
+		return result.change(remark), nil
+	}}
+	for name := range given {
+		request.Required = append(request.Required, name)
+	}
+	edits, notes, err := splice.Edits(unit, request)
+	if err != nil {
+		return File{}, err
+	}
+	return File{splice.Apply(unit.Sources[unit.File], edits), append(notes, advice...)}, nil
+}
+
+// givenSteps returns the steps of the scheduled programs, by the name of their function.
+func givenSteps(unit *ir.Unit, programs []*loop.Program, only []string) (map[string][]Step, error) {
+	given := map[string][]Step{}
+	for i, p := range programs {
+		recipe, err := StepsOf(p)
+		if err != nil {
+			return nil, err
+		}
+		source := originOf(tree.Of(p)).source
+		name := source.Entry().Name
+		switch {
+		case source == tree.Of(p) && len(source.Steps()) > 0:
+			return nil, fmt.Errorf("%s was not made by Apply or Auto, so its changes cannot be written into a file", p.Name())
+		case source.Unit().Sources[source.Unit().File] != unit.Sources[unit.File]:
+			return nil, fmt.Errorf("%s was not read from the same text as %s", p.Name(), programs[0].Name())
+		case len(recipe.Steps) == 0 && i == 0:
+			continue
+		case len(recipe.Steps) == 0:
+			return nil, fmt.Errorf("%s has no steps to write", p.Name())
+		case given[name] != nil:
+			return nil, fmt.Errorf("%s is given twice", name)
+		case only != nil && !slices.Contains(only, name):
+			return nil, fmt.Errorf("%s has steps, but is not among the functions of Only", name)
+		case len(tree.Of(p).Entry().Params) > len(source.Entry().Params):
+			return nil, fmt.Errorf("%s has gained a parameter, which its callers do not pass; use Tile in place of TileBy", name)
+		}
+		given[name] = recipe.Steps
+	}
+	return given, nil
+}
+
+// choose returns a function as it is to be written, and a remark on how it was chosen.
+func (r rewriting) choose(ctx context.Context, source *loop.Program, steps []Step, list []Option) (*loop.Program, string, error) {
+	var programs []*loop.Program
+	var err error
+	switch programs = make([]*loop.Program, 1); {
+	case steps != nil:
+		programs[0], err = Apply(ctx, source, steps...)
+	case r.measure != nil:
+		programs, err = candidates(ctx, source, list...)
+	default:
+		programs[0], err = Auto(ctx, source, list...)
+	}
+	if err != nil {
+		return nil, "", err
+	} else if r.measure == nil || len(originOf(tree.Of(programs[0])).rewrites) == 0 {
+		return programs[0], "", nil
+	}
+	return r.measure.fastest(ctx, source, programs)
+}
+
+// change returns what splice needs to write and report a scheduled function.
+func (o origin) change(remark string) splice.Change {
+	change := splice.Change{Rewrites: o.rewrites, Verb: "Scheduled", Outcome: remark}
+	var lines, kinds []string
+	for _, s := range o.steps {
+		if lines = append(lines, strings.ReplaceAll(s.String(), "\t", " ")); !slices.Contains(kinds, s.Name()) {
+			kinds = append(kinds, s.Name())
+		}
+	}
+	change.Details = strings.Join(lines, "\n")
+	switch {
+	case len(o.rewrites) > 0:
+		change.Outcome = strings.TrimSuffix("is scheduled with "+strings.Join(kinds, ", ")+"; "+remark, "; ")
+	case remark != "":
+	case o.obstacle != nil:
+		change.Obstacle = o.obstacle
+	case o.result == o.source.Entry(): // the search ran out
+		change.Outcome = strings.Join(o.notes, " ")
+	default:
+		change.Outcome = "no other order of its loops was found to gain anything"
+	}
+	return change
+}
+
+// obstacleIn returns what kept the deepest nest of a function out of the model, unless the model has a deeper one.
+func obstacleIn(state *step.State) *diag.Error {
+	var obstacle *diag.Error
+	deepest := 0
+	for _, scop := range state.Model.Scops {
+		deepest = max(deepest, depthOf(ir.NewBlock(scop.Source...)))
+	}
+	for _, skip := range state.Model.Skipped {
+		if depth := depthOf(skip.Stmt); depth > deepest {
+			obstacle, deepest = skip.Reason, depth
+		}
+	}
+	return obstacle
+}
+
+// depthOf returns how deep loops are nested in n.
+func depthOf(n ir.Node) int {
+	depth := 0
+	ir.EachChild(n, func(child ir.Node) { depth = max(depth, depthOf(child)) })
+	if _, ok := n.(*ir.Loop); ok {
+		depth++
+	}
+	return depth
 }
 
 func notesView(notes []string) display.View {
@@ -57,6 +200,3 @@ func notesView(notes []string) display.View {
 	}
 	return display.Stack(parts...)
 }
-
-// rewriting holds the options that only [Rewrite] takes.
-type rewriting struct{}

@@ -9,6 +9,7 @@ import (
 func init() {
 	Symbols["loopbook/lib/schedule"] = func() map[string]any {
 		return map[string]any{
+			"Also":            schedule.Also,
 			"Analysis":        (*schedule.Analysis)(nil),
 			"Apply":           schedule.Apply,
 			"ArrayFootprint":  (*schedule.ArrayFootprint)(nil),
@@ -32,6 +33,8 @@ func init() {
 			"Interchange":     schedule.Interchange,
 			"Loop":            (*schedule.Loop)(nil),
 			"Map":             schedule.Map,
+			"Measure":         schedule.Measure,
+			"Only":            schedule.Only,
 			"Option":          (*schedule.Option)(nil),
 			"Otherwise":       schedule.Otherwise,
 			"Overlapped":      schedule.Overlapped,

@@ -83,5 +83,5 @@ func (x *extractor) take(risk ir.Expr, when isl.Params, certain bool) isl.Params
 
 func isReference(pointer ir.Expr) bool {
 	ref, ok := pointer.(*ir.Ref)
-	return ok && (ref.Var.Reference || ref.Var.Param && ref.Var.Name == "this")
+	return ok && ref.Var.Reference
 }

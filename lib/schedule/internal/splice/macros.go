@@ -10,48 +10,127 @@ import (
 	"loopbook/internal/ir"
 )
 
+// New code has its macros expanded and its #if lines decided. So it tests that the compiler sees them
+// as they were read. The preprocessor can test conditions and integers, and falls back to the source.
+// Any other macro is compared as text, in a static assertion.
+
 var (
-	token    = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|\.?\d[\w.]*|\w+|\S`)
 	operator = regexp.MustCompile(`^([-+*/%()]|<<|>>)$`)
 	integer  = regexp.MustCompile(`(?i)^(0x[\da-f]+|\d+)[ul]*$`)
-	number   = regexp.MustCompile(`^\.?\d`)
-	typeWord = regexp.MustCompile(`^(char|short|int|long|signed|unsigned|float|double)$`)
+	// limit matches the macros of the compiler and the C library that differ between targets.
+	limit = regexp.MustCompile(`^__\w+__$|_(MAX|BIT)$`)
+	// decoration matches a definition that cannot change what code computes.
+	decoration = regexp.MustCompile(`^((static|extern|inline|const|register|__\w*inline\w*|__attribute__ \( \(.*\) \)|__declspec \(.*\)) ?)*$`)
+	exactWidth = regexp.MustCompile(`^(std::)?u?int\d+_t$`)
 )
 
-const macroChanged = `"a macro has changed: run loopbook schedule again, with the same -D flags as the compiler"`
+const macroChanged = `"a macro has changed, or a type: run loopbook schedule again, with the same -D flags as the compiler"`
 
-// guarded returns the new code for a region, with tests that the macros which it has expanded still
-// mean what they meant. Without them, compiling with another -DN would give wrong results in silence.
-// The preprocessor can test integers, and falls back to the region as written. Other numbers, and
-// the types that the function has used so far, are asserted.
-func guarded(unit *ir.Unit, line int, function, region, code string) string {
-	var integers, others []string
-	for _, name := range usedMacros(unit, line, region) {
-		body := unit.Macros[name].Body
-		test := grouped(name, len(body)) + " == " + grouped(strings.Join(body, " "), len(body))
-		if consistsOf(body, integer) {
-			integers = append(integers, test)
-		} else if consistsOf(body, number) {
-			others = append(others, test)
+// definition is one #define of a file, whether or not it was read.
+type definition struct {
+	*source
+	token
+}
+
+// macroAt returns the macro that a name is at a line of the main file.
+func (f *file) macroAt(word string, line int) (ir.Macro, bool) {
+	macro, defined := f.unit.Macros[word]
+	if defined && (macro.File != f.unit.File || macro.Line < line) {
+		return macro, true
+	}
+	// It may be undefined or defined anew further down. Then the last definition above is the best guess.
+	var last *token
+	for _, t := range f.tokens {
+		if !t.isDirective() || !strings.Contains(t.text, word) {
+			continue
+		}
+		directive, rest := t.directive()
+		switch above := lineOf(f.text, t.start) < line; {
+		case len(rest) == 0 || rest[0] != word:
+		case above && directive == "define":
+			last = &t
+		case above && directive == "undef":
+			last = nil
+		case directive == "undef" && last != nil:
+			return parseDefinition(*last), true
 		}
 	}
-	for _, name := range usedMacros(unit, line, function) {
-		if body := unit.Macros[name].Body; consistsOf(body, typeWord) {
-			others = append(others, fmt.Sprintf("sizeof(%[1]s) == sizeof(%[2]s) && (%[1]s)0.5 == (%[2]s)0.5", name, strings.Join(body, " ")))
+	return ir.Macro{}, false
+}
+
+var defining = regexp.MustCompile(`(?s)^#\s*define\s+\w+(\(([^)]*)\))?(.*)`)
+
+func parseDefinition(t token) ir.Macro {
+	match := defining.FindStringSubmatch(strings.ReplaceAll(t.text, "\\\n", ""))
+	if match == nil {
+		return ir.Macro{}
+	}
+	params := slices.DeleteFunc(words(match[2]), func(word string) bool { return word == "," })
+	return ir.Macro{FunctionLike: match[1] != "", Params: params, Body: words(match[3]), Text: match[3]}
+}
+
+// macroTests returns the conditions of the #if around new code, and the pairs of texts that must expand alike.
+func (r *reach) macroTests() (conditions []string, pairs [][2]string, err error) {
+	for _, word := range slices.Sorted(maps.Keys(r.macros)) {
+		macro, defined := r.macroAt(word, r.line)
+		fixed := r.isFixed(word, macro)
+		switch {
+		case word == "assert":
+			if _, off := r.macroAt("NDEBUG", r.line); off {
+				conditions = append(conditions, "defined(NDEBUG)")
+			}
+		case !defined:
+			conditions = append(conditions, "!defined("+word+")")
+		case macro.Builtin && (!r.macros[word] || !limit.MatchString(word) || !consistsOf(macro.Body, integer)):
+		case !macro.FunctionLike && consistsOf(macro.Body, integer):
+			conditions = append(conditions, grouped(word, len(macro.Body))+" == "+grouped(strings.Join(macro.Body, " "), len(macro.Body)))
+		case fixed && macro.FunctionLike, r.isDecoration(word, macro):
+		case canCompare(word, macro):
+			pairs = append(pairs, comparison(word, macro))
+		default:
+			for _, d := range r.definitions[word] {
+				r.addGroup(d.source, d.group, 0)
+			}
 		}
 	}
-	if others != nil {
-		code = "  _Static_assert(" + strings.Join(others, " && ") + ",\n      " + macroChanged + ");\n" + code
+	for _, g := range r.groups {
+		for _, directive := range g.conditions {
+			tests, known := r.sameTruth(directive)
+			if conditions = append(conditions, tests...); !known && slices.Contains(r.tokens, directive) {
+				return nil, nil, r.unit.Errorf(ir.Pos{File: r.unit.File, Line: lineOf(r.text, directive.start), Col: 1}, "only the compiler can decide this condition")
+			}
+		}
 	}
-	if integers != nil {
-		code = "#if " + strings.Join(integers, " && ") + "\n" + code + "#else\n#warning " + macroChanged + "\n" + strings.Trim(region, "\n") + "\n#endif\n"
+	return distinct(conditions), pairs, nil
+}
+
+func distinct(list []string) []string {
+	var kept []string
+	for _, item := range list {
+		if !slices.Contains(kept, item) {
+			kept = append(kept, item)
+		}
 	}
-	return code
+	return kept
+}
+
+// isFixed reports whether only an edit of the main file can change a macro.
+func (f *file) isFixed(word string, macro ir.Macro) bool {
+	all := f.definitions[word]
+	return macro.File == f.unit.File && len(all) == 1 && all[0].group == nil
+}
+
+func (f *file) isDecoration(word string, macro ir.Macro) bool {
+	harmless := func(m ir.Macro) bool { return decoration.MatchString(strings.Join(m.Body, " ")) }
+	return harmless(macro) && len(f.definitions[word]) > 0 && !slices.ContainsFunc(f.definitions[word], func(d definition) bool {
+		other := parseDefinition(d.token)
+		return !harmless(other) && !(len(other.Body) == 1 && strings.Contains(other.Body[0], "restrict"))
+	})
 }
 
 // consistsOf reports whether tokens all match a pattern, and are more than operators.
 func consistsOf(tokens []string, pattern *regexp.Regexp) bool {
-	operands := slices.DeleteFunc(slices.Clone(tokens), func(t string) bool { return pattern != typeWord && operator.MatchString(t) })
+	operands := slices.DeleteFunc(slices.Clone(tokens), operator.MatchString)
 	return len(operands) > 0 && !slices.ContainsFunc(operands, func(t string) bool { return !pattern.MatchString(t) })
 }
 
@@ -62,61 +141,94 @@ func grouped(text string, tokens int) string {
 	return text
 }
 
-// usedMacros returns the names of the object-like macros that text expands, if it stands at a line.
-func usedMacros(unit *ir.Unit, line int, text string) []string {
-	used := map[string]bool{}
-	var visit func(tokens []string)
-	visit = func(tokens []string) {
-		for i := 0; i < len(tokens); i++ {
-			name := tokens[i]
-			macro, defined := unit.Macros[name]
-			if !defined || macro.File == unit.File && macro.Line > line {
-				continue
-			}
-			if !used[name] {
-				used[name] = true
-				visit(slices.DeleteFunc(slices.Clone(macro.Body), func(t string) bool { return slices.Contains(macro.Params, t) }))
-			}
-			if !macro.FunctionLike {
-				continue
-			}
-			args, length := arguments(tokens[i+1:])
-			for j, arg := range args {
-				if j >= len(macro.Params) || slices.Contains(macro.Body, macro.Params[j]) {
-					visit(arg)
-				}
-			}
-			i += length
-		}
-	}
-	visit(token.FindAllString(text, -1))
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(used)), func(name string) bool { return unit.Macros[name].FunctionLike })
+// canCompare reports whether the body of a macro expands by itself as it does through the macro.
+func canCompare(word string, macro ir.Macro) bool {
+	depth := 0
+	return !slices.ContainsFunc(macro.Body, func(t string) bool {
+		depth += nesting(t, "(", ")")
+		return depth < 0 || slices.Contains([]string{word, "#", "_Pragma", "__VA_ARGS__", "__COUNTER__"}, t)
+	}) && depth == 0 && !slices.ContainsFunc(macro.Params, func(param string) bool { return !name.MatchString(param) })
 }
 
-// arguments splits the list in parentheses that tokens start with, and says how many tokens it takes.
-func arguments(tokens []string) (args [][]string, length int) {
-	depth, start := 0, 1
-	for i, t := range tokens {
-		if depth += map[string]int{"(": 1, ")": -1}[t]; depth <= 0 && i == 0 {
-			break
+// comparison returns a use of a macro, and its body for the same arguments.
+func comparison(word string, macro ir.Macro) [2]string {
+	argument := func(i int) string { return fmt.Sprint("_", i+1) }
+	if macro.FunctionLike {
+		args := make([]string, len(macro.Params))
+		for i := range args {
+			args[i] = argument(i)
 		}
-		if depth == 0 || depth == 1 && t == "," {
-			args, start = append(args, tokens[start:i]), i+1
-		}
-		if depth == 0 {
-			return args, i + 1
-		}
+		word += "(" + strings.Join(args, ",") + ")"
 	}
-	return nil, 0
+	body := inLine.ReplaceAllStringFunc(strings.ReplaceAll(macro.Text, "\\\n", ""), func(t string) string {
+		if i := slices.Index(macro.Params, t); i >= 0 {
+			return argument(i)
+		} else if (token{text: t}).isComment() {
+			return " "
+		}
+		return t
+	})
+	return [2]string{word, strings.TrimSpace(pasting.ReplaceAllString(body, ""))}
 }
 
-// shielded returns new code that stands at a line, with the macros hidden that would change it: it
-// is expanded already, and may have a counter with a macro's name.
-func shielded(unit *ir.Unit, line int, code string) string {
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(token.FindAllString(code, -1)))) {
-		if macro, defined := unit.Macros[name]; defined && (macro.File != unit.File || macro.Line < line) {
-			code = fmt.Sprintf("#pragma push_macro(%[1]q)\n#undef %[1]s\n%[2]s#pragma pop_macro(%[1]q)\n", name, code)
+var pasting = regexp.MustCompile(`\s*##\s*`)
+
+// sameTruth returns tests that the condition of an #if or an #elif is as it was read. It fails for a
+// condition that calls what is not a plain macro, such as __has_include.
+func (r *reach) sameTruth(t token) (tests []string, known bool) {
+	directive, condition := t.directive()
+	if strings.HasSuffix(directive, "def") {
+		condition = append([]string{"defined"}, condition...)
+	}
+	var then []string // the condition with the values that were read
+	onlyDefined := true
+	for i := 0; i < len(condition); i++ {
+		word := condition[i]
+		if word == "defined" && i+1 < len(condition) {
+			if word, i = condition[i+1], i+1; word == "(" && i+2 < len(condition) {
+				word, i = condition[i+1], i+2
+			}
+			_, defined := r.macroAt(word, r.line)
+			tests = append(tests, map[bool]string{false: "!"}[defined]+"defined("+word+")")
+			then = append(then, map[bool]string{false: "0", true: "1"}[defined])
+			continue
+		}
+		if name.MatchString(word) && i+1 < len(condition) && condition[i+1] == "(" {
+			return nil, false
+		}
+		onlyDefined = onlyDefined && !name.MatchString(word)
+		then = append(then, r.valueOf(word, 0))
+	}
+	if onlyDefined {
+		return tests, true
+	}
+	return []string{"!(" + strings.Join(condition, " ") + ") == !(" + strings.Join(then, " ") + ")"}, true
+}
+
+// valueOf returns what the preprocessor took a word of a condition for.
+func (r *reach) valueOf(word string, depth int) string {
+	const maxDepth = 8
+	macro, defined := r.macroAt(word, r.line)
+	if !name.MatchString(word) {
+		return word
+	} else if !defined || depth == maxDepth {
+		return "0"
+	}
+	values := make([]string, len(macro.Body))
+	for i, t := range macro.Body {
+		values[i] = r.valueOf(t, depth+1)
+	}
+	return strings.Join(values, " ")
+}
+
+// shields returns the lines that hide and restore the macros that would change new code: it is expanded
+// already, and may have a counter with a macro's name. Pragmas and the words in keep want theirs.
+func (f *file) shields(code string, line int, keep []string) (hide, restore string) {
+	for _, word := range distinct(texts(scan(code).tokens)) {
+		if macro, defined := f.macroAt(word, line); defined && !macro.Builtin && !slices.Contains(keep, word) {
+			hide += fmt.Sprintf("#pragma push_macro(%[1]q)\n#undef %[1]s\n", word)
+			restore += fmt.Sprintf("#pragma pop_macro(%q)\n", word)
 		}
 	}
-	return code
+	return hide, restore
 }

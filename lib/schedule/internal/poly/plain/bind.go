@@ -1,8 +1,8 @@
 package plain
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 
 	"loopbook/internal/ir"
 )
@@ -36,10 +36,11 @@ type binder struct {
 	*Region
 	changed map[*ir.Var]bool
 	targets []ir.Expr // of the assignments
+	self    *ir.Var   // the object of a method
 }
 
-func newBinder(r *Region) *binder {
-	b := &binder{Region: r, changed: Changed(r.Whole())}
+func newBinder(r *Region, f *ir.Func) *binder {
+	b := &binder{Region: r, changed: Changed(r.Whole()), self: Self(f)}
 	ir.Inspect(r.Whole(), func(n ir.Node) bool {
 		if assign, ok := n.(*ir.Assign); ok {
 			b.targets = append(b.targets, assign.Target)
@@ -277,6 +278,9 @@ func (b *binder) object(place ir.Expr, at use, written bool) ir.Expr {
 		return place
 	}
 	risk, fixed := b.whereabouts(place)
+	if t.IsIndexable() && liesInPrivate(place) && ir.Root(place) != b.self {
+		risk = place // new code finds it by asking for an element
+	}
 	binding := Binding{Value: place, Loaded: true, Risk: risk}
 	isElement, needed := is[*ir.Index](place), t.Kind == ir.PointerKind
 	switch {
@@ -341,7 +345,10 @@ func nameOf(place ir.Expr) string {
 	case *ir.Ref:
 		return place.Var.Name
 	case *ir.Member:
-		return nameOf(place.X) + "_" + cmp.Or(place.X.Type().Fields[place.Field].Name, "field")
+		if name := strings.Trim(place.X.Type().Fields[place.Field].Name, "_"); place.T.Kind != ir.StructKind || !strings.HasPrefix(name, "base") {
+			return nameOf(place.X) + "_" + name
+		}
+		return nameOf(place.X)
 	case *ir.Index:
 		if place.T.Kind == ir.StructKind {
 			return nameOf(place.Base)
@@ -349,6 +356,25 @@ func nameOf(place ir.Expr) string {
 		return nameOf(place.Base) + "_at"
 	}
 	return "value"
+}
+
+// Self returns the object of a method, or nil.
+func Self(f *ir.Func) *ir.Var {
+	if len(f.Params) > 0 && f.Params[0].Reference && f.Params[0].Pos == f.Pos {
+		return f.Params[0]
+	}
+	return nil
+}
+
+// IsPrivate reports whether a member is private in a class of the user's, and not of the standard library.
+func IsPrivate(member *ir.Member) bool {
+	field := member.X.Type().Fields[member.Field]
+	return field.Private && !strings.HasPrefix(field.Name, "__")
+}
+
+func liesInPrivate(place ir.Expr) bool {
+	member, ok := place.(*ir.Member)
+	return ok && (IsPrivate(member) || liesInPrivate(member.X))
 }
 
 func inUnion(place ir.Expr) bool {

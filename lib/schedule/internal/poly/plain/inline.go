@@ -14,6 +14,7 @@ type inliner struct {
 	unit   *ir.Unit
 	caller *ir.Func
 	open   []*ir.Func // being inlined
+	inLoop bool       // elsewhere a helper gains nothing from its caller
 }
 
 const maxInlineDepth = 4
@@ -29,7 +30,9 @@ func (in inliner) accepts(call *ir.Call) bool {
 	if f == nil || f == in.caller || len(in.open) == maxInlineDepth || slices.Contains(in.open, f) || len(f.Params) != len(call.Args) || !IsSmall(f.Body) {
 		return false
 	}
-	if _, weak := f.Attribute("weak"); weak || call.T.IsFloat() && IsPure(call) || ForeignPragma(in.unit, f.Body) != nil ||
+	_, weak := f.Attribute("weak")
+	_, noInline := f.Attribute("noinline")
+	if weak || noInline && !IsPure(call) || call.T.IsFloat() && IsPure(call) || ForeignPragma(in.unit, f.Body) != nil ||
 		slices.ContainsFunc(f.Params, func(v *ir.Var) bool { return v.Type.IsIndexable() && v.Type.Elem.Size() < 0 }) {
 		return false
 	}
@@ -56,6 +59,7 @@ func (in inliner) block(block *ir.Block) *ir.Block {
 }
 
 func (in inliner) stmt(s ir.Stmt) []ir.Stmt {
+	in.inLoop = in.inLoop || is[*ir.Loop](s)
 	switch s := withBlocks(s, in.block).(type) {
 	case *ir.Loop:
 		header := *s
@@ -89,7 +93,7 @@ func (in inliner) simple(e ir.Expr, rebuild func(ir.Expr) ir.Stmt) []ir.Stmt {
 	if assign, assigns := e.(*ir.Assign); assigns && isRepeatable(assign.Target) {
 		call, ok = assign.Value.(*ir.Call)
 	}
-	if !ok || !in.accepts(call) || slices.ContainsFunc(call.Args, func(arg ir.Expr) bool { return !isRepeatable(arg) }) {
+	if !ok || !in.inLoop || !in.accepts(call) || slices.ContainsFunc(call.Args, func(arg ir.Expr) bool { return !isRepeatable(arg) }) {
 		return append(stmts, rebuild(e))
 	}
 	body, value, ok := in.body(call)

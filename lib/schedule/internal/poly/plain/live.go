@@ -184,4 +184,3 @@ func is[T any](n ir.Node) bool {
 	_, ok := n.(T)
 	return ok
 }
-

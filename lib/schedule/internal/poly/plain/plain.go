@@ -43,7 +43,7 @@ func Of(unit *ir.Unit, f *ir.Func, source []ir.Stmt) *Region {
 	for i, block := range r.Stmts {
 		r.Stmts[i] = known.OnBlock(block)
 	}
-	b := newBinder(r)
+	b := newBinder(r, f)
 	for i, block := range r.Stmts {
 		r.Stmts[i] = b.block(block, true)
 	}

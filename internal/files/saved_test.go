@@ -1,4 +1,4 @@
-package main
+package files
 
 import (
 	"os"
@@ -12,7 +12,7 @@ func TestOutputIsSavedLikeItsSource(t *testing.T) {
 		if err := os.WriteFile(path, []byte(original), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if got := savedLike(path, "x\ny\n"); got != want {
+		if got := string(SavedLike(path, "x\ny\n")); got != want {
 			t.Errorf("like %q: got %q, want %q", original, got, want)
 		}
 	}

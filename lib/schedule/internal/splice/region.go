@@ -1,0 +1,293 @@
+package splice
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"loopbook/internal/ir"
+	"loopbook/lib/schedule/internal/poly"
+)
+
+// marker opens the comment on each rewritten region.
+const marker = "by loopbook"
+
+var markerLine = regexp.MustCompile(`^/\* \w+ ` + marker + `\b`)
+
+// extent returns the text of some consecutive statements, with the pragmas that govern the first.
+func (f *file) extent(stmts []ir.Stmt) (start, end int, err error) {
+	first, firstOK := f.unit.Extents[stmts[0]]
+	last, lastOK := f.unit.Extents[stmts[len(stmts)-1]]
+	if !firstOK || !lastOK || first.File != f.unit.File || last.File != f.unit.File || first.InMacro || last.InMacro {
+		return 0, 0, f.unit.Errorf(stmts[0].Position(), "this code comes from a macro or a header, so it cannot be rewritten in place")
+	}
+	start = first.Start
+	for i := f.at(start) - 1; i >= 0; i-- {
+		if f.tokens[i].isComment() {
+			continue
+		}
+		if i = f.pragmaEndingAt(i, lineOf(f.text, start)); i < 0 {
+			break
+		}
+		start = f.tokens[i].start
+	}
+	return start, last.End, nil
+}
+
+var loopPragma = regexp.MustCompile(`^#\s*pragma\s+(omp\s+(parallel|for|simd|loop|taskloop|target|teams|distribute|unroll|tile)|acc|GCC\s+(unroll|ivdep|novector)|clang\s+loop|(no)?unroll|ivdep|vector)\b`)
+
+// pragmaEndingAt returns the first token of what ends at token i, if that is or may be a pragma for a
+// loop: a directive, an #if that holds only directives, a _Pragma, or a macro for one. Otherwise it returns -1.
+func (f *file) pragmaEndingAt(i, line int) int {
+	t := f.tokens[i]
+	if t.group != nil && t.group.last == i {
+		inside := f.tokens[t.group.first:i]
+		if !slices.ContainsFunc(inside, token.isCode) && slices.ContainsFunc(inside, func(t token) bool { return loopPragma.MatchString(t.text) }) {
+			return t.group.first
+		}
+		return -1
+	} else if loopPragma.MatchString(t.text) {
+		return i
+	}
+	for depth := 0; i > 0 && (depth > 0 || f.tokens[i].text == ")"); i-- {
+		if depth += nesting(f.tokens[i].text, ")", "("); depth == 0 {
+			i--
+			break
+		}
+	}
+	word := f.tokens[i].text
+	mayBePragma := slices.ContainsFunc(f.definitions[word], func(d definition) bool { return strings.Contains(strings.ToLower(d.token.text), "pragma") })
+	if macro, defined := f.macroAt(word, line); word == "_Pragma" || mayBePragma || defined && len(macro.Body) == 0 {
+		return i
+	}
+	return -1
+}
+
+// checkMovable refuses text that cannot stand in a branch of a new #if, or be left out.
+func (f *file) checkMovable(start, end int) error {
+	first, last := f.at(start), f.at(end)
+	for _, t := range f.tokens[first:last] {
+		directive, _ := t.directive()
+		inConditional := strings.HasPrefix(directive, "if") || strings.HasPrefix(directive, "el") || directive == "endif"
+		if directive == "define" || directive == "undef" || directive == "include" || inConditional && (t.group == nil || t.group.first < first || t.group.last >= last) {
+			return f.unit.Errorf(ir.Pos{File: f.unit.File, Line: lineOf(f.text, t.start), Col: 1}, "rewriting the loops around this directive would lose it").
+				WithHint("Move #define, #undef, #include and unmatched #if lines out of them.")
+		}
+	}
+	return nil
+}
+
+// rewrite returns the edit that puts new code in place of its source. The source's own text stays
+// wherever a test can fail:
+//
+//	{
+//	#if the macros are as they were read
+//	  declarations and tests
+//	  if (test) { new code } else
+//	#endif
+//	  { source }
+//	}
+func (f *file) rewrite(function *ir.Func, r poly.Rewrite, comment string) (Edit, error) {
+	start, end, err := f.extent(r.Source)
+	if err == nil {
+		err = f.checkMovable(start, end)
+	}
+	if err != nil {
+		return Edit{}, err
+	}
+	reach, spelling := f.reachOf(function, r.Source, start, end), f.spellingOf(function, r.Source)
+	conditions, pairs, err := reach.macroTests()
+	if err != nil {
+		return Edit{}, err
+	}
+	if reach.names["char"] && ir.Contains(ir.NewBlock(r.Source...), hasType(ir.Int8)) {
+		conditions = append(conditions, "!defined(__CHAR_UNSIGNED__)")
+	}
+	indent := indentAt(f.text, f.unit.Extents[r.Source[0]].Start)
+	code, definitions, err := f.listing(r, spelling, f.between(start, f.endOfLine(end)))
+	if err != nil {
+		return Edit{}, err
+	}
+	hide, restore := f.shields(code, reach.line, spelling.names())
+	code = f.assertion(pairs, spelling.assertions()) + hide + definitions + code + ir.Undefines(definitions) + restore
+
+	var text strings.Builder
+	source := "{\n" + map[bool]string{true: indent}[f.text[start] != '#'] + f.text[start:end] + "\n" + indent + "}\n"
+	fmt.Fprintf(&text, "{ /* %s */\n", strings.NewReplacer("\n", "\n"+indent+"     ", "*/", "* /").Replace(comment))
+	changed := "#warning " + macroChanged + "\n"
+	switch {
+	case r.OnlyThreads:
+		conditions, changed = slices.Insert(conditions, 0, "defined(_OPENMP)"), ""
+	case slices.Contains(conditions, "!defined(_OPENMP)"):
+		changed = "#ifndef _OPENMP\n" + changed + "#endif\n"
+	}
+	if conditions != nil {
+		text.WriteString("#if " + filled(conditions, " \\\n    ") + "\n")
+	}
+	text.WriteString(indented(code, indent))
+	switch {
+	case conditions == nil && r.Test == nil:
+	case conditions == nil:
+		text.WriteString(indent + source)
+	case r.Test == nil:
+		text.WriteString("#else\n" + changed + indent + source + "#endif\n")
+	case changed == "":
+		text.WriteString("#endif\n" + indent + source)
+	default:
+		text.WriteString("#else\n" + changed + "#endif\n" + indent + source)
+	}
+	return Edit{start, end, f.leadTo(start, indent) + text.String() + indent + "}"}, nil
+}
+
+// leadTo returns the indentation that a directive at an offset lacks.
+func (f *file) leadTo(start int, indent string) string {
+	if f.text[start] == '#' && indentAt(f.text, start) == "" {
+		return indent
+	}
+	return ""
+}
+
+// endOfLine returns the end of the comment that follows an offset on its line, or the offset.
+func (f *file) endOfLine(offset int) int {
+	if i := f.at(offset); i < len(f.tokens) && f.tokens[i].isComment() && !strings.Contains(f.text[offset:f.tokens[i].start], "\n") {
+		return f.tokens[i].end()
+	}
+	return offset
+}
+
+func hasType(t *ir.Type) func(ir.Node) bool {
+	return func(n ir.Node) bool {
+		e, ok := n.(ir.Expr)
+		return ok && e.Type() == t
+	}
+}
+
+// assertion returns the static assertion of some tests, and that the pairs of texts expand alike.
+func (f *file) assertion(pairs [][2]string, tests []string) string {
+	var define, undefine string
+	if pairs != nil {
+		define = "#define LOOPBOOK_TEXT(...) #__VA_ARGS__\n#define LOOPBOOK_SAME(a, b) !__builtin_strcmp(LOOPBOOK_TEXT(a), LOOPBOOK_TEXT(b))\n"
+		undefine = ir.Undefines(define)
+	}
+	for _, pair := range pairs {
+		tests = append(tests, fmt.Sprintf("LOOPBOOK_SAME((%s), (%s))", pair[0], pair[1]))
+	}
+	if tests == nil {
+		return ""
+	}
+	keyword := map[bool]string{false: "_Static_assert", true: "static_assert"}[f.unit.CPlusPlus]
+	return define + "  " + keyword + "(" + filled(tests, "\n      ") + ",\n      " + macroChanged + ");\n" + undefine
+}
+
+// filled joins tests with &&, on as many lines as they need.
+func filled(tests []string, newline string) string {
+	const width = 100
+	text, column := tests[0], len(tests[0])
+	for _, test := range tests[1:] {
+		gap := " "
+		if column += len(test) + len(" && "); column > width {
+			gap, column = newline, len(test)
+		}
+		text += " &&" + gap + test
+	}
+	return text
+}
+
+func indented(code, indent string) string {
+	var text strings.Builder
+	for line := range strings.Lines(code) {
+		if !strings.HasPrefix(line, "#") {
+			text.WriteString(indent)
+		}
+		text.WriteString(line)
+	}
+	return text.String()
+}
+
+// listing prints a rewrite up to the else that leads to its source, with the source's comments. It
+// also returns the macros that the text needs.
+func (f *file) listing(r poly.Rewrite, spelling *spelling, source []token) (code, definitions string, err error) {
+	stmts := slices.Concat(r.Before, r.Then)
+	if r.Test != nil {
+		stmts = append(slices.Clip(r.Before), &ir.If{Cond: r.Test, Then: ir.NewBlock(r.Then...), Else: ir.NewBlock()})
+	}
+	printer := ir.NewPrinterFor(f.unit, f.mentions)
+	code = getterCall.ReplaceAllString(printer.Stmts(1, spelling.apply(stmts)...), "$1()")
+	if at := strings.Index(code, unspeakable); at >= 0 {
+		return "", "", f.unit.Errorf(cmp.Or(printer.Origins()[lineOf(code, at)-1], r.Source[0].Position()), "new code could not name a private member or a bit-field that these loops use").
+			WithHint("Give the class public methods that only return its sizes and its data.")
+	}
+	code = f.commented(code, printer.Origins(), source)
+	if r.Test != nil {
+		return code[:strings.LastIndex(code, "} else {")] + "} else\n", printer.Macros(), nil
+	}
+	for _, v := range orphans(ir.NewBlock(r.Source...), ir.NewBlock(stmts...)) {
+		code += "  (void)" + v.Name + ";\n"
+	}
+	return code, printer.Macros(), nil
+}
+
+// commented puts each comment of the source above the first line of code that comes from the
+// statement on its line, or from the next one. Those that have none go first.
+func (f *file) commented(code string, origins []ir.Pos, source []token) string {
+	lines := slices.Collect(strings.Lines(code))
+	above := make([]string, len(lines))
+	for i, t := range source {
+		if !t.isComment() {
+			continue
+		}
+		line := lineOf(f.text, t.start)
+		trails := i > 0 && source[i-1].isCode() && lineOf(f.text, source[i-1].start) == line
+		if next := slices.IndexFunc(source[i:], token.isCode); !trails && next >= 0 {
+			line = lineOf(f.text, source[i+next].start)
+		}
+		at := max(slices.IndexFunc(origins, func(pos ir.Pos) bool { return pos.File == f.unit.File && pos.Line == line }), 0)
+		above[at] += indentAt(lines[at], 0) + t.text + "\n"
+	}
+	for i := range lines {
+		lines[i] = above[i] + lines[i]
+	}
+	return strings.Join(lines, "")
+}
+
+// orphans returns the variables from outside a block that only its old code uses, such as counters.
+// A compiler would warn of them.
+func orphans(old, changed *ir.Block) (unused []*ir.Var) {
+	seen := map[*ir.Var]bool{}
+	ir.Inspect(old, func(n ir.Node) bool {
+		if decl, ok := n.(*ir.Decl); ok {
+			seen[decl.Var] = true
+		} else if ref, ok := n.(*ir.Ref); ok && !seen[ref.Var] {
+			if seen[ref.Var] = true; !ir.Uses(changed, ref.Var) {
+				unused = append(unused, ref.Var)
+			}
+		}
+		return true
+	})
+	return unused
+}
+
+// insert returns the edits that put statements before and after one of the source.
+func (f *file) insert(s ir.Stmt, before, after []ir.Stmt) ([]Edit, error) {
+	start, end, err := f.extent([]ir.Stmt{s})
+	if err != nil {
+		return nil, err
+	}
+	indent := indentAt(f.text, f.unit.Extents[s].Start)
+	var open, shut string
+	if previous := texts(f.tokens[max(f.at(start)-maxGap, 0):f.at(start)]); len(previous) == 0 || !slices.Contains([]string{";", "{", "}"}, previous[len(previous)-1]) {
+		open, shut = "{ ", " }"
+	}
+	for _, stmt := range before {
+		open += ir.Text(stmt) + "\n" + indent
+	}
+	for _, stmt := range slices.Backward(after) {
+		shut = " " + ir.Text(stmt) + shut
+	}
+	return []Edit{{start, start, open}, {end, end, shut}}, nil
+}
+
+// maxGap bounds the comments and directives that are skipped to find the code before a statement.
+const maxGap = 200
