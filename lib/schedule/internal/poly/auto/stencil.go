@@ -97,6 +97,6 @@ func (k *kernel) stencilSizes() []int {
 	case 3:
 		return []int{16, powerOfTwo(rows, 8, 64), row}
 	default:
-		return []int{8, 8, 8}
+		return []int{8, 16, 8}
 	}
 }

@@ -1,8 +1,6 @@
 package codegen
 
 import (
-	"slices"
-
 	"loopbook/internal/affine"
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/isl"
@@ -144,29 +142,34 @@ func tidy(e ir.Expr) ir.Expr {
 
 // tidySubscripts tidies the subscripts that substituting counters has left as i - t + 1 - 1.
 var tidySubscripts = ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
-	if element, ok := e.(*ir.Index); ok && len(ir.Accesses(element.Index)) == 0 && !mayOverflowIfTidied(element.Index) {
-		return &ir.Index{Typed: element.Typed, Base: element.Base, Index: tidy(tidyFactors.OnExpr(element.Index))}
+	if element, ok := e.(*ir.Index); ok && len(ir.Accesses(element.Index)) == 0 {
+		return &ir.Index{Typed: element.Typed, Base: element.Base, Index: tidyIndex(element.Index)}
 	}
 	return e
 }}
 
-// tidyFactors tidies the row in a flattened subscript.
-var tidyFactors = ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
-	if product, ok := e.(*ir.Binary); ok && product.Op == ir.Mul && product.T.IsInteger() && !mayOverflowIfTidied(product.X) {
-		return &ir.Binary{Typed: product.Typed, Op: ir.Mul, X: tidy(product.X), Y: product.Y}
+// tidyIndex is tidy for a subscript that may be flattened. The start of a row can be close to the end of
+// an int, so what is subtracted is taken from the column first, as in i * n + (j - t).
+func tidyIndex(e ir.Expr) ir.Expr {
+	if t := e.Type(); t != ir.Int32 && t != ir.Int64 || ir.HasEffects(e) {
+		return e
 	}
-	return e
-}}
-
-// mayOverflowIfTidied reports whether adding first what e subtracts could take a product, whose size
-// no test bounds, past the end of its type.
-func mayOverflowIfTidied(e ir.Expr) bool {
-	terms := affine.SumOf(e).Terms
-	subtracted := slices.IndexFunc(terms, func(t affine.Term[affine.Operand]) bool { return t.Factor < 0 })
-	return e.Type() == ir.Int32 && subtracted >= 0 &&
-		slices.ContainsFunc(terms[subtracted:], func(t affine.Term[affine.Operand]) bool { return t.Factor > 0 }) &&
-		slices.ContainsFunc(terms, func(t affine.Term[affine.Operand]) bool {
-			product, ok := t.Atom.Expr.(*ir.Binary)
-			return ok && product.Op == ir.Mul
-		})
+	sum := affine.SumOf(e)
+	var rows ir.Expr
+	column, subtracts := number(sum.Constant), sum.Constant < 0
+	for _, term := range sum.Terms {
+		if product, ok := term.Atom.Expr.(*ir.Binary); ok && product.Op == ir.Mul {
+			row := &ir.Binary{Typed: product.Typed, Op: ir.Mul, X: tidyIndex(product.X), Y: tidyIndex(product.Y)}
+			rows = joined(ir.Add, rows, times(row, number(term.Factor)))
+		} else {
+			column, subtracts = ir.NewBinary(ir.Add, column, times(term.Atom.Expr, number(term.Factor))), subtracts || term.Factor < 0
+		}
+	}
+	switch {
+	case rows == nil:
+		return tidy(e)
+	case subtracts && e.Type() == ir.Int32:
+		return ir.NewBinary(ir.Add, tidy(rows), tidy(column))
+	}
+	return ir.Convert(plus(rows, column), e.Type())
 }
