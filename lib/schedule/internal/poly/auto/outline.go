@@ -55,7 +55,7 @@ func (o *outline) place(s *poly.Schedule, depth int) {
 
 // distribute cuts one loop into the parts that are better off apart.
 func (o *outline) distribute(s *poly.Schedule, depth int) [][]*poly.Stmt {
-	if height(s, depth) < 2 || streamsRows(s, depth) || hasWindows(s, depth) {
+	if height(s, depth) < 2 || streamsRows(s, depth) || streamsBatches(s, depth) || hasWindows(s, depth) {
 		return [][]*poly.Stmt{poly.Stmts(s.Nests)}
 	}
 	var parts [][]*poly.Stmt
@@ -93,7 +93,7 @@ func (o *outline) placeLoop(s *poly.Schedule, depth int) {
 	switch {
 	case levels < 2 && !hasWindows(s, depth):
 		o.keep(s, depth)
-	case stmts[0].Counters[depth] == o.thin:
+	case stmts[0].Counters[depth] == o.thin, streamsBatches(s, depth):
 		o.descend(s, depth)
 	case o.products && hasPrivateProduct(s, depth):
 		o.keepAs(products, s, depth)
@@ -226,6 +226,22 @@ func streamsRows(s *poly.Schedule, depth int) bool {
 		}
 	}
 	return true
+}
+
+// streamsBatches reports whether a loop only repeats, on other data, a loop that streams rows in several passes.
+func streamsBatches(s *poly.Schedule, depth int) bool {
+	stmts := poly.Stmts(s.Nests)
+	if height(s, depth) < 3 || s.Common(0, len(s.Nests)-1) < depth+2 || len(bodiesOf(deepestOf(stmts))) < 2 || isTimeLoop(s, depth) {
+		return false
+	}
+	for _, stmt := range stmts {
+		if slices.ContainsFunc(stmt.Accesses, func(a *poly.Access) bool {
+			return len(a.Subscripts) > 1 && !stmt.DependsOn(a.Place, stmt.Counters[depth])
+		}) {
+			return false
+		}
+	}
+	return streamsRows(s, depth+1) || streamsBatches(s, depth+1)
 }
 
 // isTriangularSolve reports whether each row needs the finished rows before it, so that the rows

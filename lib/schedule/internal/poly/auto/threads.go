@@ -79,10 +79,12 @@ func (p *planner) canJoin(s *poly.Schedule, span poly.Span, depth int) bool {
 	return (loops[depth].Tile || !loops[depth-1].Tile) && s.IsParallel(span.Start, depth)
 }
 
-// cutsProduct reports whether a loop is over the tiles of one product. Its threads do better to share
+// cutsProduct reports whether a loop is over the tiles of one product, or inside those. Its threads do better to share
 // each tile, with its packed operands, since there may be very few tiles.
 func cutsProduct(nests []poly.Nest, depth int) bool {
-	return slices.ContainsFunc(nests, func(n poly.Nest) bool { return n.Block != nil && n.Loops[depth].Tile && n.Loops[depth].Step > 1 })
+	return slices.ContainsFunc(nests, func(n poly.Nest) bool {
+		return n.Block != nil && slices.ContainsFunc(n.Loops[:depth+1], func(l poly.Loop) bool { return l.Tile && l.Step > 1 })
+	})
 }
 
 func hasCalls(stmt *poly.Stmt) bool {
