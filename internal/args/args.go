@@ -68,7 +68,11 @@ func (v *Value) Name() string {
 	case v.object == nil:
 		return v.Param.Name
 	case v.OnlyPoints():
-		return v.object.root.name + " (pointers)"
+		name := v.object.root.name
+		for above := v.object.holder; above != nil && above.name == v.object.root.name; above = above.holder {
+			name += "[]"
+		}
+		return name + " (pointers)"
 	}
 	return v.object.root.name
 }

@@ -22,7 +22,11 @@ func (p *Program) Emit(language Language) (string, error) {
 	if own := p.Language(); language != own && (!isCUDA(language) || !isCUDA(own)) {
 		return "", fmt.Errorf("%s is written in %v and cannot be emitted as %v", p.Name(), own, language)
 	}
-	return ir.Print(unit, ir.Language(language), entry).Text, nil
+	listing := ir.Print(unit, ir.Language(language), entry)
+	if call := listing.Lacking; call != nil {
+		return "", unit.Errorf(call.Pos, "this has no spelling in %v once it is read", language).WithHint("Compile the source file itself.")
+	}
+	return listing.Text, nil
 }
 
 // Save writes the program as a source file that compiles by itself. For a program that was mapped to a

@@ -18,7 +18,7 @@ func (r *reader) bind(pos Pos, name string, meaning any) {
 	if _, taken := r.names[name]; taken {
 		diag.Raise(pos.Errorf("%s is declared already", name).WithHint("  try: another name"))
 	}
-	if isBuiltin(name) {
+	if slices.Contains(reserved, name) || Types[name] != nil {
 		diag.Raise(pos.Errorf("%s is a built-in function", name).WithHint("  try: another name"))
 	}
 	r.names[name] = meaning

@@ -10,6 +10,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	table "loopbook/internal/ir/builtin"
 )
 
 var operators = map[token.Token]ir.Op{
@@ -19,13 +20,22 @@ var operators = map[token.Token]ir.Op{
 	token.LAND: ir.And, token.LOR: ir.Or,
 }
 
-// arities gives the number of arguments of each built-in function other than the casts.
-var arities = map[string]int{
-	"Select": 3, "min": 2, "max": 2, "clamp": 3, "abs": 1, "pow": 2, "atan2": 2,
-	"sqrt": 1, "exp": 1, "log": 1, "sin": 1, "cos": 1, "tanh": 1, "floor": 1, "ceil": 1, "round": 1,
+// arity returns the number of arguments of a built-in function other than a cast, or 0. Beside the
+// language's own there are those of math.h that take and give floats.
+func arity(name string) int {
+	if own := map[string]int{"Select": 3, "min": 2, "max": 2, "clamp": 3, "abs": 1}[name]; own > 0 {
+		return own
+	}
+	if f := table.Spelled(table.C, name); f.Is(table.Pure) && f.Name == name && f.Suffixed && !f.Opaque && strings.Trim(string(f.Signature), "D:") == "" {
+		return f.Arity()
+	}
+	return 0
 }
 
-func isBuiltin(name string) bool { return arities[name] > 0 || Types[name] != nil }
+// reserved are the functions whose names no Func may take. A Func hides any other.
+var reserved = strings.Fields("Select min max clamp abs pow atan2 sqrt exp log sin cos tanh floor ceil round")
+
+func isBuiltin(name string) bool { return arity(name) > 0 || Types[name] != nil }
 
 func (r *reader) expr(syntax ast.Expr) *Expr {
 	pos := r.pos(syntax)
@@ -145,7 +155,7 @@ func (r *reader) call(pos Pos, name string, syntax []ast.Expr) *Expr {
 	if !isBuiltin(name) {
 		diag.Raise(pos.Errorf("%s is not defined above this line", name).WithHint("  try: defining it first, or declaring %s := input(float32, x, y)", name))
 	}
-	if want := max(1, arities[name]); len(syntax) != want {
+	if want := max(1, arity(name)); len(syntax) != want {
 		diag.Raise(pos.Errorf("%s takes %d arguments, not %d", strings.ToLower(name), want, len(syntax)))
 	}
 	args := make([]*Expr, len(syntax))
