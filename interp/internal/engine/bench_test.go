@@ -20,7 +20,10 @@ func BenchmarkLoop(b *testing.B) {
 		{"slice", "func f(a []float64) { for i := range N { a[i&255] += a[(i+1)&255] } }; f(make([]float64, 256))"},
 		{"call", "func add(a, b int) int { return a + b }; s := 0; for i := range N { s = add(s, i) }"},
 		{"recursion", "func count(n int) int { if n < 2 { return 1 }; return count((n-1)/2) + count(n/2) + 1 }; count(N)"},
-		{"heap", "type H struct{ sort.IntSlice }; func (*H) Push(any) {}; func (*H) Pop() any { return nil }; h := &H{rand.Perm(1000)}; for i := range N { h.IntSlice[0] = i; heap.Fix(h, 0) }"},
+		{"heap", `type H []int
+			func (h H) Len() int { return len(h) }; func (h H) Less(i, j int) bool { return h[i] < h[j] }; func (h H) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+			func (h *H) Push(x any) { *h = append(*h, x.(int)) }; func (h *H) Pop() any { x := (*h)[len(*h)-1]; *h = (*h)[:len(*h)-1]; return x }
+			h := make(H, 1000); for i := range N { heap.Push(&h, i); heap.Pop(&h) }`},
 		{"make", "var a []int; for i := range N { a = make([]int, i&3) }"},
 		{"closure", "s := 0; for i := range N { f := func() { s += i }; f() }"},
 		{"compiled call", "s := 0.0; for range N { s = math.Sqrt(s + 1) }"},

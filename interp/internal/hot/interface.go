@@ -77,12 +77,24 @@ func (c *compiler) invoke(call *ssa.Call, slow step) {
 
 func (c *compiler) makeInterface(conversion *ssa.MakeInterface) {
 	slow, to := c.operation(conversion), c.variable(conversion)
-	if to.typ.NumMethod() > 0 {
-		c.emit(slow)
+	from, x := c.Type(conversion.X.Type()), c.variable(conversion.X)
+	if to.typ.NumMethod() == 0 {
+		c.emit(func(f *frame) { *at[any](f, to.slot) = from.Export(x.in(f)) })
 		return
 	}
-	from, x := c.Type(conversion.X.Type()), c.variable(conversion.X)
-	c.emit(func(f *frame) { *at[any](f, to.slot) = from.Export(x.in(f)) })
+	// An interface with methods has a table in place of the type. The operation finds that, for as long as the type lasts.
+	type pairing struct{ typ, table unsafe.Pointer }
+	var last atomic.Pointer[pairing]
+	c.emit(func(f *frame) {
+		value, result := from.Export(x.in(f)), at[interfaceWords](f, to.slot)
+		words := *(*interfaceWords)(unsafe.Pointer(&value))
+		if known := last.Load(); known != nil && known.typ == words.tag {
+			*result = interfaceWords{known.table, words.data}
+		} else {
+			slow(f)
+			last.Store(&pairing{words.tag, result.tag})
+		}
+	})
 }
 
 func (c *compiler) assert(assertion *ssa.TypeAssert) {

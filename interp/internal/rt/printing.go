@@ -34,6 +34,10 @@ func guardPrinting(name string, function reflect.Value) reflect.Value {
 		})
 	}
 	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
+		if t.In(0) == reflect.TypeFor[io.Writer]() {
+			w, _ := reflect.TypeAssert[io.Writer](args[0])
+			reserve(w, 0)
+		}
 		if operands := args[len(args)-1].Interface().([]any); strings.HasSuffix(name, "f") {
 			checkFormatted(name, args[len(args)-2].String(), operands)
 		} else {

@@ -154,19 +154,26 @@ func (m *Machine) combinedOutput(command *exec.Cmd) ([]byte, error) {
 	return both.text, cmp.Or(both.err, err)
 }
 
-// reserve panics if w is a buffer that cannot grow by n bytes.
+// reserve makes room for n more bytes if w is a large buffer, or panics if there is none. It leaves room to spare, for
+// the writes that are not checked or whose size is not known.
 func reserve(w io.Writer, n int) {
 	switch w := w.(type) {
 	case *strings.Builder:
-		reserveIn(w.Len(), w.Cap(), n)
+		if more := roomToAdd(w.Len(), w.Cap(), n); more > 0 {
+			w.Grow(more)
+		}
 	case *bytes.Buffer:
-		reserveIn(w.Len(), w.Cap(), n)
+		if more := roomToAdd(w.Len(), w.Len()+w.Available(), n); more > 0 {
+			w.Grow(more)
+		}
 	}
 }
 
-func reserveIn(length, capacity, n int) {
-	const slack = 1 << 12 // for the writes that are not checked, such as that of one byte
-	if length > memory.SmallChange && length+n+slack > capacity {
-		CheckSize(2 * float64(length+n))
+func roomToAdd(length, capacity, n int) int {
+	wanted := n + length/16
+	if length < memory.SmallChange || length+wanted <= capacity {
+		return 0
 	}
+	CheckSize(float64(2*capacity + wanted))
+	return wanted
 }
