@@ -37,7 +37,7 @@ func (x *execution) help(_ context.Context, s step) ([]any, error) {
 func (x *execution) page(_ context.Context, s step) ([]any, error) {
 	text, err := x.topic(s.args)
 	if err == nil {
-		x.console.frontend.Page(render([]any{text}))
+		x.frontend.Page(render([]any{text}))
 	}
 	return nil, err
 }

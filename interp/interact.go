@@ -44,7 +44,7 @@ const (
 // Interact implements [cell.Stage].
 func (x *execution) Interact(ctx context.Context, controls []cell.Control, compute cell.Controlled) error {
 	i := &interaction{Evaluator: x.Evaluator, cellID: x.cellID, class: "loopbook-" + uuid.NewString(), controls: controls, compute: compute}
-	result, err := i.run(ctx, cell.Starts(controls), x.console.Progress)
+	result, err := i.run(ctx, cell.Starts(controls), x.Progress)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func systemMemory() uint64 {
 		limit = (info.Totalram + info.Totalswap) * uint64(info.Unit)
 	}
 	limit = min(limit, addressesLeft()/2+uint64(InUse())) // the heap never gives addresses back, so garbage counts too
-	groups, _ := os.ReadFile("/proc/self/cgroup") // without it there are none
+	groups, _ := os.ReadFile("/proc/self/cgroup")         // without it there are none
 	for line := range strings.Lines(string(groups)) {
 		root, file := "/sys/fs/cgroup", "memory.max"
 		_, group, found := strings.Cut(strings.TrimSpace(line), "::")

@@ -50,9 +50,10 @@ func (c *compiler) jumpTo(from, to *ssa.BasicBlock) {
 func (c *compiler) jumpOn(e expression, kind reflect.Kind, holds test) {
 	last := action{kind: lessKind(kind), x: e.x, y: e.y, test: holds}
 	if last.kind != jumpIfTest {
-		if e.op == token.EQL || e.op == token.NEQ {
+		switch e.op {
+		case token.EQL, token.NEQ:
 			last.kind = jumpIfEqual
-		} else if e.op == token.GTR || e.op == token.LEQ {
+		case token.GTR, token.LEQ:
 			last.x, last.y = last.y, last.x
 		}
 		c.block.inverted = e.op == token.GEQ || e.op == token.LEQ || e.op == token.NEQ

@@ -110,7 +110,7 @@ func Compile(fn *ssa.Function, wrapper bool, machine *rt.Machine, linker Linker)
 		Linker: linker, code: &code{direct: fn.Recover == nil}, machine: machine,
 		slots: map[ssa.Value]slot{}, parts: map[part]slot{}, places: map[ssa.Value]place{}, blocks: map[*ssa.BasicBlock]*block{},
 	}
-	c.body = &rt.Body{Code: c.code.call, Hot: c.code, UsesFrame: true, Sites: []rt.Site{{}}, Wrapper: wrapper}
+	c.body = &rt.Body{Code: c.call, Hot: c.code, UsesFrame: true, Sites: []rt.Site{{}}, Wrapper: wrapper}
 
 	var params, results []reflect.Type
 	for _, param := range fn.Params {

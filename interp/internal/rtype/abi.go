@@ -39,7 +39,6 @@ type uncommon struct {
 
 type method struct{ name, signature, viaInterface, viaValue int32 }
 
-//nolint:unused // the runtime reads these
 type field struct {
 	name   *byte
 	typ    *header

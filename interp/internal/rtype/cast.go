@@ -27,8 +27,6 @@ func Cast(v reflect.Value, t reflect.Type) reflect.Value {
 }
 
 // A madeFunc is the closure of a function from reflect.MakeFunc.
-//
-//nolint:unused // package reflect reads the others
 type madeFunc struct {
 	code, stackMap, argBytes uintptr
 	registerMap              [2]uint8
