@@ -196,7 +196,7 @@ func (w *Warp) text(lane int, pointer reg) string {
 }
 
 // A directive has flags with a width, a precision, a length and a verb.
-var directive = regexp.MustCompile(`%([-+ #0]*\d{0,4})(\.\d{0,4})?(hh|h|ll|l|z|j|t)?(.?)`)
+var directive = regexp.MustCompile(`%([-+ #0]*(?:\*|\d{0,4}))(\.(?:\*|\d{0,4}))?(hh|h|ll|l|z|j|t)?(.?)`)
 
 func (w *Warp) sprintf(lane int, call builtinCall, format int) string {
 	next := format
@@ -206,10 +206,23 @@ func (w *Warp) sprintf(lane int, call builtinCall, format int) string {
 		if verb == "%" {
 			return verb
 		}
-		if next++; next >= len(call.args) || len(call.args[next]) != 1 {
-			panic(w.errorf("printf has no scalar argument for %s", text))
+		argument := func() uint64 {
+			if next++; next >= len(call.args) || len(call.args[next]) != 1 {
+				panic(w.errorf("printf has no scalar argument for %s", text))
+			}
+			return w.lanes(call.args[next][0])[lane]
 		}
-		x, t := w.lanes(call.args[next][0])[lane], call.typeOf(next)
+		for _, field := range []*string{&flags, &precision} {
+			if before, given := strings.CutSuffix(*field, "*"); given {
+				const most = 9999
+				*field = before + strconv.Itoa(max(-most, min(int(int32(argument())), most)))
+			}
+		}
+		if strings.HasPrefix(precision, ".-") {
+			precision = ""
+		}
+		x := argument()
+		t := call.typeOf(next)
 		width := map[string]int{"hh": 8, "h": 16, "": 32}[part[3]]
 		if width == 0 {
 			width = 64

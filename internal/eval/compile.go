@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"slices"
 
 	"loopbook/internal/args"
 	"loopbook/internal/ir"
@@ -65,6 +66,13 @@ func compile(p *ir.Program, args args.Values) *code {
 	}
 	c.start = c.newFunction(nil)
 	c.within(c.start, func() { c.callEntry(p.Entry(), args, result) })
+	_, used := ir.Needs(p.Unit(), p.Entry())
+	c.setups = slices.DeleteFunc(c.setups, func(decl *ir.Decl) bool { return decl.IsComputed() && !slices.Contains(used, decl) })
+	for _, decl := range c.setups {
+		for _, f := range ir.Callees(decl) {
+			c.functionFor(f)
+		}
+	}
 	for i := 1; i < len(c.functions); i++ {
 		fn := c.functions[i]
 		c.within(fn, func() { c.body(fn.source) })
@@ -75,8 +83,24 @@ func compile(p *ir.Program, args args.Values) *code {
 			c.tempsUsed, c.node = 0, decl
 			c.initialise(c.variable(decl.Var), decl.Init)
 		}
+		c.host(nil, (*Warp).keepHeap)
 	})
 	return c.code
+}
+
+// keepHeap hands what the globals' initialisers have allocated on to the warps that run the program.
+func (w *Warp) keepHeap() {
+	for i := range w.regions {
+		w.regions[i].stores = 0
+	}
+	w.statics = append(w.statics, w.regions[len(w.statics):]...)
+}
+
+func (c *compiler) functionFor(f *ir.Func) *function {
+	if c.compiled[f] == nil {
+		c.compiled[f] = c.newFunction(f)
+	}
+	return c.compiled[f]
 }
 
 func (c *compiler) newFunction(source *ir.Func) *function {
@@ -168,9 +192,6 @@ func registersFor(t *ir.Type) int {
 
 // invoke calls f.
 func (c *compiler) invoke(f *ir.Func, args []value) value {
-	if c.compiled[f] == nil {
-		c.compiled[f] = c.newFunction(f)
-	}
 	var all, result value
 	if f.Result.Kind == ir.StructKind {
 		result = value{c.scratch(f.Result)}
@@ -182,7 +203,7 @@ func (c *compiler) invoke(f *ir.Func, args []value) value {
 	for i, r := range c.passed(len(all)) {
 		c.move(r, all[i])
 	}
-	c.emit(instr{op: opCall, callee: c.compiled[f]})
+	c.emit(instr{op: opCall, callee: c.functionFor(f)})
 	if result != nil {
 		return result
 	}

@@ -15,6 +15,7 @@ type Printer struct {
 
 	// wholeFile says that the printer also writes the structs, globals and functions, and so may rename them.
 	wholeFile bool
+	assigned  bool // the global being printed gets its value later, so it cannot be const
 	names     map[*Var]string
 	funcs     map[*Func]string
 	fields    map[*Type][]string
@@ -79,21 +80,27 @@ type Listing struct {
 
 // Print returns a file in language that compiles by itself and holds roots and all that they use.
 func Print(unit *Unit, language Language, roots ...*Func) Listing {
-	funcs := Reachable(roots...)
+	funcs, globals := Needs(unit, roots...)
 	place := map[*Func]int{}
 	for i, f := range unit.Funcs {
 		place[f] = i
 	}
 	slices.SortStableFunc(funcs, func(f, g *Func) int { return place[f] - place[g] })
+	start, globals := constructor(globals)
+	if len(start.Body.Stmts) > 0 {
+		funcs = append(funcs, start)
+	}
 	p := NewPrinter(language, func(name string) bool { return unit.Func(name) != nil })
 	p.wholeFile = true
 	p.nameFunctions(roots, funcs)
 	for _, f := range funcs {
 		p.occupy(p.funcs[f])
 	}
-	for _, global := range usedGlobals(unit, funcs) {
+	for _, global := range globals {
+		p.assigned = Modifies(start.Body, global.Var)
 		p.line(global.Pos, p.declaration(global, true)+";")
 	}
+	p.assigned = false
 	for _, f := range funcs { // a variable may have the name of a function that is not called beside it
 		p.visible[p.funcs[f]]--
 	}
@@ -118,29 +125,16 @@ func Print(unit *Unit, language Language, roots ...*Func) Listing {
 	return Listing{head + p.out.String(), append(make([]Pos, strings.Count(head, "\n")), p.lines...), p.lacking}
 }
 
-func usedGlobals(unit *Unit, funcs []*Func) []*Decl {
-	used := map[*Var]bool{}
-	mark := func(n Node) bool {
-		if ref, ok := n.(*Ref); ok {
-			used[ref.Var] = true
-		}
-		return true
-	}
-	for _, f := range funcs {
-		Inspect(f.Body, mark)
-		for _, param := range f.Params {
-			Inspect(&Decl{Var: param}, mark)
+// constructor returns the function that gives globals the values that C cannot state in their
+// declarations, and those declarations without them.
+func constructor(globals []*Decl) (*Func, []*Decl) {
+	f := &Func{Name: "initialise_globals", Static: true, Result: Void, Body: NewBlock(), Attributes: []Attribute{{Name: "constructor"}}}
+	for i, global := range globals {
+		if global.IsComputed() && global.Var.Type.Kind != ArrayKind {
+			f.Body.Stmts, globals[i] = append(f.Body.Stmts, Set(NewRef(global.Var), global.Init)), &Decl{Pos: global.Pos, Var: global.Var}
 		}
 	}
-	var globals []*Decl
-	for _, global := range slices.Backward(unit.Globals) {
-		if used[global.Var] {
-			Inspect(global, mark)
-			globals = append(globals, global)
-		}
-	}
-	slices.Reverse(globals)
-	return globals
+	return f, globals
 }
 
 // calledBeforeDefined returns the functions that need a prototype.

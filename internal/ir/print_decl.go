@@ -17,7 +17,7 @@ func (p *Printer) variable(v *Var) string {
 		attributes = "__attribute__((" + strings.Join(v.Attributes, ", ") + "))"
 	}
 	var text string
-	switch qualifiers := p.qualifiersOf(v.Space, v.Const, v.Volatile); {
+	switch qualifiers := p.qualifiersOf(v.Space, v.Const && !p.assigned, v.Volatile); {
 	case v.Channel:
 		p.needed["channel"] = true
 		text = "channel " + p.Declarator(t, name)

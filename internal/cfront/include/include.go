@@ -54,16 +54,16 @@ var constants = sync.OnceValue(func() string {
 
 // sameAs gives the headers that have another's macros.
 var sameAs = map[string]string{
-	"malloc.h": "stdlib.h", "sys/time.h": "time.h", "sys/errno.h": "errno.h", "sys/fcntl.h": "fcntl.h", "netinet/in.h": "sys/socket.h",
+	"malloc.h": "stdlib.h", "sys/types.h": "sys/select.h", "sys/errno.h": "errno.h", "sys/fcntl.h": "fcntl.h", "netinet/in.h": "sys/socket.h",
 	"arpa/inet.h": "sys/socket.h", "netdb.h": "sys/socket.h", "tgmath.h": "math.h",
 }
 
 // declaredOnly lists the headers that the prelude leaves nothing to.
 var declaredOnly = strings.Fields(`
 	alloca.h ctype.h dirent.h glob.h libgen.h locale.h memory.h omp.h sched.h semaphore.h setjmp.h stdbool.h string.h strings.h
-	sys/types.h sys/wait.h wchar.h
-	algorithm array bit complex functional initializer_list iomanip iosfwd iostream iterator limits new numbers numeric ostream
-	span tuple type_traits utility vector bits/stdc++.h`)
+	sys/wait.h wchar.h
+	algorithm array bit chrono complex functional initializer_list iomanip iosfwd iostream iterator limits memory new numbers numeric ostream
+	random span string tuple type_traits utility vector bits/stdc++.h`)
 
 var declaredForGPUs = strings.Fields(`
 	cuda.h cuda_runtime.h cuda_runtime_api.h device_functions.h device_launch_parameters.h device_atomic_functions.h

@@ -9,4 +9,5 @@
 #include <loopbook/std_algorithm.h>
 #include <loopbook/std_containers.h>
 #include <loopbook/std_stream.h>
+#include <loopbook/std_harness.h>
 #endif

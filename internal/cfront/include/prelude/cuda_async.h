@@ -30,7 +30,7 @@ template <class T, class Size> void __copy(unsigned rank, unsigned threads, T *t
 template <thread_scope Scope> struct barrier {
   typedef unsigned long arrival_token;
   unsigned long __state;
-  arrival_token arrive(ptrdiff_t = 1) { return __state; }
+  arrival_token arrive(ptrdiff_t count = 1) { return __builtin_atomicAdd(&__state, count); }
   void wait(arrival_token) const { __pipeline_wait_prior(0); __syncthreads(); }
   void wait_parity(bool) const { wait(0); }
   void arrive_and_wait() { wait(arrive()); }
@@ -44,8 +44,10 @@ template <thread_scope Scope, unsigned char Stages> struct pipeline_shared_state
 
 template <thread_scope Scope> struct pipeline {
   bool __has_roles;
+  unsigned *__users;
   void __meet() {
     if constexpr (Scope != thread_scope_thread) {
+      __builtin_atomicAdd(__users, 1);
       if (__has_roles) __barrier_sync_count(0, 0); else __syncthreads();
     }
   }
@@ -60,7 +62,7 @@ template <class Group, thread_scope Scope, unsigned char Stages, class... Role>
 pipeline<Scope> make_pipeline(Group group, pipeline_shared_state<Scope, Stages> *state, Role...) {
   if (group.thread_rank() == 0) state->__users = group.size();
   group.sync();
-  return {sizeof...(Role) > 0};
+  return {sizeof...(Role) > 0, &state->__users};
 }
 template <unsigned char Prior> void pipeline_consumer_wait_prior(pipeline<thread_scope_thread> &) { __pipeline_wait_prior(Prior); }
 template <thread_scope Scope> void pipeline_producer_commit(pipeline<thread_scope_thread> &, barrier<Scope> &) { __pipeline_commit(); }

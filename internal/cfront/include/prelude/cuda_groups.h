@@ -20,13 +20,14 @@ template <class T, class Move> T __moved(T value, Move move) {
   }
 }
 
-// A block, or some lanes of a warp. A mask of 0 is the block.
+// A block, or some lanes of a warp.
 struct thread_group {
   unsigned __mask;
-  unsigned size() const { return __mask ? __popc(__mask) : __block_size(); }
+  bool __is_block;
+  unsigned size() const { return __is_block ? __block_size() : __popc(__mask); }
   unsigned num_threads() const { return size(); }
-  unsigned thread_rank() const { return __mask ? __popc(__mask & ((1u << __lane_id()) - 1)) : __rank_in_block(); }
-  void sync() const { if (__mask) __syncwarp(__mask); else __syncthreads(); }
+  unsigned thread_rank() const { return __is_block ? __rank_in_block() : __popc(__mask & ((1u << __lane_id()) - 1)); }
+  void sync() const { if (__is_block) __syncthreads(); else __syncwarp(__mask); }
 };
 
 struct thread_block {
@@ -41,7 +42,7 @@ struct thread_block {
   static void sync() { __syncthreads(); }
   static arrival_token barrier_arrive() { return arrival_token(); }
   static void barrier_wait(arrival_token) { __syncthreads(); }
-  operator thread_group() const { return thread_group{0}; }
+  operator thread_group() const { return thread_group{~0u, true}; }
 };
 
 struct grid_group {
@@ -134,7 +135,7 @@ inline coalesced_group coalesced_threads() { return coalesced_group(__activemask
 template <unsigned Size, class Parent> thread_block_tile<Size, Parent> tiled_partition(Parent parent) {
   return thread_block_tile<Size, Parent>(parent.thread_rank() / Size, (parent.size() + Size - 1) / Size);
 }
-inline thread_group tiled_partition(thread_group parent, unsigned size) { return thread_group{__tile_mask(size) & (parent.__mask ? parent.__mask : ~0u)}; }
+inline thread_group tiled_partition(thread_group parent, unsigned size) { return thread_group{__tile_mask(size) & parent.__mask}; }
 template <class Group, class Label> coalesced_group labeled_partition(Group parent, Label label) {
   return coalesced_group(__match_any_sync(parent.__lanes(), label));
 }

@@ -49,6 +49,7 @@ template <class T> struct remove_pointer<T *> { typedef T type; };
 template <class T> struct remove_pointer<T *const> { typedef T type; };
 __TRANSFORM(remove_extent, T)
 template <class T, size_t N> struct remove_extent<T[N]> { typedef T type; };
+template <class T> struct remove_extent<T[]> { typedef T type; };
 __TRANSFORM(add_const, const T)
 __TRANSFORM(add_pointer, remove_reference_t<T> *)
 __TRANSFORM(add_lvalue_reference, T &)

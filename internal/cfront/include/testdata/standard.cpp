@@ -1,16 +1,21 @@
 // Uses the standard library, and prints the same whoever provides it.
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <complex>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <functional>
+#include <iomanip>
 #include <iostream>
 #include <limits>
+#include <memory>
 #include <numeric>
+#include <random>
 #include <span>
+#include <string>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -133,9 +138,32 @@ void math() {
   printf("%.10g %.10g %.10g\n", z.real(), imag(exp(z)), abs(z));
 }
 
+std::vector<int> table(4, 3);
+int derived = table.size() + table[1];
+
+void harness() {
+  std::mt19937 source(42);
+  std::uniform_real_distribution<float> single(-1, 1);
+  std::uniform_real_distribution<double> wide(0, 5);
+  std::uniform_int_distribution<int> die(1, 6);
+  auto numbers = std::make_unique<double[]>(700);
+  for (int i = 0; i < 700; i++) numbers[i] = single(source), numbers[i] += wide(source), numbers[i] += die(source);
+  std::unique_ptr<Matrix> m = std::make_unique<Matrix>(2, 2);
+  auto first = std::move(m);
+  std::cout << !m;
+  m = std::move(first);
+  std::string name = "last";
+  std::cout << std::setw(6) << name << std::fixed << std::setprecision(12) << std::setw(20) << numbers[699] << ' ' << m->columns << '\n';
+  std::chrono::duration<double, std::milli> spent = std::chrono::microseconds(2500);
+  std::cout << std::scientific << spent.count() << ' ' << std::chrono::duration_cast<std::chrono::seconds>(std::chrono::milliseconds(4999)).count();
+  table.push_back(derived);
+  show(" table", table);
+}
+
 int main() {
   traits();
   containers();
   utilities();
   math();
+  harness();
 }
