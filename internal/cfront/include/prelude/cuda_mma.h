@@ -27,36 +27,32 @@ template <class Use, int M, int N, int K, class T, class Layout = void> struct f
 
   alignas(__word) element_type x[num_elements];
 
-  static int __row(int i) { return (__is_b ? i / __run / (K / 4 / __run) : i / __run % (__rows / 8)) * 8 + __lane_id() / 4; }
-  static int __column(int i) { return ((__is_b ? i / __run % (K / 4 / __run) : i / __run / (__rows / 8)) * 4 + __lane_id() % 4) * __run + i % __run; }
+  // Where a tile starts.
+  static constexpr int __down(int tile) { return 8 * (__is_b ? tile / (K / 4 / __run) : tile % (__rows / 8)); }
+  static constexpr int __across(int tile) { return 4 * __run * (__is_b ? tile % (K / 4 / __run) : tile / (__rows / 8)); }
 
-  template <bool Stores, class E> void __transfer(E *matrix, unsigned stride, bool by_rows) {
-    typedef typename __registers<element_type, __run>::type Run;
+  template <bool Stores, bool ByRows, class E> void __transfer(E *matrix, unsigned stride) const {
+    constexpr int piece = ByRows ? __run : 1;
+    typedef typename __registers<element_type, piece>::type Piece;
+    const unsigned lane = __lane_id(), row = ByRows ? stride : 1, column = ByRows ? 1 : stride;
+    matrix += lane / 4 * row + lane % 4 * __run * column;
 #pragma unroll
-    for (int i = 0; i < num_elements; i += __run) {
-      if (by_rows) {
-        Run *place = (Run *)(matrix + __row(i) * stride + __column(i));
-        if constexpr (Stores) *place = *(Run *)(x + i); else *(Run *)(x + i) = *place;
-        continue;
-      }
-#pragma unroll
-      for (int j = i; j < i + __run; j++) {
-        if constexpr (Stores) matrix[__column(j) * stride + __row(j)] = x[j]; else x[j] = matrix[__column(j) * stride + __row(j)];
-      }
+    for (int i = 0; i < num_elements; i += piece) {
+      Piece *place = (Piece *)(matrix + (__down(i / __run) * row + (__across(i / __run) + i % __run) * column));
+      if constexpr (Stores) *place = *(Piece *)(x + i); else *(Piece *)(x + i) = *place;
     }
   }
 
   // Tiles of 16-bit numbers come from shared memory by ldmatrix, up to four at a time.
-  void __load_tiles(const element_type *matrix, unsigned stride, bool by_rows) {
+  template <bool ByRows> void __load_tiles(const element_type *matrix, unsigned stride) {
     constexpr int tiles = num_elements / 2, step = tiles < 4 ? tiles : 4;
     typedef typename __registers<unsigned, step>::type Tiles;
 #pragma unroll
     for (int first = 0; first < tiles; first += step) {
       int tile = first + __lane_id() / 8 % step, line = __lane_id() % 8;
-      int down = 8 * (__is_b ? tile / (K / 8) : tile % (__rows / 8)), across = 8 * (__is_b ? tile % (K / 8) : tile / (__rows / 8));
-      const element_type *row = by_rows ? matrix + (down + line) * stride + across : matrix + (across + line) * stride + down;
-      if constexpr (step == 4) *(Tiles *)(x + 2 * first) = __ldmatrix_x4(row, !by_rows);
-      else *(Tiles *)(x + 2 * first) = __ldmatrix_x2(row, !by_rows);
+      const element_type *row = matrix + (ByRows ? (__down(tile) + line) * stride + __across(tile) : (__across(tile) + line) * stride + __down(tile));
+      if constexpr (step == 4) *(Tiles *)(x + 2 * first) = __ldmatrix_x4(row, !ByRows);
+      else *(Tiles *)(x + 2 * first) = __ldmatrix_x2(row, !ByRows);
     }
   }
 };
@@ -73,15 +69,17 @@ template <class Use, int M, int N, int K, class T, class Layout, class Value> vo
 template <class Use, int M, int N, int K, class T, class Layout, class E> void load_matrix_sync(fragment<Use, M, N, K, T, Layout> &f, const E *matrix, unsigned stride) {
   constexpr bool by_rows = __is_same(Layout, row_major) != __is_same(Use, matrix_b);
   if constexpr (sizeof(E) == 2) {
-    if (__isShared(matrix)) return f.__load_tiles(matrix, stride, by_rows);
+    if (__isShared(matrix)) return f.template __load_tiles<by_rows>(matrix, stride);
   }
-  f.template __transfer<false>(matrix, stride, by_rows);
+  f.template __transfer<false, by_rows>(matrix, stride);
 }
 template <int M, int N, int K, class T> void load_matrix_sync(fragment<accumulator, M, N, K, T> &f, const T *matrix, unsigned stride, layout_t layout) {
-  f.template __transfer<false>(matrix, stride, layout == mem_row_major);
+  if (layout == mem_row_major) f.template __transfer<false, true>(matrix, stride);
+  else f.template __transfer<false, false>(matrix, stride);
 }
-template <int M, int N, int K, class T> void store_matrix_sync(T *matrix, fragment<accumulator, M, N, K, T> f, unsigned stride, layout_t layout) {
-  f.template __transfer<true>(matrix, stride, layout == mem_row_major);
+template <int M, int N, int K, class T> void store_matrix_sync(T *matrix, const fragment<accumulator, M, N, K, T> &f, unsigned stride, layout_t layout) {
+  if (layout == mem_row_major) f.template __transfer<true, true>(matrix, stride);
+  else f.template __transfer<true, false>(matrix, stride);
   __syncwarp();
 }
 
@@ -91,9 +89,11 @@ void mma_sync(fragment<accumulator, M, N, K, D> &d, const fragment<matrix_a, M, 
   typedef typename fragment<accumulator, M, N, K, D>::__words Sums;
   typedef typename fragment<matrix_a, M, N, K, A, LayoutA>::__words Left;
   typedef typename fragment<matrix_b, M, N, K, B, LayoutB>::__words Right;
+  if constexpr (!__is_same(C, D)) {
 #pragma unroll
-  for (int i = 0; i < d.num_elements; i++) d.x[i] = c.x[i];
-  *(Sums *)d.x = __mma(*(Sums *)d.x, *(const Left *)a.x, *(const Right *)b.x, M, N, K, __name_of<A>(), __name_of<B>());
+    for (int i = 0; i < d.num_elements; i++) d.x[i] = c.x[i];
+  }
+  *(Sums *)d.x = __mma(__is_same(C, D) ? *(const Sums *)c.x : *(Sums *)d.x, *(const Left *)a.x, *(const Right *)b.x, M, N, K, __name_of<A>(), __name_of<B>());
 }
 
 // To the nearest with ten bits of fraction, and away from zero between two.
