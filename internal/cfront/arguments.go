@@ -207,7 +207,8 @@ func (r *reader) definiteArgument() argument {
 	}
 	arg := argument{kind: valueArgument}
 	arg.value = r.constantOf(func() ir.Expr {
-		at, v := r.at, r.conditionalExpression()
+		at := r.at
+		v := r.conditionalExpression()
 		if arg.callee = v.callee; v.callee != nil {
 			return ir.NewInt(0)
 		}

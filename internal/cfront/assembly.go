@@ -39,7 +39,8 @@ func (r *reader) assembly() (stmts []ir.Stmt) {
 }
 
 func (r *reader) assemblyOperand(constraint string) ir.Expr {
-	at, v := r.at, r.parenthesized()
+	at := r.at
+	v := r.parenthesized()
 	switch {
 	case constraint == "n":
 		return r.folded(r.load(r.asScalar(v, at), at))

@@ -1,6 +1,7 @@
 package cfront
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -101,7 +102,7 @@ func (n *nest) split() {
 			}
 		default:
 			end = max(n.AfterStatement(i), i+1)
-			n.stmts, ranges = append(n.stmts, n.Tokens[i:end]...), append(ranges, [2]int{i, end})
+			n.stmts, ranges = append(n.stmts, n.withSubscriptsSplit(i, end)...), append(ranges, [2]int{i, end})
 		}
 		i = end
 	}
@@ -115,6 +116,24 @@ func (n *nest) split() {
 	for _, tokens := range ranges {
 		n.survey(tokens[0], tokens[1], own)
 	}
+}
+
+// withSubscriptsSplit returns tokens with a[i, j], which no loop nest means as C does, as a[i][j].
+func (n *nest) withSubscriptsSplit(first, end int) (tokens []lex.Token) {
+	var open []string
+	for i := first; i < end; i++ {
+		switch last := len(open) - 1; {
+		case n.Partner(i) > i:
+			open = append(open, n.At(i))
+		case n.Partner(i) < i && last >= 0:
+			open = open[:last]
+		case n.At(i) == "," && last >= 0 && open[last] == "[":
+			tokens = append(tokens, n.Words("][", n.Tokens[i])...)
+			continue
+		}
+		tokens = append(tokens, n.Tokens[i])
+	}
+	return tokens
 }
 
 // declare takes the declarators of a declaration as given. Commas may separate whole declarations too, as in
@@ -133,6 +152,9 @@ func (n *nest) declare(first, end int) {
 		}
 		if start > i {
 			specifiers = slices.DeleteFunc(slices.Clone(n.Tokens[i:start]), func(t lex.Token) bool { return t.Text == "static" || t.Text == "extern" || t.Text == "register" })
+		}
+		if len(specifiers) == 1 && strings.EqualFold(specifiers[0].Text, "constant") { // as Pluto's older inputs declare sizes
+			specifiers = n.Words("int", specifiers[0])
 		}
 		if !n.IsName(name) || specifiers == nil {
 			n.fail(name, "%q is not a declaration such as float A[n][n]", n.words(i, stop))
@@ -188,7 +210,9 @@ func (n *nest) use(i int, integer, inHead bool) {
 	}
 	rank, after := 0, i+1
 	for ; n.At(after) == "["; after = n.After(after) {
-		rank++
+		for comma := after; comma >= 0; comma = n.findOutside(comma+1, n.Partner(after), ",") {
+			rank++
+		}
 	}
 	next := n.At(after)
 	assigned := rank == 0 && (isAssignment(next) || next == "++" || next == "--" || n.At(i-1) == "++" || n.At(i-1) == "--")
@@ -247,16 +271,15 @@ func (n *nest) read(text *lex.Output) (*ir.Unit, error) {
 	whole.Tokens = slices.Concat(n.Tokens[:n.first], n.outside, globals, words("void "+BareName+"("), params[min(1, len(params)):], words("){"), locals, n.stmts, closing, []lex.Token{end})
 	r := newReader(n.ctx, n.source, &whole)
 	r.unit.Assumed = strings.Join(slices.Concat(shown[0], shown[1]), " ")
-	if r.unit.Assumed == "" {
-		r.unit.Assumed = ";"
-	}
+	r.unit.Assumed = cmp.Or(r.unit.Assumed, "none")
 	return r.readAll()
 }
 
 func spell(tokens []lex.Token) string {
 	var text strings.Builder
 	for i, t := range tokens {
-		if i > 0 && t.Text != "[" && t.Text != "]" && t.Text != ")" && !strings.Contains("[(", tokens[i-1].Text) && (tokens[i-1].Text != "*" || i > 1 && tokens[i-2].Kind != lex.Keyword) {
+		if i > 0 && !strings.Contains("[]),", t.Text) && !strings.Contains("[(", tokens[i-1].Text) && (t.Text != "(" || tokens[i-1].Kind != lex.Word) &&
+			(tokens[i-1].Text != "*" || i > 1 && tokens[i-2].Kind != lex.Keyword) {
 			text.WriteByte(' ')
 		}
 		text.WriteString(t.Text)

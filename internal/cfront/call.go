@@ -66,13 +66,17 @@ func (r *reader) callNamed(c *callee, args []value) value {
 	if r.findBody(best.function); best.definition == nil && c.err != nil && !r.CPlusPlus {
 		diag.Raise(c.err)
 	}
-	if best.class != nil && r.isVirtual(best.function) && !c.qualified {
+	if best.class != nil && !c.qualified && r.isVirtual(best.function, c.object) {
 		r.fail(c.at, "calls of virtual functions are not supported")
 	}
 	return r.callFunction(best.function, c.object, args, c.at)
 }
 
-func (r *reader) isVirtual(f *function) bool {
+// isVirtual reports whether a call of f may reach an override. That of a variable's method cannot.
+func (r *reader) isVirtual(f *function, object *value) bool {
+	if object != nil && is[*ir.Ref](object.x) {
+		return false
+	}
 	var inBases func(c *class) bool
 	inBases = func(c *class) bool {
 		return slices.ContainsFunc(c.bases, func(base *class) bool {
@@ -145,6 +149,7 @@ func (r *reader) callUnmatched(c *callee, args []value, why *diag.Error) value {
 		diag.Raise(why)
 	}
 	switch {
+	case r.unit.Assumed != "" && !slices.ContainsFunc(c.functions, func(f *function) bool { return !f.Library }) && !r.isBuiltin(c.text):
 	case len(c.functions) == 1 && c.functions[0].generic == nil && len(c.functions[0].params) == len(args):
 		if f := c.functions[0]; c.object == nil || f.object.isConst || !c.object.t.isConst {
 			r.passed(f, args, c.at) // names the argument that does not fit
@@ -237,6 +242,11 @@ func (r *reader) callFunction(f *function, object *value, args []value, at int) 
 		r.fail(at, "%s is deleted", f.Name)
 	}
 	if f.host && r.body.scanning {
+		for i, param := range f.params[:min(len(f.params), len(args))] {
+			if param.kind == unknownKind || param.kind == referenceKind && !param.elem.isConst {
+				r.body.changed(args[i].x)
+			}
+		}
 		return r.callOnHost(f, at)
 	}
 	if f.host && !r.unevaluated && r.body.function != nil {
@@ -344,7 +354,7 @@ func (r *reader) overloaded(operator string, v value, others []value, at int) (v
 		return value{}, false
 	}
 	if best.isMember() {
-		if best.class != nil && r.isVirtual(best.function) {
+		if best.class != nil && r.isVirtual(best.function, &v) {
 			r.fail(at, "calls of virtual functions are not supported")
 		}
 		return r.callFunction(best.function, &v, others, at), true

@@ -26,6 +26,11 @@ func read(t testing.TB, source cfront.Source) *ir.Unit {
 	if err != nil {
 		t.Fatal(err)
 	}
+	for _, f := range unit.Funcs {
+		if err := ir.Verify(f); err != nil {
+			t.Fatal(err)
+		}
+	}
 	return unit
 }
 

@@ -115,7 +115,7 @@ func (r *reader) keep(read []*function, graph map[*function]uses) {
 	}
 	place := func(f *function) int {
 		if f.Library || f.definition == nil {
-			return len(r.Tokens) // so that the user's function of a name is found first
+			return 0
 		}
 		return f.definition.Name
 	}

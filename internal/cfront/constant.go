@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"loopbook/internal/cfront/consteval"
-	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
@@ -60,11 +59,10 @@ func (r *reader) folded(x ir.Expr) ir.Expr {
 }
 
 func (r *reader) refuseConstant(err error, at int) {
-	fault := r.errorAt(at, "%v", err)
 	if errors.Is(err, consteval.ErrLimit) {
-		panic(exhausted{fault})
+		r.exhaust(at, "%v", err)
 	}
-	diag.Raise(fault)
+	r.fail(at, "%v", err)
 }
 
 // constantOf returns the value of what read reads, which leaves nothing behind in the function.
@@ -98,7 +96,8 @@ func (r *reader) unevaluatedValue(read func() value) value {
 	hoisted := len(b.hoisted)
 	defer func() { r.unevaluated, b.hoisted = unevaluated, b.hoisted[:hoisted] }()
 	r.unevaluated = true
-	at, v := r.at, read()
+	at := r.at
+	v := read()
 	if v.callee != nil {
 		v.t = r.onlyFunction(v.callee, qtype{}, at).t
 	}

@@ -258,7 +258,8 @@ func (r *reader) enumerators(t qtype, home *scope, a *attributes) {
 	var next, least, most int64
 	outer := r.scope
 	for r.scope = t.members; r.IsName(r.at); next++ {
-		at, name := r.at, r.next()
+		at := r.at
+		name := r.next()
 		if r.attributes(&attributes{}); r.accept("=") {
 			next = r.integerConstant()
 		}

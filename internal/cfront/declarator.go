@@ -345,7 +345,8 @@ func (r *reader) oldStyleParameters(s *signature) {
 		r.failUnknown(names[0], r.At(names[0]), "unknown type name %s")
 	}
 	for !r.is("{") {
-		start, specifiers := r.at, r.specifiers(-1)
+		start := r.at
+		specifiers := r.specifiers(-1)
 		for more := true; more; more = r.accept(",") {
 			d := r.declarator(specifiers, ofFunction)
 			if !slices.ContainsFunc(names, func(at int) bool { return r.At(at) == d.name }) {

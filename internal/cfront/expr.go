@@ -28,7 +28,8 @@ func (r *reader) sometimes(read func() value) value {
 }
 
 func (r *reader) expression() value {
-	first, v := r.at, r.assignment()
+	first := r.at
+	v := r.assignment()
 	for count := 0; r.is(","); count++ {
 		at := r.at
 		if r.at++; count > maxDepth {
@@ -61,7 +62,8 @@ func (r *reader) assignment() value {
 	if r.is("throw") && r.CPlusPlus {
 		return r.throw()
 	}
-	first, v := r.at, r.conditionalExpression()
+	first := r.at
+	v := r.conditionalExpression()
 	operator, length := r.operatorAt()
 	if !isAssignment(operator) {
 		return v
@@ -81,7 +83,8 @@ func (r *reader) throw() value {
 }
 
 func (r *reader) conditionalExpression() value {
-	first, cond := r.at, r.binary(1)
+	first := r.at
+	cond := r.binary(1)
 	at := r.at
 	if !r.accept("?") {
 		return cond
@@ -108,7 +111,8 @@ var precedences = map[string]int{
 }
 
 func (r *reader) binary(least int) value {
-	first, v := r.at, r.castExpression()
+	first := r.at
+	v := r.castExpression()
 	for count := 0; ; count++ {
 		operator, length := r.operatorAt()
 		precedence, at := precedences[operator], r.at
@@ -259,7 +263,14 @@ func (r *reader) primary() value {
 		if r.CPlusPlus && r.afterType(at) != 0 {
 			return r.functionalCast()
 		}
-		return r.nameValue(r.name())
+		n := r.name()
+		if n.symbol != nil && n.template != nil && n.template.kind == classTemplate && (r.is("(") || r.is("{")) {
+			t, init := opaque(dependentKind, n.text), r.initializerAt()
+			t.template = n.template
+			t = r.deducedClass(t, init)
+			return rvalue(r.initialized(t, init), t)
+		}
+		return r.nameValue(n)
 	case word == "true" || word == "false":
 		v := truthValue(r.next() == "true")
 		return rvalue(ir.Placed(v.x, r.pos(at)), v.t)
@@ -315,7 +326,8 @@ func (r *reader) functionalCast() value {
 }
 
 func (r *reader) namedCast() value {
-	at, word := r.at, r.next()
+	at := r.at
+	word := r.next()
 	if word == "dynamic_cast" {
 		r.fail(at, "dynamic_cast is not supported")
 	}

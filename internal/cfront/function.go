@@ -59,7 +59,7 @@ func (r *reader) genericFunction(t *template) *function {
 
 // isHost reports whether d is a function of a GPU's language that only the host runs.
 func (r *reader) isHost(d *outline.Declaration) bool {
-	return r.onGPU() && !r.bundled(d.Name) && !slices.ContainsFunc(r.Tokens[d.Start:d.Params], func(t lex.Token) bool {
+	return r.onGPU() && !r.bundled(d.Name) && !slices.ContainsFunc(r.Tokens[d.Start:max(d.Params, d.Start)], func(t lex.Token) bool {
 		return t.Text == "__device__" || t.Text == "__global__" || t.Text == "constexpr"
 	})
 }
@@ -319,9 +319,8 @@ func (r *reader) define(f *function) {
 	}
 	f.started = true
 	defer func() {
-		if fault := recover(); fault != nil {
-			f.err = fault.(exhausted).err
-			panic(fault)
+		if r.exhausted != nil {
+			f.err = r.exhausted
 		}
 	}()
 	if f.Instance || f.class != nil && f.class.template != nil {

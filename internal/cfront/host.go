@@ -208,8 +208,8 @@ func (r *reader) callOnHost(f *function, at int) value {
 
 // launch reads <<<grid, block>>>(arguments).
 func (r *reader) launch(v value, at int) value {
-	if !r.body.scanning {
-		r.fail(r.at, "a launch from a kernel is not supported")
+	if !r.onGPU() {
+		r.failWithHint(r.at, r.languageOf("__global__"), "unexpected '<<<'")
 	}
 	r.at += 2
 	end := r.at
@@ -231,16 +231,21 @@ func (r *reader) launch(v value, at int) value {
 		sizes, r.at = append(sizes, size), stop+1
 	}
 	r.at = end + len(">>>")
-	r.noteLaunch(v, sizes, r.argumentList(), at)
-	return nothing()
+	args := r.argumentList()
+	if r.noteLaunch(v, sizes, args, at); r.body.scanning {
+		return nothing()
+	}
+	call := &ir.Call{Typed: ir.Typed{Pos: r.pos(at), T: ir.Void}, Name: "launch_from_device", Opaque: true}
+	for _, arg := range slices.Concat(sizes, args) {
+		call.Args = append(call.Args, r.load(arg, at))
+	}
+	return rvalue(call, voidType)
 }
 
 func (r *reader) noteLaunch(v value, sizes, args []value, at int) {
 	var kernel *function
 	if v.callee == nil {
-		if number, ok := ir.ConstInt(r.folded(r.load(v, at))); ok {
-			kernel = r.pointee(number)
-		}
+		kernel = r.pointee(r.launchSize(v)[0])
 	} else {
 		kernel = r.launched(*v.callee, args)
 	}

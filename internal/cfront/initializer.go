@@ -38,7 +38,8 @@ func (r *reader) clause() value {
 	r.within("{", "}", func() {
 		for !r.is("}") {
 			r.eachElement(func() {
-				at, designators := r.at, r.designators()
+				at := r.at
+				designators := r.designators()
 				l.items = append(l.items, item{r.clause(), at, designators})
 			})
 			if !r.accept(",") {

@@ -124,7 +124,8 @@ func (r *reader) bitCast(v value, t qtype, at int) value {
 }
 
 func (r *reader) offsetOf() value {
-	at, t := r.at, r.typeName()
+	at := r.at
+	t := r.typeName()
 	r.expect(",")
 	object := r.postfix(r.selector(value{x: ir.NewRef(&ir.Var{Type: t.low}), t: t, category: lvalue}, at), at)
 	var offset ir.Expr = ir.IntOf(ir.Uint64, 0)

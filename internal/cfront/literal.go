@@ -12,7 +12,8 @@ import (
 )
 
 func (r *reader) number() value {
-	at, text := r.at, strings.ToLower(r.next())
+	at := r.at
+	text := strings.ToLower(r.next())
 	if hex := strings.HasPrefix(text, "0x"); strings.Contains(text, ".") || hex && strings.Contains(text, "p") || !hex && strings.Contains(text, "e") {
 		return r.floatLiteral(text, at)
 	}

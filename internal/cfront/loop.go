@@ -20,6 +20,9 @@ func (r *reader) loop() []ir.Stmt {
 		}
 		return []ir.Stmt{loop}
 	case "while":
+		if r.CPlusPlus && r.At(r.at+1) != ")" && r.isTypeName(r.at+1) {
+			return r.declaringLoop(loop)
+		}
 		r.within("(", ")", condition)
 	default:
 		if r.CPlusPlus && r.is("(") && r.findOutside(r.at+1, r.Partner(r.at), ";") < 0 {
@@ -36,6 +39,15 @@ func (r *reader) loop() []ir.Stmt {
 	}
 	loop.Body = r.loopBody(nil)
 	return append(before, loop)
+}
+
+// declaringLoop reads while (T x = ...), whose variable is new on each pass.
+func (r *reader) declaringLoop(loop *ir.Loop) []ir.Stmt {
+	loop.Body = r.loopBody(func() []ir.Stmt {
+		at, leave := r.at, &ir.If{Pos: loop.Pos, Then: ir.NewBlock(&ir.Break{Pos: loop.Pos})}
+		return append(r.head(func(v func() value) { leave.Cond = ir.NewUnary(ir.Not, r.condition(v(), at)) }), leave)
+	})
+	return []ir.Stmt{loop}
 }
 
 // loopInit reads the first part of a for's head, and returns what cannot stand there in the tree.

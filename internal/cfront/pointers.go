@@ -8,7 +8,7 @@ import (
 
 // The tree has no pointers to functions. Such a pointer is the number of its function, and a call through
 // it goes to a function that switches over all those of its type whose address was taken. Any other
-// number, which came from outside, makes an opaque call.
+// number stops the program. If the file has no such function, the call is opaque.
 
 type pointers struct {
 	addressed   []*function
@@ -136,10 +136,7 @@ func (r *reader) extend(d *dispatcher) (grew bool) {
 		}) {
 			continue
 		}
-		r.guarded(func() { // a function that cannot be read is left to the opaque call
-			if r.define(f); f.err != nil {
-				return
-			}
+		r.guarded(func() { // a function that does not take these arguments has no case
 			var args []value
 			for _, param := range d.params {
 				args = append(args, r.variableValue(&symbol{variable: param.variable, t: param.qtype}, f.site))
@@ -151,6 +148,10 @@ func (r *reader) extend(d *dispatcher) (grew bool) {
 				}
 				return r.returning(d.function, result.x)
 			})
+			d.Body.Stmts = []ir.Stmt{d.choice, &ir.Do{Pos: d.Pos, X: ir.CallBuiltin(r.Language, "abort", nil, d.Pos)}}
+			if d.Result != ir.Void {
+				d.Body.Stmts = append(d.Body.Stmts, &ir.Return{Pos: d.Pos, Value: zeroOf(d.Result, d.Pos)})
+			}
 			d.choice.Cases = append(d.choice.Cases, ir.Case{Value: int64(d.seen + 1), Body: ir.NewBlock(ir.NewBlock(stmts...))})
 		})
 	}

@@ -43,6 +43,7 @@ type reader struct {
 	plainOpenMP      bool // the file has no directive that a parallel loop may depend on
 	threadPrivate    map[string]bool
 	depth, instances int
+	exhausted        *diag.Error // the limit that is ending the work under way
 	templateDepth    int
 }
 
@@ -164,7 +165,22 @@ func (r *reader) failUnknown(at int, name, format string) {
 }
 
 // attempt runs read, and returns the error that ended it, if any. The cursor is then where it was.
-func (r *reader) attempt(read func()) (err *diag.Error) {
+func (r *reader) attempt(read func()) *diag.Error {
+	err := r.catch(read)
+	if r.exhausted != nil { // lest the work start over with the next overload or specialization
+		diag.Raise(r.exhausted)
+	}
+	return err
+}
+
+// guarded is attempt for work that starts at the top, where a limit ends too.
+func (r *reader) guarded(read func()) *diag.Error {
+	err := r.catch(read)
+	r.exhausted = nil
+	return err
+}
+
+func (r *reader) catch(read func()) (err *diag.Error) {
 	outer := r.cursor
 	defer func() {
 		switch fault := recover().(type) {
@@ -172,8 +188,6 @@ func (r *reader) attempt(read func()) (err *diag.Error) {
 			return
 		case *diag.Error:
 			err = fault
-		case exhausted:
-			panic(fault)
 		default:
 			err = r.errorAt(r.at, "this cannot be read: %v", fault)
 			reportFault(fault)
@@ -187,25 +201,16 @@ func (r *reader) attempt(read func()) (err *diag.Error) {
 // reportFault lets tests see the reader's own faults, which users get as a refusal at their line.
 var reportFault = func(any) {}
 
-// exhausted is the panic of a limit. It passes through attempt, lest the work start over with the next
-// overload or specialization.
-type exhausted struct{ err *diag.Error }
-
-// guarded is attempt for work that starts at the top.
-func (r *reader) guarded(read func()) (err *diag.Error) {
-	outer := r.cursor
-	defer func() {
-		if fault := recover(); fault != nil {
-			r.cursor, err = outer, fault.(exhausted).err
-		}
-	}()
-	return r.attempt(read)
+// exhaust abandons all the work under way, because it met a limit.
+func (r *reader) exhaust(at int, format string, args ...any) {
+	r.exhausted = r.errorAt(at, format, args...)
+	diag.Raise(r.exhausted)
 }
 
 // Limits on the reader.
 const (
 	maxDepth         = 10_000 // bounds the height of a tree, since every analysis recurses over it
-	maxTemplateDepth = 900
+	maxTemplateDepth = 500
 	maxInstances     = 50_000
 )
 
@@ -218,14 +223,14 @@ func (r *reader) descend() {
 }
 
 func (r *reader) tooDeep() {
-	panic(exhausted{r.errorAt(r.at, "statements, brackets or operators are nested more than %d deep", maxDepth)})
+	r.exhaust(r.at, "statements, brackets or operators are nested more than %d deep", maxDepth)
 }
 
 func (r *reader) ascend() { r.depth-- }
 
 func (r *reader) checkInterrupt() {
 	if r.ctx.Err() != nil {
-		panic(exhausted{r.errorAt(r.at, "%v", context.Cause(r.ctx))})
+		r.exhaust(r.at, "%v", context.Cause(r.ctx))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -47,6 +48,13 @@ func TestRefusalsNameThePlaceAndTheCause(t *testing.T) {
 		{ir.C, "void f(int n) {\n#pragma scop\n n++;\n}", "f:2:1: #pragma scop has no #pragma endscop"},
 		{ir.C, "#error don't\n", "f:1:2: #error don't"},
 		{ir.C, "_Static_assert(sizeof(int) == 2, \"small\");", "static assertion failed"},
+		{ir.C, "#include <gsl/gsl_rng.h>\n#include \"other.h\"\nvoid f(gsl_rng *r) {}", "f:3:8: unknown type name gsl_rng\n    void f(gsl_rng *r) {}\n           ^\nIt may be declared in a header that was not found: gsl/gsl_rng.h, other.h."},
+		{ir.C, "__kernel void f(__global int *a) {}", "This looks like OpenCL C; read it with %%opencl"},
+		{ir.CUDA, "__kernel void f(__global int *a) {}", "This looks like OpenCL C"},
+		{ir.OpenCL, "__global__ void f(int *a) { a[threadIdx.x] = 0; }", "This looks like CUDA; read it with %%cuda"},
+		{ir.CUDA, "struct A { __device__ virtual int f() { return 1; } };\n__global__ void k(A *a) { a->f(); }", "f:2:27: calls of virtual functions"},
+		{ir.CUDA, "template <int N> __global__ void k() { static_assert(N > 4, \"small\"); }\nvoid h() { k<2><<<1, 1>>>(); }", "f:1:40: static assertion failed: \"small\""},
+		{ir.CUDA, "__device__ void g(long); __device__ void g(double);\n__global__ void k() { g(1); }", "fits several functions equally well"},
 		{ir.C, "int *", "unexpected end of file"},
 		{ir.OpenCL, "kernel void f(float2 v) { v.z = 1; }", "f:1:29: a float2 has no component z"},
 		{ir.OpenCL, "kernel void f(float4 v) { v = (float4)(1, 2); }", "a float4 needs 4 values"},
@@ -102,18 +110,44 @@ func TestInterrupt(t *testing.T) {
 	}
 }
 
-// FuzzRead checks that any text is refused, or is read and can be printed.
-func FuzzRead(f *testing.F) {
-	for language, name := range []string{"features.c", "features.cl", "features.cu"} {
-		f.Add(uint8(language), sample(f, name).Text)
-	}
-	f.Add(uint8(ir.CUDA), "struct a{int b;};using c=a;__global__ void k(c&d){d.b=int(1.5);}")
-	f.Fuzz(func(t *testing.T, language uint8, text string) {
-		if strings.Contains(text, "include") && strings.Contains(text, "/dev") {
-			t.Skip("a device may never end")
+func TestRunawayTemplatesAndConstantsMeetALimit(t *testing.T) {
+	for text, want := range map[string]string{
+		"template <int N> struct A { enum { v = A<N + 1>::v }; };\nint f() { return A<0>::v; }":                                                                            "instantiated more than 500 deep",
+		"template <int N> int g() { return g<N + 1>(); }\nint f() { return g<0>(); }":                                                                                      "instantiated more than 500 deep",
+		"template <class T> struct A : A<A<T>> {};\nint f() { return sizeof(A<int>); }":                                                                                    "instantiated more than 500 deep",
+		"template <int N, long M> constexpr long w = w<N - 1, 2 * M> + w<N - 1, 2 * M + 1>;\ntemplate <long M> constexpr long w<0, M> = 1;\nlong f() { return w<40, 0>; }": "more than 50000 instances",
+		"constexpr int g() { while (true) {} return 1; }\nint f() { constexpr int n = g(); return n; }":                                                                    "more than 5,000,000 steps",
+		"constexpr int g(int n) { return g(n + 1); }\nint f() { constexpr int n = g(0); return n; }":                                                                       "more than 512 deep",
+	} {
+		unit := read(t, cfront.Source{CPlusPlus: true, File: "f", Text: text + "\nint sound() { return 1; }"})
+		if _, err := unit.Find("f"); err == nil || !strings.Contains(err.Error(), want) || unit.Func("sound") == nil {
+			t.Errorf("%s\ngot %.200v, want %s", text, err, want)
 		}
-		unit, err := cfront.Read(context.Background(), cfront.Source{Language: ir.Language(language % 3), File: "f", Text: text})
-		if err == nil && len(unit.Funcs) > 0 && printed(unit) == "" {
+	}
+}
+
+// FuzzRead checks that any text is refused, or is read into a sound tree that can be printed.
+func FuzzRead(f *testing.F) {
+	for language, name := range []string{"features.c", "features.cl", "features.cu", "programs/templates.cpp", "programs/extensions.c"} {
+		for part := range strings.SplitSeq(sample(f, name).Text, "\n\n") {
+			f.Add(uint8(language), part)
+		}
+	}
+	f.Add(uint8(ir.C), "double a[N][N];\nfor (i = 1; i < N; i++) s += a[i][b[i]] * f(c[i, 2]);")
+	f.Add(uint8(ir.CUDA), "struct a{int b;};using c=a;template<int N>__global__ void k(c&d){[&]{d.b=int(1.5);}();}void h(c x){k<1><<<1,2>>>(x);}")
+	f.Fuzz(func(t *testing.T, language uint8, text string) {
+		defer cfront.OnFault(func(fault any) { t.Errorf("%v\n%s", fault, debug.Stack()) })()
+		source := cfront.Source{Language: ir.Language(language % 4 % 3), CPlusPlus: language%4 == 3, File: "f", Text: text}
+		unit, err := cfront.Read(t.Context(), source)
+		if err != nil {
+			return
+		}
+		for _, f := range unit.Funcs {
+			if err := ir.Verify(f); err != nil {
+				t.Error(err)
+			}
+		}
+		if len(unit.Funcs) > 0 && printed(unit) == "" {
 			t.Error("functions were read but none is printed")
 		}
 	})

@@ -29,9 +29,12 @@ func (r *reader) isKernel(d *outline.Declaration) bool {
 	return r.Language != ir.C && r.Contains(d.Start, max(d.Params, d.Start), "__global__")
 }
 
-// checkFile refuses a file whose own assertions fail, or which ends within a declaration.
+// checkFile refuses a file that is in another language, fails its own assertions or ends within a declaration.
 func (r *reader) checkFile() *diag.Error {
 	for _, p := range r.indexed {
+		if err := r.foreignKernel(p); err != nil {
+			return err
+		}
 		if p.Kind != outline.Assertion || !r.isOwn(p.Start) || r.At(p.Rest) == "asm" || len(r.missing) > 0 {
 			continue
 		}
@@ -42,6 +45,16 @@ func (r *reader) checkFile() *diag.Error {
 	if last := len(r.indexed) - 1; last >= 0 && !slices.ContainsFunc(r.indexed, func(p *pending) bool { return p.Defines() }) {
 		if p := r.indexed[last]; r.At(p.End-1) != ";" && r.At(p.End-1) != "}" {
 			return r.guarded(func() { r.visit(r.end, r.scope, func() { r.unexpected("';'") }) })
+		}
+	}
+	return nil
+}
+
+// foreignKernel recognises a kernel of another language.
+func (r *reader) foreignKernel(p *pending) *diag.Error {
+	for i := p.Start; p.Defines() && r.isOwn(p.Start) && i < p.Params; i++ {
+		if word := r.At(i); r.IsName(i) && (word == "__kernel" || word == "__global__" || word == "kernel" && r.At(i+1) == "void") {
+			return r.errorAt(i, "%s is not a word of this language", word).WithHint("%s", r.languageOf(word))
 		}
 	}
 	return nil

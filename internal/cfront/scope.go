@@ -112,6 +112,10 @@ func (r *reader) force(p *pending) {
 	if p.started {
 		return
 	}
+	if c := p.scope.class; c != nil && c.template != nil {
+		r.enterInstance(p.Start)
+		defer r.leaveInstance()
+	}
 	p.started = true
 	finished := false
 	defer func() { p.started = finished }() // a limit leaves it to be read again

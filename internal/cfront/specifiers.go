@@ -207,6 +207,11 @@ func (r *reader) namedType(s *specifiers) bool {
 	if n.symbol == nil {
 		r.failUnknown(n.start, r.words(n.start, end), "unknown type name %s")
 	}
+	if n.template != nil && n.template.kind == classTemplate && (r.IsName(end) || r.At(end) == "(" || r.At(end) == "{") {
+		s.qtype, r.at = opaque(dependentKind, n.text), end
+		s.template, s.args = n.template, nil
+		return true
+	}
 	if n.template != nil {
 		r.failWithHint(n.start, "Give its arguments in angle brackets.", "%s is a template", n.text)
 	}

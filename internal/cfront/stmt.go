@@ -237,7 +237,7 @@ func (r *reader) effectsOf(x ir.Expr) []ir.Stmt {
 			return []ir.Stmt{barrier}
 		}
 	}
-	if r.CPlusPlus && !ir.HasEffects(x) && (x.Type().Kind == ir.StructKind || !ir.Contains(x, func(n ir.Node) bool { return is[*ir.Index](n) && referenceIn(n) == nil })) {
+	if !ir.HasEffects(x) && (r.CPlusPlus && x.Type().Kind == ir.StructKind || !ir.Contains(x, func(n ir.Node) bool { return is[*ir.Index](n) && referenceIn(n) == nil })) {
 		return nil
 	}
 	return []ir.Stmt{&ir.Do{Pos: x.Position(), X: x}}
@@ -448,7 +448,8 @@ func (r *reader) caseLabels(choice *ir.Switch) {
 }
 
 func (r *reader) jump() []ir.Stmt {
-	at, word := r.at, r.next()
+	at := r.at
+	word := r.next()
 	var jump ir.Stmt
 	kept := 0
 	switch word {

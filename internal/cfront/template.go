@@ -236,7 +236,7 @@ func (r *reader) conformed(arg argument, param templateParameter, t *template, e
 func (r *reader) enterInstance(at int) {
 	r.checkInterrupt()
 	if r.templateDepth >= maxTemplateDepth {
-		panic(exhausted{r.errorAt(at, "templates are instantiated more than %d deep", maxTemplateDepth)})
+		r.exhaust(at, "templates are instantiated more than %d deep", maxTemplateDepth)
 	}
 	r.templateDepth++
 }
@@ -249,7 +249,7 @@ func (r *reader) cached(t *template, args []argument, at int, create func() *sym
 	sym := t.instances[key]
 	if sym == nil {
 		if r.instances++; r.instances > maxInstances {
-			panic(exhausted{r.errorAt(at, "the file needs more than %d instances of templates", maxInstances)})
+			r.exhaust(at, "the file needs more than %d instances of templates", maxInstances)
 		}
 		r.enterInstance(at)
 		defer r.leaveInstance()
@@ -293,8 +293,9 @@ func (r *reader) instance(t *template, given []argument, at int) *symbol {
 			chosen, bound := r.specialization(t, args)
 			s := bind(chosen.scope, chosen.params, bound)
 			s.prefix = strings.TrimPrefix(name, t.scope.prefix+t.name) + "::"
+			s.define(t.name, &symbol{template: t}) // its value may use other instances
 			r.elsewhere(chosen.Rest, s, func() { r.declaration(&pending{scope: s}) })
-			s.symbols[t.name].at = 0
+			s.symbols[t.name].at, s.symbols[t.name].template = 0, nil
 			s.symbols[t.name].variable.Name = ir.Identifier(name)
 			return s.symbols[t.name]
 		default:

@@ -1,6 +1,7 @@
 package cfront
 
 import (
+	"cmp"
 	"slices"
 
 	"loopbook/internal/diag"
@@ -42,10 +43,14 @@ func (r *reader) settle(s *specifiers, d *declared, read func() initializer) fun
 	if s.has["constexpr"] {
 		d.qtype = d.constant()
 	}
-	if !isDependent(d.qtype) {
+	if !isDependent(d.qtype) && !d.lacksArguments() {
 		return read
 	}
 	init := read()
+	if d.lacksArguments() {
+		d.qtype = r.deducedClass(d.qtype, init)
+		return func() initializer { return init }
+	}
 	if len(init.args) != 1 {
 		r.fail(d.at, "the type of %s cannot be inferred without one initial value", d.name)
 	}
@@ -200,7 +205,8 @@ func (r *reader) globalVariable(s *specifiers, d *declared) *symbol {
 			v.Name = ir.Identifier(r.scope.prefix + d.name)
 		}
 		v.Extern, v.Channel, v.Space = true, s.has["channel"], max(v.Space, s.storage, ir.Global)
-		sym = r.scope.define(d.name, &symbol{at: d.at, variable: v, t: d.qtype})
+		earlier := cmp.Or(sym, &symbol{})
+		sym = r.scope.define(d.name, &symbol{at: d.at, variable: v, t: d.qtype, template: earlier.template})
 		r.globals[v], r.globalOrder[v] = &ir.Decl{Pos: v.Pos, Var: v}, d.at
 	} else if !d.isUnsized() {
 		sym.t, sym.variable.Type = d.qtype, d.low
@@ -238,8 +244,11 @@ func (r *reader) initializeGlobal(sym *symbol, s *specifiers, read func() initia
 	}
 	if steps == nil && r.CPlusPlus && !isLiteral(x) {
 		if constant, err := r.evaluate(x, fullSteps); err == nil {
-			x, before = constant, nil
+			x = constant
 		}
+	}
+	if steps == nil && isLiteral(x) {
+		before = nil
 	}
 	calls := x != nil && ir.Contains(x, func(n ir.Node) bool { call, ok := n.(*ir.Call); return ok && call.Func != nil })
 	if steps != nil || calls || before != nil {

@@ -10,7 +10,7 @@ import (
 // may be that of a template's instance which the file does not make. Its namespace and its template
 // arguments may be left out where only one function fits.
 func (u *Unit) Find(name string) (*Program, error) {
-	if entry := u.Func(name); entry != nil && !entry.Library {
+	if entry := u.Func(name); entry != nil {
 		return NewProgram(u, entry), nil
 	}
 	if i := slices.IndexFunc(u.Unread, func(f Unread) bool { return SameName(f.Name, name) }); i >= 0 {

@@ -148,9 +148,9 @@ func SameName(a, b string) bool {
 	return strings.ReplaceAll(a, " ", "") == strings.ReplaceAll(b, " ", "")
 }
 
-// Func returns the function called name, or nil.
+// Func returns the user's function called name, or nil.
 func (u *Unit) Func(name string) *Func {
-	if i := slices.IndexFunc(u.Funcs, func(f *Func) bool { return SameName(f.Name, name) }); i >= 0 {
+	if i := slices.IndexFunc(u.Funcs, func(f *Func) bool { return SameName(f.Name, name) && !f.Library }); i >= 0 {
 		return u.Funcs[i]
 	}
 	return nil

@@ -17,6 +17,8 @@ type ReadOption func(*reading) error
 type reading struct {
 	cfront.Source
 	entry string
+	// whole says that the source is a file, whose last function is no more likely to be meant than another.
+	whole bool
 }
 
 // Flags gives flags as a compiler takes them, such as -Idir, -Dname=value, -include file, -std=c++17
@@ -80,7 +82,7 @@ func Parse(ctx context.Context, language Language, source string, options ...Rea
 	if err != nil {
 		return nil, err
 	}
-	return withEntry(unit, cmp.Or(r.entry, defaultEntry(unit)))
+	return withEntry(unit, cmp.Or(r.entry, defaultEntry(unit, r.whole)))
 }
 
 // ReadFile reads a program from a file. Its ending gives the language: .cl is OpenCL C; .cu, .cuh
@@ -90,7 +92,12 @@ func ReadFile(ctx context.Context, path string, options ...ReadOption) (*Program
 	if err != nil {
 		return nil, err
 	}
-	return Parse(ctx, languageOf(source.Language, source.CPlusPlus), source.Text, append([]ReadOption{FileName(path)}, options...)...)
+	return Parse(ctx, languageOf(source.Language, source.CPlusPlus), source.Text, append([]ReadOption{FileName(path), wholeFile}, options...)...)
+}
+
+func wholeFile(r *reading) error {
+	r.whole = true
+	return nil
 }
 
 func funcNames(unit *ir.Unit) []string {
@@ -105,7 +112,7 @@ func funcNames(unit *ir.Unit) []string {
 
 // defaultEntry counts the functions that could not be read too, so that a fault in the one that
 // the user means is reported instead of another being chosen.
-func defaultEntry(unit *ir.Unit) string {
+func defaultEntry(unit *ir.Unit, whole bool) string {
 	type candidate struct {
 		name       string
 		rank, line int
@@ -132,7 +139,7 @@ func defaultEntry(unit *ir.Unit) string {
 		}
 	}
 	for _, f := range unit.Unread {
-		if add(f.Name, f.Pos, f.Kernel, f.HasRegion); f.Template && !f.Kernel {
+		if add(f.Name, f.Pos, f.Kernel, f.HasRegion); (f.Template || whole && !f.HasRegion) && !f.Kernel {
 			candidates[len(candidates)-1].rank += 8
 		}
 	}

@@ -334,7 +334,7 @@ func (m *machine) convert(v value, from, to *ir.Type) value {
 		return value{}
 	case to == ir.Bool:
 		return truth(holds(v))
-	case to.Kind == ir.PointerKind && from.Kind == ir.PointerKind && from.Elem.Equal(to.Elem), to.Kind == ir.PointerKind && !holds(v), from.Equal(to):
+	case to.Kind == ir.PointerKind && from.Kind == ir.PointerKind && (from.Elem.Equal(to.Elem) || to.Elem == ir.Void), to.Kind == ir.PointerKind && !holds(v), from.Equal(to):
 		return v
 	case to.Kind == ir.PointerKind && from.Kind == ir.PointerKind && to.Elem.Kind == ir.StructKind && len(to.Elem.Fields) == 1 && to.Elem.Fields[0].Name == ir.Padding:
 		return value{parts: []value{m.zero(to.Elem)}} // an empty base class

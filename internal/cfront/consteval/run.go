@@ -60,6 +60,12 @@ func builtin(e *ir.Call, args []value) value {
 	}
 	t := e.Args[0].Type()
 	switch x := args[0]; {
+	case f.Does("strcmp") && x.parts != nil && args[1].parts != nil:
+		for y := args[1]; ; x.n, y.n = x.n+1, y.n+1 {
+			if difference := int64(uint8(at(x).n)) - int64(uint8(at(y).n)); difference != 0 || at(x).n == 0 {
+				return value{n: max(min(difference, 1), -1)}
+			}
+		}
 	case f.Does("assert") && holds(x):
 		return value{}
 	case t.IsFloat() && unaryMath[f.Op] != nil && e.IsPure():

@@ -1,6 +1,7 @@
 package lex
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,12 +65,12 @@ func (p *preprocessor) respelt(f *File) string {
 			}
 		}
 	}
-	directive, done := "", int32(0)
+	directive, line, done := "", 0, int32(0)
 	for i := 0; i < len(f.words); i++ {
 		w, word := f.words[i], f.word(i)
 		blankOddSpaces(text[done:w.start])
 		if w.first {
-			directive = ""
+			directive, line = "", i
 		}
 		if w.first && word == "#" && f.lineEnd(i) > i+1 {
 			directive = f.word(i + 1)
@@ -88,10 +89,21 @@ func (p *preprocessor) respelt(f *File) string {
 		}
 		if with := p.standIn(f, i, directive); with != "" {
 			put(w.start, w.stop, with)
+		} else if word == "##" && f.word(i-1) == "," && f.words[i-1].stop == w.start {
+			spaceBefore(text[f.words[line].start:w.start])
 		}
 	}
 	blankOddSpaces(text[done:])
 	return string(text)
+}
+
+// spaceBefore moves to the end of a macro's text a space that it can spare, if it has one. cc only knows
+// GNU's , ## __VA_ARGS__ by that space.
+func spaceBefore(text []byte) {
+	if i := bytes.Index(text, []byte("...) ")); i >= 0 {
+		copy(text[i+len("...)"):], text[i+len("...) "):])
+		text[len(text)-1] = ' '
+	}
 }
 
 // blankOddSpaces makes plain spaces of the others in a gap between tokens.
