@@ -28,32 +28,32 @@ template <class Use, int M, int N, int K, class T, class Layout = void> struct f
   alignas(__word) element_type x[num_elements];
 
   // Where a tile starts.
-  static constexpr int __down(int tile) { return 8 * (__is_b ? tile / (K / 4 / __run) : tile % (__rows / 8)); }
-  static constexpr int __across(int tile) { return 4 * __run * (__is_b ? tile % (K / 4 / __run) : tile / (__rows / 8)); }
+  static constexpr unsigned __down(unsigned tile) { return 8 * (__is_b ? tile / (K / 4 / __run) : tile % (__rows / 8)); }
+  static constexpr unsigned __across(unsigned tile) { return 4 * __run * (__is_b ? tile % (K / 4 / __run) : tile / (__rows / 8)); }
 
-  template <bool Stores, bool ByRows, class E> void __transfer(E *matrix, unsigned stride) const {
+  // The pieces come as a pack because a loop here, inside a kernel's deepest, would multiply lint's work.
+  template <bool Stores, bool ByRows, class E, int... I> void __transfer(E *matrix, unsigned stride, std::integer_sequence<int, I...>) const {
     constexpr int piece = ByRows ? __run : 1;
     typedef typename __registers<element_type, piece>::type Piece;
     const unsigned lane = __lane_id(), row = ByRows ? stride : 1, column = ByRows ? 1 : stride;
     matrix += lane / 4 * row + lane % 4 * __run * column;
-#pragma unroll
-    for (int i = 0; i < num_elements; i += piece) {
-      Piece *place = (Piece *)(matrix + (__down(i / __run) * row + (__across(i / __run) + i % __run) * column));
-      if constexpr (Stores) *place = *(Piece *)(x + i); else *(Piece *)(x + i) = *place;
-    }
+#define __PLACE *(Piece *)(matrix + (__down(I * piece / __run) * row + (__across(I * piece / __run) + I * piece % __run) * column))
+    if constexpr (Stores) ((__PLACE = ((Piece *)x)[I]), ...); else ((((Piece *)x)[I] = __PLACE), ...);
+#undef __PLACE
+  }
+  template <bool Stores, bool ByRows, class E> void __transfer(E *matrix, unsigned stride) const {
+    __transfer<Stores, ByRows>(matrix, stride, std::make_integer_sequence<int, num_elements / (ByRows ? __run : 1)>());
   }
 
   // Tiles of 16-bit numbers come from shared memory by ldmatrix, up to four at a time.
-  template <bool ByRows> void __load_tiles(const element_type *matrix, unsigned stride) {
+  template <bool ByRows, int First = 0> void __load_tiles(const element_type *matrix, unsigned stride) {
     constexpr int tiles = num_elements / 2, step = tiles < 4 ? tiles : 4;
     typedef typename __registers<unsigned, step>::type Tiles;
-#pragma unroll
-    for (int first = 0; first < tiles; first += step) {
-      int tile = first + __lane_id() / 8 % step, line = __lane_id() % 8;
-      const element_type *row = matrix + (ByRows ? (__down(tile) + line) * stride + __across(tile) : (__across(tile) + line) * stride + __down(tile));
-      if constexpr (step == 4) *(Tiles *)(x + 2 * first) = __ldmatrix_x4(row, !ByRows);
-      else *(Tiles *)(x + 2 * first) = __ldmatrix_x2(row, !ByRows);
-    }
+    const unsigned lane = __lane_id(), tile = First + lane / 8 % step, line = lane % 8;
+    const element_type *row = matrix + (ByRows ? (__down(tile) + line) * stride + __across(tile) : (__across(tile) + line) * stride + __down(tile));
+    if constexpr (step == 4) *(Tiles *)(x + 2 * First) = __ldmatrix_x4(row, !ByRows);
+    else *(Tiles *)(x + 2 * First) = __ldmatrix_x2(row, !ByRows);
+    if constexpr (First + step < tiles) __load_tiles<ByRows, First + step>(matrix, stride);
   }
 };
 
