@@ -63,3 +63,21 @@ func TestEachFileOfABuildHasItsOwnFlags(t *testing.T) {
 		t.Errorf("got %v", report)
 	}
 }
+
+func TestInstancesComeFromLaunchesAndByName(t *testing.T) {
+	inFolder(t, map[string]string{
+		"k.cuh":   "template <class T, int N> __global__ void k(T *p) { extern __shared__ int given[]; __shared__ T s[N]; s[threadIdx.x] = given[0]; *p = s[1]; }",
+		"idle.cu": "#include \"k.cuh\"",
+		"run.cu":  "#include \"k.cuh\"\nvoid run(float *p) { k<float, 64><<<1, 128, 40000>>>(p); }",
+	})
+	files := lint.Files{Paths: []string{"idle.cu", "run.cu"}}
+	report := must(lint.CheckFiles(t.Context(), files, machine.H100))(t)
+	if k := report.Kernels[0]; len(report.Unchecked) > 0 || k.Name != "k<float, 64>" || k.GroupSize != 128 || k.LocalBytes != 256 || k.ResidentWaves != 20 {
+		t.Errorf("got %v", report)
+	}
+	files.Instances = []string{"k<double,8>", "other<1>"}
+	report, err := lint.CheckFiles(t.Context(), files, machine.H100)
+	if diff := cmp.Diff([]string{"k<double,8>", "k<float, 64>"}, namesIn(report)); diff != "" || err == nil || !strings.Contains(err.Error(), "instance other<1>") {
+		t.Error(diff, err)
+	}
+}

@@ -2,6 +2,7 @@ package lint_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -48,8 +49,7 @@ func TestALaunchThatCannotStartIsAnError(t *testing.T) {
 	if err := report.FailOn(lint.Error); err == nil || !strings.Contains(err.Error(), "an SM has room for 64 a thread") || report.Kernels[0].ScratchBytes != 0 {
 		t.Errorf("got %v", report)
 	}
-	advice := report.Findings[0].Advice
-	bounds := strings.TrimSuffix(advice[strings.Index(advice, "__launch_bounds__"):], ".")
+	bounds := regexp.MustCompile(`__launch_bounds__\(.*\)`).FindString(report.Findings[0].Advice)
 	if mended := must(lint.Check(t.Context(), liveFloatsInCUDA(t, 80, bounds, ""), machine.H100, lint.GroupSize(1024)))(t); mended.FailOn(lint.Error) != nil {
 		t.Errorf("with %s: %v", bounds, mended)
 	}

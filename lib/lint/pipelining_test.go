@@ -127,6 +127,24 @@ func TestARemedyIsCheckedOnlyIfItsLoopRan(t *testing.T) {
 	}
 }
 
+func TestARemedyKeepsAttributes(t *testing.T) {
+	p := openCL(t, `#pragma OPENCL EXTENSION cl_intel_channels : enable
+channel float in __attribute__((depth(8)));
+__attribute__((max_global_work_dim(0))) kernel void k(global float *restrict out, int n) {
+  local float __attribute__((numbanks(2), bankwidth(4))) last[64];
+  float sum = 0;
+  #pragma ivdep array(last)
+  for (int i = 0; i < n; i++) sum += last[i & 63] = read_channel_intel(in);
+  *out = sum + last[n & 63];
+}`)
+	remedy := must(lint.Pipelining(t.Context(), p, machine.IntelFPGA))(t).Remedy
+	for _, kept := range []string{"cl_intel_channels", "depth(8)", "max_global_work_dim(0)", "numbanks(2)", "bankwidth(4)", "ivdep array(last)"} {
+		if text := remedy.Program.String(); !strings.Contains(text, kept) || remedy.Checked > 0 {
+			t.Errorf("%s is not in this remedy, checked on %d inputs:\n%s", kept, remedy.Checked, text)
+		}
+	}
+}
+
 func TestPipeliningCanBeDisabled(t *testing.T) {
 	report := pipelined(t, "#pragma disable_loop_pipelining\nfor (i = 0; i < n; i++) a[i] = i;")
 	if l := report.Loops[0]; l.Pipelined || !strings.Contains(l.Reason, "asks for it") || len(report.Findings) > 0 {

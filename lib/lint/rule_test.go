@@ -25,7 +25,7 @@ var (
 // scratch and at least 4 waves.
 func TestRules(t *testing.T) {
 	for _, rule := range lint.Rules() {
-		if rule.ID == "compiler-failed" || rule.ID == "grid-size-limit" { // TestACompilersFailureDoesNotEndTheRun has it
+		if rule.ID == "compiler-failed" { // TestACompilersFailureDoesNotEndTheRun has it
 			continue
 		}
 		t.Run(rule.ID, func(t *testing.T) {

@@ -193,6 +193,43 @@ func TestAnExternSharedArrayAlignsEveryKernel(t *testing.T) {
 	}
 }
 
+// Each case keeps 16 things round a loop in CUDA, and says how many registers they should take.
+func TestWhatTakesRegistersInCUDA(t *testing.T) {
+	const kernel = `#include <cuda_bf16.h>
+		#include <mma.h>
+		using namespace nvcuda::wmma;
+		struct Pair { float x, y; __device__ Pair &operator*=(Pair by) { x *= by.y; y *= by.x; return *this; } };
+		__device__ float halve(float x) { return x / 2; }
+		__device__ float square(float x) { return x * x; }
+		__global__ void k(%[1]s *p, half *h, int n) {
+			%[1]s a[16]; %[2]s;
+			for (int i = 0; i < 16; i++) a[i] = p[threadIdx.x + 32 * i];
+			#pragma unroll 1
+			for (int t = 0; t < n; t++)
+				#pragma unroll
+				for (int i = 0; i < 16; i++) %[3]s;
+			for (int i = 0; i < 16; i++) p[threadIdx.x + 32 * i] = a[i];
+		}`
+	for name, test := range map[string]struct {
+		element, before, step string
+		registers             int
+	}{
+		"half2":        {"half2", "", "a[i] = __hfma2(a[i], a[i], a[i])", 16},
+		"bfloat162":    {"__nv_bfloat162", "", "a[i] *= a[i]", 16},
+		"structs":      {"Pair", "", "a[i] *= a[i]", 32},
+		"PTX":          {"float", "", `asm("ex2.approx.f32 %0, %0;" : "+f"(a[i]))`, 16},
+		"a pointer":    {"float", "auto f = n > 9 ? halve : square", "a[i] = f(a[i])", 16 + 18},
+		"accumulators": {"fragment<accumulator, 16, 16, 16, float>", "fragment<matrix_a, 16, 16, 16, half, row_major> x; fragment<matrix_b, 16, 16, 16, half, col_major> y; load_matrix_sync(x, h, 16); load_matrix_sync(y, h + 256, 16)", "mma_sync(a[i], x, y, a[i])", 136},
+	} {
+		const addressesAndTemporaries = 6
+		p := must(loop.Parse(t.Context(), loop.CUDA, fmt.Sprintf(kernel, test.element, test.before, test.step)))(t)
+		k := must(lint.Spills(t.Context(), p, machine.H100))(t)
+		if got := peak(k); got < test.registers || got > test.registers+addressesAndTemporaries || k.ScratchBytes > 0 || k.Pressure[13] == 0 {
+			t.Errorf("%s: %v with %v live on line %d, want %d and a few more", name, k, k.Live, k.PeakLine, test.registers)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	ctx, kernel := t.Context(), openCL(t, liveFloats(100, ""))
 	failure := func(_ any, err error) error { return err }

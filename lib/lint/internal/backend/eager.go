@@ -94,13 +94,16 @@ func (e *eagerScheduler) growth(in *instruction) (growth int) {
 	return growth
 }
 
+// lookahead is how many instructions mere arithmetic may overtake.
+const lookahead = 96
+
 // pick returns the place in the ready list of the instruction to start next. At the limit that is the
 // first in the source, which is sure to lead on.
 func (e *eagerScheduler) pick(cycle, limit int) (best int) {
 	stall := func(at int) int { return max(e.due[e.ready[at]]-cycle, 0) }
 	for at := 1; at < min(len(e.ready), window); at++ {
 		i := e.ready[at]
-		if growth := e.growth(&e.block.code[i]); growth > 0 && e.vector+growth > limit {
+		if growth := e.growth(&e.block.code[i]); growth > 0 && (e.vector+growth > limit || i-e.ready[0] > lookahead && e.delay(i) <= e.aluLatency) {
 			continue
 		}
 		if stall(at) < stall(best) || stall(at) == stall(best) && e.height[i] > e.height[e.ready[best]] {

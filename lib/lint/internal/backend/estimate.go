@@ -119,7 +119,7 @@ func (e *Estimator) function(ctx context.Context, function *ir.Func, bounds Boun
 		return nil, err
 	}
 	estimate.Code, estimate.Accesses = lowered, code.accesses()
-	estimate.Caveats, estimate.Locals = lowered.Caveats, localVariables(lowered)
+	estimate.Locals = localVariables(lowered)
 	estimate.LocalBytes, estimate.ScratchBytes = e.localTotal(estimate), frameBytes(estimate.Placements, e.target)
 	estimate.Buffer = e.largestBuffer(lowered)
 	estimate.ScratchBytes += estimate.Buffer.Bytes
@@ -145,6 +145,7 @@ func (e *Estimator) lower(ctx context.Context, function *ir.Func, estimate *Esti
 			return nil, err
 		}
 		homeless := addressed(lowered)
+		estimate.Caveats = appendMissing(estimate.Caveats, lowered.Caveats, func(c ssa.Caveat) any { return c })
 		if len(homeless) == 0 {
 			return lowered, nil
 		}
@@ -180,6 +181,9 @@ func (e *Estimator) allocate(ctx context.Context, code *code, estimate *Estimate
 		estimate.ScalarRegisters = min(estimate.withLiterals+e.reservedScalar, most)
 		needed += (max(wanted-most, 0) + e.WaveSize - 1) / e.WaveSize // the rest go to lanes of vector registers
 	}
+	if needed > estimate.RegisterCap && !e.isAMD() { // the assembler computes about half of these again before it spills
+		needed = max(needed-estimate.recomputable/2, estimate.RegisterCap)
+	}
 	if needed > estimate.RegisterCap {
 		estimate.Registers, estimate.Spilled = estimate.RegisterCap, needed-estimate.RegisterCap
 		if estimate.ScratchBytes == 0 && e.isAMD() {
@@ -189,7 +193,7 @@ func (e *Estimator) allocate(ctx context.Context, code *code, estimate *Estimate
 		estimate.ScratchBytes += estimate.SpillBytes
 		return nil
 	}
-	free := e.nvidiaAim(needed, estimate.Bounds)
+	free := e.nvidiaAim(needed, estimate)
 	most := free
 	if e.isAMD() {
 		waves := e.wavesWith(needed, min(estimate.LocalBytes, e.Local.Max), estimate.Bounds)

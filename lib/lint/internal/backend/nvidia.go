@@ -1,6 +1,8 @@
 package backend
 
 import (
+	"strings"
+
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
 	"loopbook/internal/occupancy"
@@ -20,21 +22,22 @@ func nvidiaTarget(gpu *machine.GPU) *target {
 			Inline: 100_000, InlineHinted: 100_000, InlineOnce: 100_000,
 			Speculate: 8, PromoteVolatile: true, GlobalBarriers: true, Size: sizeOf,
 		},
-		globalOffsets: true, reserved: 3, globalLatency: 200, localLatency: 20, aluLatency: 4, slack: 3,
+		globalOffsets: true, reserved: 3, globalLatency: 200, localLatency: 20, aluLatency: 4, slack: 3, mostWaste: 6,
 	}
 }
 
 // nvidiaAim returns the registers that the assembler allows itself for code that needs so many. It aims
 // at a step of occupancy, whatever the shared memory. Above the first step it takes the next if this one
-// would leave it under a tenth to start loads early in.
-func (t *target) nvidiaAim(needed int, bounds Bounds) int {
+// would leave it under a tenth in which to start global loads early.
+func (t *target) nvidiaAim(needed int, estimate *Estimate) int {
+	bounds := estimate.Bounds
 	if bounds.Generous {
 		return bounds.RegisterCap
 	}
 	if !bounds.Promised {
 		bounds.GroupSize = t.WaveSize * t.SIMDs
 	}
-	if needed > occupancy.RegistersFor(t.GPU, t.MaxWaves) {
+	if estimate.loadsAtPeak && needed > occupancy.RegistersFor(t.GPU, t.MaxWaves) {
 		needed = min(needed+needed/10, t.Registers.Max)
 	}
 	return min(occupancy.RegistersFor(t.GPU, t.wavesWith(needed, 0, bounds)), bounds.RegisterCap)
@@ -71,7 +74,7 @@ func (t *target) workingOf(v *ssa.Value) int {
 }
 
 func isLibraryCall(v *ssa.Value) bool {
-	return v.Effect == builtin.Output || v.Effect == builtin.Assert || v.Effect == builtin.Heap || v.Effect == builtin.Unknown && v.Name != ir.Assembly
+	return v.Effect == builtin.Output || v.Effect == builtin.Assert || v.Effect == builtin.Heap || v.Effect == builtin.Unknown && v.Name != ir.Assembly && !strings.HasPrefix(v.Name, "__")
 }
 
 // foldsIntoUsers reports whether NVIDIA's instructions do an integer operation for nothing, or the

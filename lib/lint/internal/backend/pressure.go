@@ -19,6 +19,10 @@ type Pressure struct {
 	// Live says what they hold there, the largest first.
 	Live []Holding
 
+	// recomputable counts the registers at the peak that hold integer arithmetic, such as addresses, and
+	// loadsAtPeak says that others there hold what the same block loads from global memory.
+	recomputable int
+	loadsAtPeak  bool
 	acrossCalls  int
 	withLiterals int // Scalar with the constants that are loaded again rather than spilt
 }
@@ -126,7 +130,12 @@ func (p *Pressure) explainPeak(live *liveSet, block *machineBlock, steps []int32
 	}
 	for r, register := range live.regs {
 		if live.has(reg(r)) && !register.scalar {
-			p.hold(register.value.Var, purposeOf(register.value), 1)
+			v := register.value
+			p.hold(v.Var, purposeOf(v), 1)
+			p.loadsAtPeak = p.loadsAtPeak || register.transient && (v.Op == ssa.Load && v.Space == ir.Global || v.Op == ssa.Result && v.Args[0].Op == ssa.Sample)
+			if v.Op == ssa.Convert || v.IsPure() && !v.Float && v.Op != ssa.Select {
+				p.recomputable++
+			}
 		}
 	}
 	p.hold(nil, "constants of math functions", block.constants)

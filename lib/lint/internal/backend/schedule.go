@@ -72,7 +72,7 @@ func (s *scheduler) allocated(order []int32) int {
 	peak := s.live.vector
 	for _, i := range order {
 		used := s.live.pass(&s.block.code[i])
-		peak = max(peak, used+min(s.live.transient/transientsPerWaste, s.live.vector*wastePercent/100)+s.slack)
+		peak = max(peak, used+min(s.live.transient/transientsPerWaste, s.live.vector*wastePercent/100, s.mostWaste)+s.slack)
 	}
 	return peak
 }

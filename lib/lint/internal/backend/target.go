@@ -25,6 +25,8 @@ type target struct {
 	headroom int
 	// slack is the registers that are lost in any case to aligning pairs and to short-lived copies.
 	slack int
+	// mostWaste bounds those that are lost to holes between runs.
+	mostWaste int
 }
 
 func newTarget(gpu *machine.GPU, flags ir.Flags) *target {
@@ -52,7 +54,7 @@ func amdTarget(gpu *machine.GPU) *target {
 		},
 		globalOffsets:  !hasAnyPrefix(gpu.Target, "gfx6", "gfx7", "gfx8"),
 		reservedScalar: 6, maxIndexed: 16,
-		globalLatency: 80, localLatency: 20, aluLatency: 4, headroom: 3,
+		globalLatency: 80, localLatency: 20, aluLatency: 4, headroom: 3, mostWaste: gpu.Registers.Max,
 	}
 }
 

@@ -129,7 +129,7 @@ func divergenceIn(loop *Loop) ir.Node {
 				continue
 			}
 			_, isTest := block.Branch.Source.(*ir.Loop)
-			if taken, seen := sides[block.Branch]; seen && taken != block.Taken && !isTest {
+			if taken, seen := sides[block.Branch]; seen && taken != block.Taken && !isTest && block.Branch.Source != nil {
 				return block.Branch.Source
 			}
 			sides[block.Branch] = block.Taken

@@ -19,7 +19,7 @@ const (
 // policy inlines every call, and unrolls little unasked.
 var policy = ssa.Policy{
 	Inline: 1 << 30, InlineHinted: 1 << 30, ExactDivision: true, PromoteVolatile: true,
-	MaxScalars: maxRegisters, Unrolling: unrolling, Size: func(*ssa.Value) int { return 1 },
+	UnrollPragma: MaxUnroll, MaxScalars: maxRegisters, Unrolling: unrolling, Size: func(*ssa.Value) int { return 1 },
 }
 
 func unrolling(s *ir.Loop, trips func(limit int) int) (copies int, fully bool) {

@@ -122,9 +122,9 @@ func (l *lowering) object(key any, v *ir.Var, t *ir.Type) *Object {
 }
 
 func (l *lowering) newObject(v *ir.Var, t *ir.Type) *Object {
-	o := &Object{Var: v, Type: t, Pos: l.origin.Pos}
+	o := &Object{Var: v, Type: t, Pos: l.origin.Pos, inLibrary: l.frame.site.function.Library}
 	if v != nil {
-		if o.Type = storedType(v); !l.frame.site.function.Library {
+		if o.Type = storedType(v); !o.inLibrary {
 			o.Pos = v.Pos
 		}
 		if !v.Param {
@@ -172,6 +172,12 @@ func (l *lowering) sizeOf(t *ir.Type) *Value {
 
 const splittingDepth = 5
 
+// cannotWrap reports whether a sum has no carries, or operands that are far too small to overflow.
+func cannotWrap(sum *Value) bool {
+	x, y := possibleBits(sum.Args[0], knownBitsDepth), possibleBits(sum.Args[1], knownBitsDepth)
+	return x&y == 0 || uint64(x|y)>>(sum.Bits-2) == 0
+}
+
 // splitConstant writes an index as rest + constant, with a nil rest for a constant. Unless exact,
 // the index may wrap before it is extended, and only a sum that cannot carry is taken apart.
 func (l *lowering) splitConstant(index *Value, signed, exact bool, depth int) (rest *Value, constant int64) {
@@ -186,7 +192,7 @@ func (l *lowering) splitConstant(index *Value, signed, exact bool, depth int) (r
 		if rest, constant := l.splitConstant(index.Args[0], signed, signed, depth-1); constant != 0 && rest != nil {
 			return l.resize(rest, index.Bits, signed), constant
 		}
-	case index.is(ir.Add) && (exact || possibleBits(index.Args[0], knownBitsDepth)&possibleBits(index.Args[1], knownBitsDepth) == 0):
+	case index.is(ir.Add) && (exact || cannotWrap(index)):
 		x, first := l.splitConstant(index.Args[0], signed, exact, depth-1)
 		y, second := l.splitConstant(index.Args[1], signed, exact, depth-1)
 		if y == nil {

@@ -153,7 +153,9 @@ func (l *lowering) withKnownBits(op ir.Op, x, y *Value) *Value {
 	return nil
 }
 
-const knownBitsDepth = 3
+const knownBitsDepth = 4
+
+func below(bit int) int64 { return 1<<bit - 1 }
 
 // possibleBits returns a mask of the bits that may be set in v.
 func possibleBits(v *Value, depth int) int64 {
@@ -172,6 +174,10 @@ func possibleBits(v *Value, depth int) int64 {
 		return operand(0) & operand(1)
 	case v.is(ir.BitOr) || v.is(ir.BitXor):
 		return operand(0) | operand(1)
+	case v.is(ir.Add):
+		return below(bits.Len64(uint64(operand(0)|operand(1)))+1) & all
+	case v.is(ir.Mul):
+		return below(bits.Len64(uint64(operand(0)))+bits.Len64(uint64(operand(1)))) & all
 	case v.is(ir.Shl) && v.Args[1].Op == Const:
 		return operand(0) << (v.Args[1].Const & 63) & all
 	case v.is(ir.Shr) && v.Args[1].Op == Const && v.Type.Unsigned:

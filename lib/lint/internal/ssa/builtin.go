@@ -44,7 +44,11 @@ func (c builtinCall) operands() []*Value { return slices.Concat(c.args...) }
 func (l *lowering) builtin(e *ir.Call, args [][]*Value) []*Value {
 	b := e.Builtin()
 	if b == nil {
-		l.caveat(l.origin.Pos, e.Name+" has no body here, so what it takes is not counted")
+		if l.frame.site.function.Library {
+			l.caveat(l.origin.Pos, "this part of the vendor's library is not modelled, so what it takes is not counted")
+		} else {
+			l.caveat(l.origin.Pos, e.Name+" has no body here, so what it takes is not counted")
+		}
 		return l.results(l.sideEffect(operation{name: e.Name, effect: builtin.Unknown}.as(Effect), slices.Concat(args...)), e.T)
 	}
 	c := builtinCall{e, operation{b.Op, b.Cost, b.Effect}, args}

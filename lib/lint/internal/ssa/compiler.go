@@ -84,12 +84,13 @@ type site struct {
 	callees  map[*ir.Call]*site
 	objects  map[any]*Object // by variable, or for a temporary by expression
 	carried  map[ir.Node]cellSet
+	resists  map[*ir.Loop]bool // the loops that could not simply be unrolled as asked
 }
 
 func newSite(function *ir.Func, caller *site) *site {
 	return &site{
 		function: function, caller: caller,
-		callees: map[*ir.Call]*site{}, objects: map[any]*Object{}, carried: map[ir.Node]cellSet{},
+		callees: map[*ir.Call]*site{}, objects: map[any]*Object{}, carried: map[ir.Node]cellSet{}, resists: map[*ir.Loop]bool{},
 	}
 }
 

@@ -48,12 +48,34 @@ func (l *lowering) loopStatement(s *ir.Loop) {
 	if s.Cond != nil && !s.BodyFirst {
 		l.state, skipped.state = l.branch(s, l.condition(s.Cond))
 	}
-	if l.frame.breaks = nil; l.state != nil {
+	if l.frame.breaks = nil; l.state != nil && (skipped.state != nil || !l.unrollsAsAsked(s)) {
 		l.iterations(s)
 	}
 	l.join(append(l.frame.breaks, l.leave(), skipped)...)
 	l.frame.breaks, l.frame.continues = breaks, continues
 	l.leaveScope(depth)
+}
+
+// unrollsAsAsked lowers a loop with #pragma unroll one iteration after another, and reports whether
+// its condition was a constant every time and the result is plainly small enough. That saves lowering
+// it as a loop first, which doubles the work at each level of a nest.
+func (l *lowering) unrollsAsAsked(s *ir.Loop) bool {
+	if s.Unroll != ir.FullUnroll || s.BodyFirst || s.Cond == nil || l.frame.site.resists[s] {
+		return false
+	}
+	start, room := l.checkpoint(), l.policy.UnrollPragma/2
+	for copies := 1; len(l.values)-start.values+copies < room && !l.frugal(); copies++ {
+		again := l.iteration(s)
+		if again == nil || again.isConst(0) {
+			l.repeat.Copies = copies
+			return true
+		} else if again.Op != Const {
+			break
+		}
+	}
+	l.rewind(start)
+	l.frame.breaks, l.frame.site.resists[s] = nil, true
+	return false
 }
 
 // iterations lowers a loop that runs at least once. It lowers it as it is written, and then, if

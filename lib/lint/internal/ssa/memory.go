@@ -53,8 +53,8 @@ func (l *lowering) initialise(at location, scalars []*Value) {
 		if leaves[i].paired {
 			x, part.t, i = l.pack(x, scalars[i+1]), ir.Uint32, i+1
 		}
-		if o := at.base.Object; x.Var == nil && x.InBlock() && o.IsPrivate() && !l.frame.site.function.Library {
-			x.Var = o.Var
+		if o := at.base.Object; x.InBlock() && o.IsPrivate() && o.Var != nil && !o.inLibrary && (x.Var == nil || o.slot < x.slot) {
+			x.Var, x.slot = o.Var, o.slot
 		}
 		first := len(l.values)
 		if l.writeScalar(at, part, x); part.offset != at.offset+leaves[0].offset && len(l.values) > first {

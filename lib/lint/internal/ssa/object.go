@@ -31,10 +31,10 @@ type Object struct {
 	// Born and Dies are the range of value IDs over which it exists.
 	Born, Dies int
 
-	bulky    bool
-	readOnly bool // nothing writes to it while the kernel runs
-	layout   layout
-	slot     int // its place in state.variables
+	bulky, inLibrary bool
+	readOnly         bool // nothing writes to it while the kernel runs
+	layout           layout
+	slot             int // its place in state.variables
 	// initial holds the scalars of a constant global, as values of the lowering initialFor.
 	initial     []*Value
 	initialFor  *lowering

@@ -30,6 +30,9 @@ func (l *lowering) branch(source ir.Node, cond *Value) (taken, notTaken *state) 
 		return from, nil
 	}
 	branch := l.place(Value{Op: Branch, Source: source}, from.block, cond)
+	if l.frame.site.function.Library {
+		branch.Source = nil
+	}
 	l.spend(len(from.variables) / 8)
 	taken, notTaken = from.fork(), from
 	taken.block, notTaken.block = l.newBlock(from.block), l.newBlock(from.block)

@@ -50,6 +50,9 @@ func sunk(v *Value, target *Block, lastWrite []int) *Block {
 				target = target.Loop.Preheader
 			}
 		}
+		if savesNothing(v, target) {
+			return v.Block
+		}
 		return target
 	case v.Op == Load && !v.Volatile:
 		block := v.Block
@@ -64,6 +67,18 @@ func sunk(v *Value, target *Block, lastWrite []int) *Block {
 	default:
 		return v.Block
 	}
+}
+
+// savesNothing reports whether moving v would only keep two values live in place of one, past a choice
+// that has been made and closed again.
+func savesNothing(v *Value, target *Block) bool {
+	operands := 0
+	for _, arg := range v.Args {
+		if arg.InBlock() && arg.Op != Param {
+			operands++
+		}
+	}
+	return v.Float && operands > 1 && len(target.Preds) > 1
 }
 
 // fillBlocks lists every block's instructions.

@@ -69,11 +69,12 @@ type Value struct {
 
 	Block  *Block
 	Origin *Origin
-	// Source is the user's expression of a Load or Store, and what chooses at a Branch. It may be nil.
+	// Source is the expression of a Load or Store, and what chooses at a Branch, unless it is the library's.
 	Source ir.Node
-	// Var is the first variable that held the value, if any did.
+	// Var is the outermost variable that held the value, if any did.
 	Var *ir.Var
 
+	slot        int       // of Var
 	self        [1]*Value // so that a scalar is a list of lanes without allocation
 	replacement *Value    // of a phi that turned out to have one input
 }

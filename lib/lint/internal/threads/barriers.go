@@ -39,6 +39,9 @@ func (k *Kernel) Divergences() (found []Divergence) {
 		if !isBarrier(v) || slices.ContainsFunc(found, func(known Divergence) bool { return known.Barrier.Origin.Pos == v.Origin.Pos }) {
 			continue
 		}
+		if chosen := v.Block.Branch; chosen != nil && chosen.Source == nil {
+			continue // the library waits for the whole group only if that is what it was given
+		}
 		if branch := d.causeAt(v.Block); branch != nil {
 			found = append(found, Divergence{v, branch})
 		}

@@ -15,5 +15,4 @@ int main() {
   float *p;
   cudaMalloc(&p, host.size() * sizeof(float));
   fill<<<1, 256>>>(p);
-  scale<float><<<1, 256>>>(p, 2);
 }
