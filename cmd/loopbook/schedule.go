@@ -32,6 +32,9 @@ type scheduleCommand struct {
 	CC      string   `group:"Measuring" name:"cc" placeholder:"COMPILER" help:"The C compiler. The default is the variable CC, or else gcc, cc or clang."`
 	CFlags  string   `group:"Measuring" name:"cflags" placeholder:"FLAGS" help:"Its flags, which may also be given as they are. The default is -O3 -march=native -ffp-contract=off."`
 
+	Devices int      `group:"GPU" placeholder:"N" help:"Share the work among N devices."`
+	Texture []string `group:"GPU" placeholder:"NAME" help:"Read these arrays as textures."`
+
 	Compiler compilerFlags `embed:""`
 }
 
@@ -40,6 +43,8 @@ func (c *scheduleCommand) Run(ctx context.Context) error {
 	switch {
 	case onGPU && c.Measure:
 		return errors.New("--measure times code for the CPU, so it needs --emit c")
+	case !onGPU && (c.Devices != 0 || c.Texture != nil):
+		return errors.New("--devices and --texture need --emit cuda, opencl or hip")
 	case !c.Measure && (c.Args != nil || c.CC != "" || c.CFlags != ""):
 		return errors.New("--arg, --cc and --cflags need --measure")
 	}
@@ -95,9 +100,18 @@ func (c *scheduleCommand) rewrite(ctx context.Context, program *loop.Program, ta
 }
 
 func (c *scheduleCommand) gpuOptions(language loop.Language) []gpu.Option {
-	options := []gpu.Option{gpu.As(language)}
+	options := []gpu.Option{gpu.As(language), gpu.Only(c.Functions...)}
 	if c.Budget != nil {
 		options = append(options, gpu.Within(*c.Budget))
+	}
+	if c.Reassociate {
+		options = append(options, gpu.Reassociate())
+	}
+	if c.Devices != 0 {
+		options = append(options, gpu.Devices(c.Devices))
+	}
+	if c.Texture != nil {
+		options = append(options, gpu.Texture(c.Texture...))
 	}
 	return options
 }

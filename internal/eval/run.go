@@ -22,6 +22,9 @@ type Options struct {
 
 	// Launched is called in place of each kernel that a function launches.
 	Launched func(*ir.Program, args.Values, Launch)
+	// Device is told of a function's use of several devices: when it turns to a part (ir.DeviceUse, with -1 at
+	// the end), when that gets memory (ir.DeviceAlloc), and when it sends bytes to another part (ir.DeviceSend).
+	Device func(call string, part int, bytes int64)
 
 	// Launch is the size of a kernel's launch.
 	Launch Launch
@@ -68,6 +71,7 @@ type session struct {
 	statics []region // each warp starts from a copy
 	idle    atomic.Int64
 	atomics sync.Mutex
+	mirrors *mirrors
 	alone   Request
 	random  generator
 

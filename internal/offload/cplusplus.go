@@ -10,20 +10,32 @@ import (
 // of variable length, and the conversion of a void * without a cast.
 
 // PlainParams returns f's parameters with an untyped pointer for each array of variable length, and
-// the declarations that give those arrays their names and types back.
-func PlainParams(f *ir.Func) (params []*ir.Var, decls []*ir.Decl) {
+// the declarations that give those arrays their names and types back, as the source spelled them if that is given.
+func PlainParams(f *ir.Func, spelled map[*ir.Var]string) (params []*ir.Var, decls []*ir.Decl) {
 	params = slices.Clone(f.Params)
 	for i, param := range params {
 		if t := param.Type; t.IsIndexable() && (t.Kind == ir.ArrayKind && t.Extent != nil || t.Elem.Kind == ir.ArrayKind && t.Elem.Size() < 0) {
 			untyped := ir.PointerTo(ir.Void, ir.Private)
 			untyped.ReadOnly = true
 			params[i] = &ir.Var{Name: param.Name + "_data", Type: untyped, Param: true}
-			array := &ir.Var{Pos: param.Pos, Name: param.Name, Type: ir.PointerTo(t.Elem, ir.Private)}
-			same := &ir.Type{Kind: ir.OpaqueKind, Name: "decltype(" + param.Name + ")"} // to clang, no two [n] are alike
+			array := &ir.Var{Pos: param.Pos, Name: param.Name, Type: ir.PointerTo(holding(t.Elem, spelled[param]), ir.Private)}
+			same := &ir.Type{Kind: ir.OpaqueKind, Name: "__typeof__(" + param.Name + ")"} // to clang, no two [n] are alike
 			decls = append(decls, &ir.Decl{Var: array, Init: &ir.Cast{Typed: ir.Typed{T: same}, X: ir.NewRef(params[i])}})
 		}
 	}
 	return params, decls
+}
+
+// holding returns an array, or an element, with the name of a type for its elements.
+func holding(t *ir.Type, name string) *ir.Type {
+	if name == "" || t.Kind == ir.PointerKind {
+		return t
+	} else if t.Kind != ir.ArrayKind {
+		return &ir.Type{Kind: ir.OpaqueKind, Name: name}
+	}
+	array := *t
+	array.Elem = holding(t.Elem, name)
+	return &array
 }
 
 // NeedsCast reports whether e is a conversion from void * that C implied.
@@ -39,7 +51,7 @@ func forCPlusPlus(f *ir.Func, done map[*ir.Func]*ir.Func) *ir.Func {
 	}
 	changed := *f
 	done[f] = &changed
-	params, decls := PlainParams(f)
+	params, decls := PlainParams(f, nil)
 	body := ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
 		if call, ok := e.(*ir.Call); ok && call.Func != nil {
 			return &ir.Call{Typed: call.Typed, Name: call.Name, Func: forCPlusPlus(call.Func, done), Args: call.Args}

@@ -3,8 +3,15 @@ package builtin
 var offloadTable = []section{
 	// See ir.DeviceAlloc and those beside it.
 	{Func{Effect: Offload}, `
-		P:L    loopbook_alloc
-		v:p    loopbook_free
-		v:wrll loopbook_upload loopbook_download loopbook_copy
-		v:*    loopbook_require_apart`},
+		i:lll      loopbook_fits
+		P:l        loopbook_alloc
+		v:p        loopbook_free
+		v:wrll     loopbook_upload loopbook_download loopbook_copy loopbook_keep
+		i:rlli     loopbook_finite
+		P:rll      loopbook_borrow
+		v:wlli     loopbook_reclaim
+		i:         loopbook_settle
+		v:mlmll    loopbook_upload_at loopbook_download_at
+		v:i        loopbook_use
+		v:iwlirlll loopbook_send`},
 }

@@ -4,6 +4,6 @@
 // on one, and Emit writes it out with its host code. [PlanOf] says what went where and why, and
 // [Launches] gives each kernel in the form that lint and cachesim take. [Rewrite] maps a whole file.
 //
-// Sums are never reordered, so results are the sequential program's, except that the vendor's
-// compiler may fuse products into sums and has its own math functions.
+// Floating-point sums keep their order unless [Reassociate] is given. So results are the sequential
+// program's, except that the vendor's compiler may fuse products into sums and has its own math functions.
 package gpu

@@ -118,17 +118,6 @@ func TestMissingCompilerIsNamed(t *testing.T) {
 	}
 }
 
-func TestInterleavedArraysAreRefusedAtRunTime(t *testing.T) {
-	p := parse(t, `void halves(int n, int row, double *left, double *right) {
-  for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) left[i * row + j] = right[i * row + j] = 1;
-}
-int main(void) { double both[32]; halves(4, 8, both, both + 4); return 0; }`)
-	text, err := exec.CommandContext(t.Context(), built(t, requireOpenCL(t), rewritten(t, p, machine.H100, loop.OpenCL, "out.c"), "-lOpenCL")).CombinedOutput()
-	if err == nil || !strings.Contains(string(text), "overlap in memory") {
-		t.Errorf("got %v: %s", err, text)
-	}
-}
-
 func TestIdiomsKeepResults(t *testing.T) {
 	file, clang := read(t, "idioms.c", "bytes"), testtool.Find(t, "clang-19", "clang")
 	for _, name := range file.Funcs() {
@@ -147,5 +136,44 @@ func TestIdiomsKeepResults(t *testing.T) {
 			kernels.WriteString(k.Source)
 		}
 		output(t, clang, "-cl-std=CL1.2", "-fsyntax-only", saved(t, "kernels.cl", kernels.String()))
+	}
+}
+
+// The calls in the file overlap, interleave, and pass structs, rows and indices.
+func TestApplicationIsADropIn(t *testing.T) {
+	p, gcc := read(t, "application.c", "evolve"), requireOpenCL(t)
+	file := must(gpu.Rewrite(t.Context(), p, machine.H100, gpu.As(loop.OpenCL)))(t)
+	for _, name := range []string{"norm_0", "halves_0", "push_0", "triangle_0", "sparse_0", "evolve_1"} {
+		if !strings.Contains(file.Text, "launch_"+name) {
+			t.Errorf("there is no kernel %s: %v", name, file.Notes)
+		}
+	}
+	t.Setenv("ASAN_OPTIONS", "detect_leaks=0")
+	got := output(t, built(t, gcc, "-fsanitize=address", "-DLOOPBOOK_EXACT", saved(t, "out.c", file.Text), "-lOpenCL"))
+	if want := output(t, built(t, gcc, "-w", "testdata/application.c")); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+	symbols := output(t, testtool.Find(t, "clang-19", "clang"), "-x", "hip", "--cuda-host-only", "-nogpuinc", "-nogpulib", "-Itestdata", "-w", "-S", "-o", "-",
+		rewritten(t, p, machine.MI210, loop.HIP, "out.hip"))
+	if !strings.Contains(symbols, "\nnorm:") {
+		t.Error("as C++, the function norm has lost its symbol")
+	}
+}
+
+func TestTwoDevices(t *testing.T) {
+	requireOpenCL(t)
+	t.Setenv("POCL_DEVICES", "pthread pthread")
+	source, args := read(t, "streams.c", "jacobi"), loop.Args{"n": 50, "steps": 3}
+	onGPU := mapped(t, source, gpu.As(loop.OpenCL), gpu.Devices(3), gpu.Texture("A"), gpu.Plain())
+	if err := must(loop.Compiler{}.Verify(t.Context(), args, source, onGPU))(t).Within(0); err != nil {
+		t.Error(err)
+	}
+	// A part has 16 of the 48 inner rows, and a row more on either side. After each of 6 sweeps, 48 floats cross each border.
+	parts := must(must(gpu.PlanOf(onGPU))(t).For(t.Context(), args))(t).Parts
+	for i, part := range parts {
+		halos := int64(1+i%2) * 6 * 48 * 4
+		if rows := float64(part.Bytes) / (2 * 50 * 4); rows < 17.5 || rows > 18.5 || part.Sent < halos || part.Sent > halos*11/10 {
+			t.Errorf("part %d of %d: %+v", i, len(parts), part)
+		}
 	}
 }

@@ -49,7 +49,7 @@ func requireIdentical(t fataler, source, onGPU *loop.Program, sizes ...loop.Args
 	t.Helper()
 	for _, args := range sizes {
 		verification, err := loop.Verify(context.Background(), args, source, onGPU)
-		if err == nil {
+		if err == nil && verification.Different() {
 			err = verification.Within(0)
 		}
 		if err != nil {

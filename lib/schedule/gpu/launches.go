@@ -51,7 +51,7 @@ func Launches(ctx context.Context, p *loop.Program, arguments loop.Args) (Launch
 		return nil, err
 	}
 	var list LaunchList
-	for _, k := range o.plan.Kernels {
+	for _, k := range o.plan.every() {
 		l := found[k.Name]
 		if l == nil {
 			continue

@@ -19,13 +19,21 @@ import (
 
 // origin is what a mapped program remembers.
 type origin struct {
-	source   *ir.Program
-	entry    *ir.Func
+	source *ir.Program
+	entry  *ir.Func
+	mapping.Result
 	plan     Plan
 	fellBack bool // to the plain mapping
 }
 
 func (o origin) Source() *ir.Program { return o.source }
+
+func (o origin) Untested(entry *ir.Func) *ir.Func {
+	if entry != o.entry {
+		return nil
+	}
+	return o.Result.Untested
+}
 
 func originOf(p *loop.Program) (origin, error) {
 	if p == nil || tree.Of(p).Entry() == nil {
@@ -46,6 +54,9 @@ func Map(ctx context.Context, p *loop.Program, m machine.Machine, options ...Opt
 	if err != nil {
 		return nil, err
 	}
+	if s.only != nil {
+		return nil, errors.New("Only is for Rewrite: Map takes one function, which p.Func chooses")
+	}
 	o, err := originOf(p)
 	if err != nil {
 		return nil, err
@@ -64,20 +75,21 @@ func Map(ctx context.Context, p *loop.Program, m machine.Machine, options ...Opt
 
 // mapProgram falls back to simpler mappings when the budget runs out.
 func (s *settings) mapProgram(ctx context.Context, source *ir.Program) (origin, error) {
-	outOfTime := errors.New("out of time")
 	late := fmt.Sprintf("Mapping %s ran past its budget of %v, so ", source.Entry().Name, s.budget)
-	for i, options := range []mapping.Options{s.Options, {Limits: s.Limits, Threads: s.Threads, Plain: true}} {
-		limited, cancel := context.WithTimeoutCause(ctx, s.budget, outOfTime)
+	plain := s.Options
+	plain.Plain, plain.Shared, plain.Sizes = true, nil, nil
+	for i, options := range []mapping.Options{s.Options, plain} {
+		limited, cancel := s.budget.Thirds(ctx, 3)
 		o, err := mapWith(limited, source, options, s.language)
 		cancel()
-		if !errors.Is(err, outOfTime) {
+		if !errors.Is(err, isl.ErrBudget) {
 			if o.fellBack = i > 0; o.fellBack {
 				o.plan.Notes = append(o.plan.Notes, late+"it has the plain mapping.")
 			}
 			return o, err
 		}
 	}
-	return origin{source: source, entry: source.Entry(), plan: Plan{Notes: []string{late + "it stays on the host."}}}, nil
+	return origin{source: source, entry: source.Entry(), plan: Plan{Notes: []string{late + "it stays on the host."}}, Result: mapping.Result{ConstantBytes: s.ConstantBytes}}, nil
 }
 
 func mapWith(ctx context.Context, source *ir.Program, options mapping.Options, language ir.Language) (origin, error) {
@@ -96,7 +108,8 @@ func mapWith(ctx context.Context, source *ir.Program, options mapping.Options, l
 		} else if err != nil {
 			return err
 		}
-		o.entry, o.plan = result.Host, newPlan(result, language)
+		o.entry, o.Result, o.plan = result.Host, *result, newPlan(result, language)
+		o.plan.Devices = max(options.Devices, 1)
 		o.plan.Notes = append(o.plan.Notes, model.Notes()...)
 		return nil
 	})

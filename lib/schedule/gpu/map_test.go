@@ -28,7 +28,7 @@ func nest(t *testing.T, body string) *loop.Program {
 	for _, counter := range []string{"t", "i", "j", "k"} {
 		body = strings.ReplaceAll(body, strings.ToUpper(counter)+": ", strings.ReplaceAll(each, "$", counter))
 	}
-	return parse(t, "void f(int n, double A[n][n], double B[n][n], double x[n], int h[100], int *p) {\n"+body+"\n}")
+	return parse(t, "void f(int n, double A[n][n], double B[n][n], double x[n], int h[100], int p[n], int *q) {\n"+body+"\n}")
 }
 
 func TestPartition(t *testing.T) {
@@ -40,7 +40,10 @@ func TestPartition(t *testing.T) {
 		"a copy frees a shift":            {"I: x[i] = x[i + 1];", "[] [i]"},
 		"a recurrence goes to the host":   {"I: J: A[i][j] = A[i - 1][j - 1] + A[i - 1][j];", "[i] [j]"},
 		"a wavefront":                     {"I: J: A[i][j] = A[i - 1][j] + A[i][j - 1];", "[wave] [i]"},
-		"a scatter is one thread":         {"I: x[i] = 2; I: h[(int)A[i][i]]++;", "[] [i]; [] []"},
+		"a scatter is one thread":         {"I: x[i] = 2; I: h[(unsigned)p[i] % 100] = i;", "[] [i]; [] []"},
+		"a histogram is atomic":           {"I: h[(unsigned)p[i] % 100]++;", "[] [i]"},
+		"an integer sum is shared out":    {"I: J: h[0] += A[i][j] > 0;", "[] [j i]; [] [block]"},
+		"a row that is rewritten":         {"I: { x[i] = 0; J: x[i] += A[i][j]; J: A[i][j] -= x[i]; }", "[] [i]"},
 		"a scalar crosses kernels":        {"I: J: { double a = A[i][j]; x[i] += a; } T: { double s = x[t]; I: J: B[i][j] += s * A[t][j]; }", "[] [i]; [] [j i]"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -56,10 +59,11 @@ func TestPartition(t *testing.T) {
 
 func TestStaysOnTheHost(t *testing.T) {
 	for body, want := range map[string]string{
-		"I: x[i] += x[i - 1];":                      "source:2:1: no loop here is parallel",
-		"I: x[i] = p[h[i]];":                        "whose length is not declared",
-		"I: x[i] = p[i - 3];":                       "reaches before the start of p",
-		"struct { int a; } s = {1}; I: x[i] = s.a;": "only integers, floats and doubles",
+		"I: x[i] += x[i - 1];":                           "source:2:1: no loop here is parallel",
+		"I: x[0] += A[i][i];":                            "gpu.Reassociate()",
+		"I: { h[i] = i; x[i] = q[h[i]]; }":               "depends on line 2",
+		"I: x[i] = q[i - 3];":                            "reaches before the start of q",
+		"union { int a; float b; } s[9]; I: s[i].a = 1;": "only integers, floats, doubles",
 	} {
 		plan := must(gpu.PlanOf(mapped(t, nest(t, body))))(t)
 		if len(plan.Kernels) > 0 || !strings.Contains(plan.String(), want) {
@@ -124,7 +128,7 @@ func TestKernelsCoalesceWithoutConflicts(t *testing.T) {
 func TestProductKeepsItsSumsInRegisters(t *testing.T) {
 	for _, m := range []machine.Machine{machine.H100, machine.MI210} {
 		onGPU := must(gpu.Map(t.Context(), read(t, "streams.c", "product"), m))(t)
-		k := must(lint.Spills(t.Context(), must(gpu.Launches(t.Context(), onGPU, loop.Args{"n": 8}))(t)[0].Kernel, m))(t)
+		k := must(lint.Spills(t.Context(), must(gpu.Launches(t.Context(), onGPU, loop.Args{"n": 4096}))(t)[0].Kernel, m))(t)
 		if k.ScratchBytes > 0 || k.Registers < 64 || int64(k.LocalBytes) != must(gpu.PlanOf(onGPU))(t).Kernels[0].SharedBytes {
 			t.Errorf("%s: %v", m.Name, k.Figures)
 		}

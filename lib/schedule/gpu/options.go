@@ -10,6 +10,7 @@ import (
 	"loopbook/internal/ir"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
+	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly/mapping"
 )
 
@@ -24,12 +25,16 @@ func (o Option) String() string { return o.text }
 type settings struct {
 	mapping.Options
 	language ir.Language
-	budget   time.Duration
+	budget   isl.Budget
 	texts    []string
+	only     []string
 }
 
 // maxStaticShared is the shared memory that a kernel can declare on every GPU without asking the driver for more.
 const maxStaticShared = 48 << 10
+
+// maxConstant is the constant memory that every GPU gives a file.
+const maxConstant = 64 << 10
 
 func newSettings(m machine.Machine, options []Option) (*settings, error) {
 	if err := m.Validate(); err != nil {
@@ -38,8 +43,8 @@ func newSettings(m machine.Machine, options []Option) (*settings, error) {
 	if m.GPU == nil {
 		return nil, fmt.Errorf("the machine %s is no GPU: use one such as machine.H100 or machine.MI210", m.Name)
 	}
-	s := &settings{language: ir.OpenCL, budget: 9 * time.Second}
-	s.Limits = mapping.Limits{Cores: m.Cores, Warp: m.GPU.WaveSize, BlockThreads: m.GPU.MaxGroupSize, SharedBytes: int64(min(m.GPU.Local.Max, maxStaticShared))}
+	s := &settings{language: ir.OpenCL, budget: isl.DefaultBudget}
+	s.Limits = mapping.Limits{Cores: m.Cores, Warp: m.GPU.WaveSize, BlockThreads: m.GPU.MaxGroupSize, SharedBytes: int64(min(m.GPU.Local.Max, maxStaticShared)), ConstantBytes: maxConstant}
 	s.Sizes = map[string]mapping.Sizes{}
 	if m.GPU.Vendor == machine.NVIDIA {
 		s.language = ir.CUDA
@@ -133,14 +138,56 @@ func Plain() Option {
 	})
 }
 
-// Within sets how long the mapping of one function may take. The default is 9 seconds. After that
-// the [Plain] mapping gets as long again, and failing that the loops stay on the host.
+// Reassociate lets the terms of floating-point sums and products be taken in another order, so that many
+// threads share them. The order is fixed, so every run gives the same result. Integers, minima and
+// maxima are shared out without it.
+func Reassociate() Option {
+	return overall("Reassociate()", func(s *settings) error {
+		s.Reassociate = true
+		return nil
+	})
+}
+
+// Devices cuts each launch into parts for so many devices. A part gets only the stretch of each array
+// that it touches, and after a launch it receives what others wrote there. Where fewer devices are
+// present, the parts share them.
+func Devices(count int) Option {
+	const most = 64
+	return overall(call("Devices", count), func(s *settings) error {
+		if count < 1 || count > most {
+			return fmt.Errorf("the number of devices must be from 1 to %d", most)
+		}
+		s.Devices = count
+		return nil
+	})
+}
+
+// Texture reads these arrays through texture objects, or in OpenCL through images. They must hold
+// float, int or unsigned.
+func Texture(arrays ...string) Option {
+	return overall(call("Texture", arrays...), func(s *settings) error {
+		s.Textures = append([]string{}, arrays...)
+		return nil
+	})
+}
+
+// Only confines [Rewrite] to the functions with these names.
+func Only(functions ...string) Option {
+	return overall(call("Only", functions...), func(s *settings) error {
+		s.only = append(s.only, functions...)
+		return nil
+	})
+}
+
+// Within sets how long the mapping of one function may take. After that the [Plain] mapping gets as
+// long again, and failing that the loops stay on the host. Without it the limit is an amount of work,
+// about ten seconds' worth, so that a busy machine gives the same result.
 func Within(budget time.Duration) Option {
 	return overall(call("Within", budget), func(s *settings) error {
 		if budget <= 0 {
 			return errors.New("the budget must be positive")
 		}
-		s.budget = budget
+		s.budget = isl.Budget{Time: budget}
 		return nil
 	})
 }

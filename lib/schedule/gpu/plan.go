@@ -9,6 +9,7 @@ import (
 	"loopbook/internal/ir"
 	"loopbook/internal/offload"
 	"loopbook/lib/display"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 	"loopbook/lib/schedule/internal/poly/mapping"
 )
@@ -16,10 +17,16 @@ import (
 // A Plan says what [Map] chose.
 type Plan struct {
 	Machine string
+	// Devices is the number of parts, and Parts has their figures if there are several. See [Plan.For].
+	Devices int
+	Parts   []Part
 	// Kernels are in the order of their launches.
 	Kernels []Kernel
 	// Notes say what stays on the host or is treated conservatively, each with its place.
 	Notes []string
+
+	program *ir.Program
+	sizes   string // for which Parts holds
 }
 
 // A Kernel is one kernel of a [Plan].
@@ -36,12 +43,17 @@ type Kernel struct {
 	Depth, TimeSteps int
 	SharedBytes      int64
 	References       []Reference
+	// Cut is the loop that is shared out among several devices, or empty.
+	Cut string
+	// Variants are kernels that the host launches in its place at some sizes. When says at which.
+	Variants []Kernel
+	When     string
 }
 
 // A Reference says which memory serves an array element of the source.
 type Reference struct {
 	Text string
-	// Memory is "registers", "shared", "constant", "read-only" or "global".
+	// Memory is "registers", "shared", "constant", "read-only", "texture" or "global".
 	Memory string
 	Reason string
 }
@@ -49,26 +61,47 @@ type Reference struct {
 func newPlan(result *mapping.Result, language ir.Language) Plan {
 	plan := Plan{Notes: result.Notes}
 	for _, k := range result.Kernels {
-		kernel := Kernel{
-			Name: k.Func.Name, Source: offload.Kernels(language, k.Func), HostLoops: k.Host, ThreadLoops: k.Grid,
-			Block: k.Sizes.Block, PerThread: k.Sizes.Each, Depth: k.Sizes.Depth, TimeSteps: k.Sizes.Steps, SharedBytes: k.SharedBytes,
-		}
-		for _, s := range k.Stmts {
-			kernel.Statements = append(kernel.Statements, s.Text())
-		}
-		for _, placement := range k.Placements {
-			kernel.References = append(kernel.References, Reference{placement.Reference, placement.Memory, placement.Reason})
-		}
-		plan.Kernels = append(plan.Kernels, kernel)
+		plan.Kernels = append(plan.Kernels, newKernel(k, language))
 	}
 	return plan
+}
+
+func newKernel(k *mapping.Kernel, language ir.Language) Kernel {
+	kernel := Kernel{
+		Name: k.Func.Name, Source: offload.Kernels(language, k.Func), HostLoops: k.Host, ThreadLoops: k.Grid, Cut: k.Cut, When: k.When,
+		Block: k.Sizes.Block, PerThread: k.Sizes.Each, Depth: k.Sizes.Depth, TimeSteps: k.Sizes.Steps, SharedBytes: k.SharedBytes,
+	}
+	for _, s := range k.Stmts {
+		kernel.Statements = append(kernel.Statements, s.Text())
+	}
+	for _, placement := range k.Placements {
+		kernel.References = append(kernel.References, Reference{placement.Reference, placement.Memory, placement.Reason})
+	}
+	for _, variant := range k.Variants {
+		kernel.Variants = append(kernel.Variants, newKernel(variant, language))
+	}
+	return kernel
+}
+
+// every returns the kernels, each followed by its variants.
+func (p Plan) every() (all []Kernel) {
+	for _, k := range p.Kernels {
+		all = append(append(all, k), k.Variants...)
+	}
+	return all
 }
 
 // PlanOf returns the choices behind a program that [Map] returned.
 func PlanOf(p *loop.Program) (Plan, error) {
 	o, err := mappedOrigin(p)
+	if err != nil {
+		return Plan{}, err
+	}
 	o.plan.Kernels, o.plan.Notes = slices.Clone(o.plan.Kernels), slices.Clone(o.plan.Notes)
-	return o.plan, err
+	if o.plan.program = tree.Of(p); o.plan.Devices > 1 && len(o.plan.Kernels) > 0 {
+		return o.plan.sampled(), nil
+	}
+	return o.plan, nil
 }
 
 func mappedOrigin(p *loop.Program) (origin, error) {
@@ -92,21 +125,31 @@ func (p Plan) Display() display.View {
 	kernels := display.NewTable("Kernel,code", "Statements,code", "On the host,code", "To threads,code", "Block", "Per thread", "Staged", "Shared,bytes")
 	kernels.Title = "Kernels for " + p.Machine
 	memory := display.NewTable("Kernel,code", "Reference,code", "Memory", "Why")
-	for _, k := range p.Kernels {
+	for _, k := range p.every() {
 		var staged any
 		if k.TimeSteps > 0 {
 			staged = fmt.Sprintf("%d time steps", k.TimeSteps)
-		} else if k.Depth > 0 && k.SharedBytes > 0 {
+		} else if k.Depth > 0 && (k.SharedBytes > 0 || k.When != "") {
 			staged = fmt.Sprintf("%d iterations", k.Depth)
 		}
-		kernels.Add(k.Name, summary(k.Statements), strings.Join(k.HostLoops, ", "), cmp.Or(strings.Join(k.ThreadLoops, ", "), "none"), by(k.Block), by(k.PerThread), staged, k.SharedBytes)
+		what, loops := summary(k.Statements), cmp.Or(strings.Join(k.ThreadLoops, ", "), "none")
+		if k.When != "" {
+			what, k.References = "the same", nil
+			kernels.Note += k.Name + " has " + k.When + ". "
+		}
+		if p.Devices > 1 {
+			loops += "; " + cmp.Or(k.Cut, "none") + " to devices"
+		}
+		kernels.Add(k.Name, what, strings.Join(k.HostLoops, ", "), loops, by(k.Block), by(k.PerThread), staged, k.SharedBytes)
 		for _, ref := range k.References {
 			memory.Add(k.Name, ref.Text, ref.Memory, ref.Reason)
 		}
 	}
 	var parts []any
 	if len(p.Kernels) > 0 {
-		parts = append(parts, kernels, memory)
+		if kernels.Note, parts = strings.TrimSpace(kernels.Note), append(parts, kernels, memory); p.Devices > 1 {
+			parts = append(parts, p.partsView())
+		}
 	}
 	for _, note := range p.Notes {
 		parts = append(parts, display.Note(note))

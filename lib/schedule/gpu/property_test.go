@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
@@ -18,7 +17,7 @@ import (
 // tinySizes makes blocks so small that inputs of a few elements have full tiles and partial ones.
 func tinySizes(t *rapid.T) []gpu.Option {
 	size := func(most int) int { return rapid.IntRange(1, most).Draw(t, "size") }
-	return []gpu.Option{gpu.Block(size(4), size(3)), gpu.PerThread(size(4), size(4)), gpu.Depth(size(4)), gpu.Within(time.Second)}
+	return []gpu.Option{gpu.Block(size(4), size(3)), gpu.PerThread(size(4), size(4)), gpu.Depth(size(4)), gpu.Devices(max(size(5)-2, 1))}
 }
 
 func pick(t *rapid.T, choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
@@ -99,5 +98,51 @@ func TestRandomStencilsKeepResults(t *testing.T) {
 			t.Skip(err)
 		}
 		requireIdentical(t, source, must(onGPU, err)(t), loop.Args{"n": 4, "m": 1}, loop.Args{"n": 29, "m": 5})
+	})
+}
+
+// randomRow returns a loop over rows that reduces each of them once or twice and may rewrite it. The
+// numbers are small and whole, so that even sums of floats are the same in any order.
+func randomRow(t *rapid.T) string {
+	element := pick(t, "A[i][j]", "A[i][j]", "A[j][i]")
+	each := func(body string) string {
+		return "for (int j = " + pick(t, "0; j < m; j++", "0; j < m; j++", "1; j <= i; j++", "m - 1; j >= 0; j--", "0; j < m; j += 2") + ") " + body + "\n"
+	}
+	reduce := func(into string) string {
+		return each(strings.NewReplacer("R", into, "E", element).Replace(pick(t,
+			"R += E;", "R = R + E - j;", "R -= E * w[j];", "if (E > R) R = E;", "R = R < E ? R : E;", "if (E > 0) R += 1;",
+			"{ B[i][j] = E * 2; R += B[i][j]; }", "{ int d = E - 1; R += d; }", "for (int l = 0; l < 2; l++) R += A[i + l][j];")))
+	}
+	sum := pick(t, "sum", "x[i]", "x[0]")
+	body := pick(t, "", sum+" = 1;\n") + reduce(sum) + pick(t, "", "x[i + 30] = "+sum+";\n") +
+		pick(t, "", reduce("other")) + pick(t, "", each("B[i][j] += "+element+" - "+sum+" + other;"), each(element+" -= "+sum+";"))
+	return strings.ReplaceAll("void f(int n, int m, signed char A[40][40], T B[40][40], signed char w[40], T x[70]) {\n"+
+		"for (int i = 0; i < 40; i++) for (int j = 0; j < 40; j++) B[i][j] = A[i][j];\nfor (int i = 0; i < 70; i++) x[i] = i;\n"+
+		"for (int i = 0; i < n; i++) {\nT sum = 0, other = 2;\n"+body+"x[i + 60] = sum + other;\n}\n}\n", "T", pick(t, "double", "long"))
+}
+
+func TestRandomRowsKeepResults(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		source, options := parse(t, randomRow(t)), []gpu.Option{gpu.Block(1<<rapid.IntRange(2, 6).Draw(t, "threads"), 1), gpu.PerThread(rapid.IntRange(1, 3).Draw(t, "each"), 1)}
+		if rapid.Bool().Draw(t, "reassociate") {
+			options = append(options, gpu.Reassociate())
+		}
+		requireIdentical(t, source, mapped(t, source, append(options, gpu.Devices(rapid.IntRange(1, 2).Draw(t, "devices")))...), loop.Args{"n": 1, "m": 0}, loop.Args{"n": 9, "m": 37})
+	})
+}
+
+func TestRandomConvolutionsKeepResults(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		layout := strings.NewReplacer(strings.Split(pick(t, "IN in[b][c][v][u] OUT out[b][o][y][x] W w[o][c][r][s]", "IN in[b][v][u][c] OUT out[b][y][x][o] W w[r][s][c][o]"), " ")...)
+		source := parse(t, layout.Replace(`void f(int n, int m, float in[2][12][12][12], float w[8][8][4][4], float out[2][8][8][8]) {
+for (int b = 0; b < 2; b++) for (int o = 0; o < m; o++) for (int y = 0; y < n; y++) for (int x = 0; x < n; x++) {
+  float sum = `+pick(t, "0", "o", "OUT")+`;
+  for (int c = 0; c < m; c++) for (int r = 0; r < `+pick(t, "1", "3")+`; r++) for (int s = 0; s < `+pick(t, "3", "4")+`; s++) {
+    `+pick(t, "int v = y + r, u = x + s;", "int v = 2 * y + r, u = 2 * x + s;", "int v = y + r, u = x + s - 1; if (u >= 0 && u < n)")+` sum += IN * W;
+  }
+  OUT = `+pick(t, "sum", "sum > 0 ? sum : 0", "sum + OUT")+";\n}\n}\n"))
+		size := func(name string) int { return 1 << rapid.IntRange(0, 2).Draw(t, name) }
+		onGPU := mapped(t, source, gpu.Block(4*size("x"), size("y")), gpu.PerThread(size("each x"), size("each y")), gpu.Depth(4))
+		requireIdentical(t, source, onGPU, loop.Args{"n": 4, "m": 4}, loop.Args{"n": 3, "m": 3})
 	})
 }

@@ -7,8 +7,12 @@ import (
 	"fmt"
 	"slices"
 
-	"loopbook/lib/cachesim"
+	"loopbook/internal/args"
+	"loopbook/internal/cost"
+	"loopbook/internal/ir"
+	"loopbook/internal/native"
 	"loopbook/lib/display"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/lint"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
@@ -25,9 +29,9 @@ type Candidate struct {
 	// Registers and Occupancy, in waves on a SIMD, are lint's estimates.
 	Registers, Occupancy int
 	SharedBytes, Blocks  int64
-	// L2Bytes pass between L1 and L2 in all launches, scaled up from simulated blocks.
+	// L2Bytes pass between L1 and L2 in all launches.
 	L2Bytes int64
-	// Cycles estimates how long the busiest core spends on memory. It ranks candidates and is no prediction of time.
+	// Cycles is the predicted time of all the kernel's launches, in cycles of the machine's clock.
 	Cycles float64
 	// Seconds is the measured time of the whole program, or 0 if it was not run.
 	Seconds float64
@@ -70,7 +74,7 @@ func (s sizes) options(kernel string) gpu.Option {
 // neighbours returns k's own sizes, and those that halving or doubling some of them gives.
 func neighbours(k gpu.Kernel) []sizes {
 	own := sizes{k.Block, k.PerThread, k.Depth, k.TimeSteps}
-	last := min(len(k.ThreadLoops), 2) - 1
+	last := min(k.Block[1], 1)
 	scaled := func(n, eighths, most int) int { return min(max(n*eighths/8, min(n, 1)), most) }
 	list := []sizes{own}
 	for _, eighths := range []int{2, 4, 16, 32} {
@@ -94,14 +98,14 @@ const timed = 3
 
 // GPU chooses the sizes of the kernel in which p spends most, on the input that args describes. It
 // tries sizes around those that gpu.Map picks with the same options. It drops the ones that pass the
-// machine's limits or that lint finds to spill, and ranks the rest by simulated traffic and occupancy.
+// machine's limits or that lint finds to spill, and ranks the rest by their predicted time.
 // Where the program is CUDA or HIP and can be run, the best three are timed.
-func GPU(ctx context.Context, m machine.Machine, args loop.Args, p *loop.Program, options ...gpu.Option) (*Candidates, error) {
+func GPU(ctx context.Context, m machine.Machine, arguments loop.Args, p *loop.Program, options ...gpu.Option) (*Candidates, error) {
 	usual, err := gpu.Map(ctx, p, m, options...)
 	if err != nil {
 		return nil, err
 	}
-	kernel, err := costliest(ctx, m, args, usual)
+	kernel, err := costliest(ctx, m, arguments, usual)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +115,7 @@ func GPU(ctx context.Context, m machine.Machine, args loop.Args, p *loop.Program
 	for _, s := range list {
 		c := Candidate{Options: append(slices.Clip(options), s.options(kernel.Name)), sizes: s}
 		if c.Program, err = gpu.Map(ctx, p, m, c.Options...); err == nil {
-			err = c.assess(ctx, m, args, kernel.Name)
+			err = c.assess(ctx, m, arguments, kernel.Name)
 		}
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
@@ -125,32 +129,52 @@ func GPU(ctx context.Context, m machine.Machine, args loop.Args, p *loop.Program
 	if first := result.Ranked[0]; first.Dropped != "" {
 		return nil, fmt.Errorf("no sizes suit %s on %s: %s", kernel.Name, m.Name, first.Dropped)
 	}
-	result.Method = "estimated by lint, and simulated for " + fmt.Sprint(sampled) + " blocks; " + result.time(ctx, args)
-	return result, context.Cause(ctx)
+	timing, err := result.time(ctx, arguments)
+	if err != nil {
+		return nil, err
+	}
+	result.Method = "estimated by lint and by the cost model; " + timing
+	return result, nil
 }
 
-func rank(candidates []Candidate, cost func(Candidate) float64) {
+func rank(candidates []Candidate, time func(Candidate) float64) {
 	slices.SortStableFunc(candidates, func(a, b Candidate) int {
-		return cmp.Or(min(len(a.Dropped), 1)-min(len(b.Dropped), 1), cmp.Compare(cost(a), cost(b)))
+		return cmp.Or(min(len(a.Dropped), 1)-min(len(b.Dropped), 1), cmp.Compare(time(a), time(b)))
 	})
 }
 
-// costliest returns the parallel kernel with the most estimated cycles.
-func costliest(ctx context.Context, m machine.Machine, args loop.Args, mapped *loop.Program) (kernel gpu.Kernel, err error) {
+// predicted returns the figures of each kernel that a mapped program launches. Registers are guessed where they are not given.
+func predicted(ctx context.Context, m machine.Machine, arguments loop.Args, mapped *loop.Program, registers map[string]int) ([]*cost.Kernel, error) {
+	values, err := args.Bind(tree.Of(mapped), arguments, args.Options{AnyFloat: true})
+	if err != nil {
+		return nil, err
+	}
+	estimate, err := cost.Time(ctx, m, tree.Of(mapped), values, cost.Options{Quick: true, RegistersOf: func(f *ir.Func) int { return registers[f.Name] }})
+	if err != nil {
+		return nil, err
+	}
+	return estimate.Kernels, nil
+}
+
+// costliest returns the parallel kernel that takes the longest. If that is a variant, it has its main kernel's name, by which options know it.
+func costliest(ctx context.Context, m machine.Machine, arguments loop.Args, mapped *loop.Program) (kernel gpu.Kernel, err error) {
 	plan, err := gpu.PlanOf(mapped)
 	if err != nil {
 		return kernel, err
 	}
-	most := -1.0
-	for _, k := range plan.Kernels {
-		c := Candidate{Program: mapped}
-		if len(k.ThreadLoops) == 0 {
-			continue
-		}
-		if err := c.assess(ctx, m, args, k.Name); err != nil && !errors.Is(err, errNotLaunched) {
+	var launched []*cost.Kernel
+	if len(plan.Kernels) > 0 {
+		if launched, err = predicted(ctx, m, arguments, mapped, nil); err != nil {
 			return kernel, err
-		} else if err == nil && c.Cycles > most {
-			kernel, most = k, c.Cycles
+		}
+	}
+	most := -1.0
+	for _, main := range plan.Kernels {
+		for _, k := range append([]gpu.Kernel{main}, main.Variants...) {
+			if i := slices.IndexFunc(launched, func(l *cost.Kernel) bool { return l.Name == k.Name }); i >= 0 && len(k.ThreadLoops) > 0 && launched[i].Seconds > most {
+				kernel, most = k, launched[i].Seconds
+				kernel.Name = main.Name
+			}
 		}
 	}
 	if most < 0 {
@@ -159,62 +183,51 @@ func costliest(ctx context.Context, m machine.Machine, args loop.Args, mapped *l
 	return kernel, nil
 }
 
-var errNotLaunched = errors.New("the kernel is not launched")
-
-// sampled is how many blocks are simulated.
-const sampled = 2
-
-// assess fills in the figures of one kernel of c's program.
-func (c *Candidate) assess(ctx context.Context, m machine.Machine, args loop.Args, kernel string) error {
-	launches, err := gpu.Launches(ctx, c.Program, args)
+// assess fills in the figures of one kernel of c's program, or of the variant that runs in its place.
+func (c *Candidate) assess(ctx context.Context, m machine.Machine, arguments loop.Args, name string) error {
+	plan, err := gpu.PlanOf(c.Program)
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(launches, func(l gpu.Launch) bool { return l.Kernel.Name() == kernel })
+	i := slices.IndexFunc(plan.Kernels, func(k gpu.Kernel) bool { return k.Name == name })
 	if i < 0 {
-		return errNotLaunched
+		return errors.New("the kernel is gone")
 	}
-	launch := launches[i]
-	estimate, err := lint.Spills(ctx, launch.Kernel, m, lint.GroupSize(launch.Size.Block))
+	estimates, registers := map[string]*lint.Kernel{}, map[string]int{}
+	for _, k := range append([]gpu.Kernel{plan.Kernels[i]}, plan.Kernels[i].Variants...) {
+		alone, err := loop.Parse(ctx, c.Program.Language(), k.Source, loop.FileName(k.Name))
+		if err == nil {
+			estimates[k.Name], err = lint.Spills(ctx, alone, m)
+		}
+		if err != nil {
+			return err
+		}
+		registers[k.Name] = estimates[k.Name].Registers
+	}
+	launched, err := predicted(ctx, m, arguments, c.Program, registers)
 	if err != nil {
 		return err
 	}
-	c.Registers, c.Occupancy, c.SharedBytes, c.Blocks = estimate.Registers, estimate.Occupancy, int64(estimate.LocalBytes), int64(launch.Size.Grid)
+	if i = slices.IndexFunc(launched, func(l *cost.Kernel) bool { return estimates[l.Name] != nil }); i < 0 {
+		return errors.New("the kernel is not launched")
+	}
+	kernel, estimate := launched[i], estimates[launched[i].Name]
+	c.Registers, c.Occupancy, c.SharedBytes, c.Blocks = estimate.Registers, estimate.Occupancy, int64(estimate.LocalBytes), int64(kernel.Blocks)
 	switch {
 	case estimate.Spilled > 0:
 		c.Dropped = fmt.Sprintf("spills %d registers", estimate.Spilled)
 	case estimate.Occupancy == 0:
 		c.Dropped = "a block does not fit a core"
+	default:
+		c.L2Bytes, c.Cycles = int64(kernel.L2Bytes), kernel.Seconds*cmp.Or(m.ClockGHz, 1)*1e9
 	}
-	if c.Dropped != "" {
-		return nil
-	}
-	sample := launch.Size
-	sample.Grid = min(sample.Grid, sampled)
-	simulated, err := cachesim.RunKernel(ctx, m, launch.Args, launch.Kernel, sample)
-	if err != nil {
-		return err
-	}
-	loads, stores, l1 := simulated.Kernel.Loads(), simulated.Kernel.Stores(), m.Caches[0]
-	bytes := float64((loads.Misses+stores.Sectors)*int64(cmp.Or(l1.Sector, l1.Line))) / float64(sample.Grid)
-	passes := 0.0 // L1 and shared memory serve one request, or one line of it, in a cycle
-	for _, use := range simulated.Kernel.Uses {
-		passes += float64(max(use.Passes, use.Requests, use.Sectors*int64(cmp.Or(l1.Sector, l1.Line))/int64(l1.Line))) / float64(sample.Grid)
-	}
-	c.L2Bytes = int64(bytes * float64(launch.Blocks))
-
-	// With all cores drawing on it, L2 gives each about a quarter of what L1 does. Few waves leave latency exposed.
-	cores := max(m.Cores, 1)
-	perCore := float64((int(launch.Blocks)/launch.Count + cores - 1) / cores)
-	waves := min(float64(c.Occupancy), perCore*float64(launch.Size.Block)/float64(m.GPU.WaveSize*m.GPU.SIMDs))
-	c.Cycles = float64(launch.Count) * perCore * (passes + 4*bytes/float64(l1.Line)) * (1 + 1/waves)
 	return nil
 }
 
-// time runs the best few, and says how that went.
-func (c *Candidates) time(ctx context.Context, args loop.Args) string {
+// time runs the best few, and says how that went. A build or a run that fails is an error.
+func (c *Candidates) time(ctx context.Context, arguments loop.Args) (string, error) {
 	if c.Best().Language() == loop.OpenCL {
-		return "not timed, since an OpenCL device may be a CPU"
+		return "not timed, since an OpenCL device may be a CPU", nil
 	}
 	var programs []*loop.Program
 	for _, candidate := range c.Ranked[:min(timed, len(c.Ranked))] {
@@ -222,13 +235,15 @@ func (c *Candidates) time(ctx context.Context, args loop.Args) string {
 			programs = append(programs, candidate.Program)
 		}
 	}
-	benchmark, err := loop.Bench(ctx, args, programs...)
-	if err != nil {
-		return "not timed, for lack of the vendor's compiler or a GPU"
+	benchmark, err := loop.Bench(ctx, arguments, programs...)
+	if errors.Is(err, native.ErrNoDevice) {
+		return "not timed, for lack of the vendor's compiler or a GPU", nil
+	} else if err != nil {
+		return "", fmt.Errorf("timing the best sizes for %s: %w", c.Kernel, err)
 	}
 	for i, timing := range benchmark.Programs {
 		c.Ranked[i].Seconds = timing.Seconds
 	}
 	rank(c.Ranked[:len(programs)], func(c Candidate) float64 { return c.Seconds })
-	return "the best were measured, " + benchmark.Method
+	return "the best were measured, " + benchmark.Method, nil
 }

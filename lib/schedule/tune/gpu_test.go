@@ -1,6 +1,8 @@
 package tune_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,9 +13,8 @@ import (
 )
 
 func TestGPUDropsWhatCannotRunAndKeepsResults(t *testing.T) {
-	source, few := gemm(t), machine.H100.Clone()
-	few.Cores, few.Caches[1].SharedBy = 1, 1 // so that a small input fills it
-	candidates, err := tune.GPU(t.Context(), few, loop.Args{"n": 64}, source, gpu.As(loop.OpenCL))
+	source := gemm(t)
+	candidates, err := tune.GPU(t.Context(), machine.H100, loop.Args{"n": 2048}, source, gpu.As(loop.OpenCL))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -24,12 +25,33 @@ func TestGPUDropsWhatCannotRunAndKeepsResults(t *testing.T) {
 			t.Errorf("the table has no %q", want)
 		}
 	}
-	// One block of 64 by 64 reads each of the three matrices once, and writes one.
-	if best := candidates.Ranked[0]; best.Blocks != 1 || best.L2Bytes < 4*64*64*8 || best.L2Bytes > 5*64*64*8 {
-		t.Errorf("the best has %d blocks and moves %d bytes", best.Blocks, best.L2Bytes)
+	// A block reads a strip of each operand, and reads and writes its own tile.
+	best := candidates.Ranked[0]
+	plan, _ := gpu.PlanOf(best.Program)
+	k := plan.Kernels[0]
+	x, y := int64(k.Block[0]*k.PerThread[0]), int64(k.Block[1]*k.PerThread[1])
+	if least := best.Blocks * 8 * (2048*(x+y) + 2*x*y); best.Blocks*x*y != 2048*2048 || best.L2Bytes < least*8/10 || best.L2Bytes > least*13/10 {
+		t.Errorf("the best has %d blocks and moves %d bytes, and its tiles need %d", best.Blocks, best.L2Bytes, least)
 	}
 	verification, err := loop.Verify(t.Context(), loop.Args{"n": 19}, source, candidates.Best())
 	if err != nil || !verification.Identical() {
 		t.Errorf("got %v, %v", verification, err)
+	}
+}
+
+func TestGPUReportsAFailedBuild(t *testing.T) {
+	folder := t.TempDir()
+	for name, script := range map[string]string{"nvcc": "echo out of cheese >&2; exit 1", "nvidia-smi": "exit 0"} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte("#!/bin/sh\n"+script), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("PATH", folder)
+	source, err := loop.Parse(t.Context(), loop.C, "void twice(int n, float x[n]) { for (int i = 0; i < n; i++) x[i] *= 2; }")
+	if err == nil {
+		_, err = tune.GPU(t.Context(), machine.H100, loop.Args{"n": 4096}, source)
+	}
+	if err == nil || !strings.Contains(err.Error(), "out of cheese") {
+		t.Errorf("got %v", err)
 	}
 }

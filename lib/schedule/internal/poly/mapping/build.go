@@ -2,18 +2,84 @@ package mapping
 
 import (
 	"slices"
-	"strconv"
 
 	"loopbook/internal/ir"
-	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/codegen"
 )
 
+func isTrue(e ir.Expr) bool  { n, constant := ir.ConstInt(e); return constant && n != 0 }
+func isFalse(e ir.Expr) bool { n, constant := ir.ConstInt(e); return constant && n == 0 }
+
+func both(x, y ir.Expr) ir.Expr {
+	switch {
+	case isTrue(x) || isFalse(y):
+		return y
+	case isTrue(y) || isFalse(x) || ir.Equal(x, y):
+		return x
+	}
+	return ir.NewBinary(ir.And, x, y)
+}
+
+func either(x, y ir.Expr) ir.Expr {
+	switch {
+	case isFalse(x) || isTrue(y):
+		return y
+	case isFalse(y) || isTrue(x):
+		return x
+	}
+	return ir.NewBinary(ir.Or, x, y)
+}
+
 func guarded(cond ir.Expr, body ...ir.Stmt) []ir.Stmt {
-	if truth, constant := ir.ConstInt(cond); constant && truth != 0 {
+	switch {
+	case isFalse(cond) || len(body) == 0:
+		return nil
+	case isTrue(cond):
 		return body
 	}
 	return []ir.Stmt{&ir.If{Cond: cond, Then: ir.NewBlock(body...)}}
+}
+
+// branch returns an if with an else, or only the side that can run.
+func branch(cond ir.Expr, then, otherwise func() []ir.Stmt) []ir.Stmt {
+	switch {
+	case isTrue(cond):
+		return then()
+	case isFalse(cond):
+		return otherwise()
+	}
+	return []ir.Stmt{&ir.If{Cond: cond, Then: ir.NewBlock(then()...), Else: ir.NewBlock(otherwise()...)}}
+}
+
+// declaring returns code after those of some declarations that it needs.
+func declaring(decls, code []ir.Stmt) []ir.Stmt {
+	for _, s := range slices.Backward(decls) {
+		if ir.Uses(ir.NewBlock(code...), s.(*ir.Decl).Var) {
+			code = slices.Concat([]ir.Stmt{s}, code)
+		}
+	}
+	return code
+}
+
+// scoped puts code in a block if it declares anything.
+func scoped(code []ir.Stmt) []ir.Stmt {
+	if slices.ContainsFunc(code, func(s ir.Stmt) bool { _, declares := s.(*ir.Decl); return declares }) {
+		return []ir.Stmt{ir.NewBlock(code...)}
+	}
+	return code
+}
+
+func query(q ir.Query) ir.Expr { return &ir.Launch{Typed: ir.Typed{T: ir.Int32}, Query: q} }
+
+// ceilQuotient divides a number that is not negative, and rounds up.
+func ceilQuotient(x, y ir.Expr) ir.Expr {
+	switch n, constant := ir.ConstInt(y); {
+	case !constant:
+		return ir.NewBinary(ir.Div, ir.Plus(ir.NewBinary(ir.Add, x, y), -1), y)
+	case n > 1:
+		return ir.NewBinary(ir.Div, ir.Plus(x, n-1), y)
+	}
+	return x
 }
 
 // unrolled returns a loop from 0 to count - 1 that the compiler writes out.
@@ -29,14 +95,11 @@ func unrolled(name string, count int64, body func(counter ir.Expr) []ir.Stmt) []
 
 // affine returns a sum of multiples, with like terms collected.
 func affine(constant int64, terms ...term) ir.Expr {
-	sum := poly.Number(constant)
-	for i, t := range terms {
-		sum = sum.Add(poly.Name(strconv.Itoa(i)).Times(t.factor))
+	sum := ir.NewInt(constant)
+	for _, t := range terms {
+		sum = ir.NewBinary(ir.Add, sum, times(ir.NewInt(t.factor), t.value))
 	}
-	return codegen.FromAff(sum, func(name string) ir.Expr {
-		i, _ := strconv.Atoi(name)
-		return terms[i].value
-	})
+	return codegen.Tidy(sum)
 }
 
 type term struct {
@@ -52,8 +115,8 @@ func count(first, last ir.Expr) ir.Expr { return affine(1, term{1, last}, term{-
 
 func times(x, y ir.Expr) ir.Expr {
 	for _, pair := range [][2]ir.Expr{{x, y}, {y, x}} {
-		if n, constant := ir.ConstInt(pair[0]); constant && n == 1 {
-			return ir.Convert(pair[1], ir.Common(x.Type(), y.Type()))
+		if n, constant := ir.ConstInt(pair[0]); constant && (n == 0 || n == 1) {
+			return ir.Convert(pair[n], ir.Common(x.Type(), y.Type()))
 		}
 	}
 	return ir.NewBinary(ir.Mul, x, y)

@@ -42,7 +42,7 @@ func (f *frame) loadBox(b *buffer, corner []poly.Aff, sizes []int64, valid isl.S
 			subscripts := make([]ir.Expr, len(offsets))
 			for d, offset := range offsets {
 				if subscripts[d] = plus(in.aff(corner[d]), offset); guard {
-					v := in.index(named("e", d))
+					v := &ir.Var{Name: named("e", d), Type: ir.Common(subscripts[d].Type(), f.IndexType)}
 					code, subscripts[d] = append(code, ir.Declare(v, subscripts[d])), ir.NewRef(v)
 					at = at.with(named(elementStem, d), subscripts[d])
 				}

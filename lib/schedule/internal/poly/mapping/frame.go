@@ -3,12 +3,10 @@ package mapping
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
-	"loopbook/lib/schedule/internal/poly/codegen"
 )
 
 // frame is what every kind of kernel has: parameters, a block of threads with its tile, and a report.
@@ -20,10 +18,14 @@ type frame struct {
 	thread   *ir.Var
 	head     []ir.Stmt // declarations
 	pointers []pointer
+	main     *Kernel // of which this is a variant, or nil
 }
 
 // pointer is an array parameter with what the host passes for it.
-type pointer struct{ param, host *ir.Var }
+type pointer struct {
+	param, host *ir.Var
+	buffer      *buffer // or nil
+}
 
 // axis is one coordinate of a block's tile. A thread has each points along it, in runs of chunk
 // that alternate with those of the other threads.
@@ -31,6 +33,7 @@ type axis struct {
 	name                 string
 	threads, each, chunk int64
 	lane, origin         ir.Expr
+	loops                fused // that it runs through, unless it is one coordinate of the grid
 }
 
 func (a axis) tile() int64 { return a.threads * a.each }
@@ -44,9 +47,29 @@ func (a axis) offset(point ir.Expr) ir.Expr {
 func newFrame(r *region, stmts []sliced, loops []string) *frame {
 	f := &frame{region: r, report: &Kernel{Host: loops}, name: r.nextKernelName(), thread: &ir.Var{Name: "thread", Type: ir.Int32}}
 	for _, s := range stmts {
-		f.report.Stmts = append(f.report.Stmts, s.Stmt)
+		if f.report.Stmts = append(f.report.Stmts, s.Stmt); s.cut != nil {
+			f.report.Cut = loopName(stmts, func(s sliced) poly.Aff { return *s.cut }, "p")
+		}
 	}
 	return f
+}
+
+// restart begins another kernel for the same statements. Unless main is nil, it is a variant of that.
+func (f *frame) restart(main *Kernel, suffix, when string) {
+	f.report, f.main = &Kernel{Host: f.report.Host, Stmts: f.report.Stmts, Cut: f.report.Cut}, main
+	f.thread, f.head, f.pointers = &ir.Var{Name: "thread", Type: ir.Int32}, nil, nil
+	if main != nil {
+		f.name, f.report.When = f.unusedName(main.Func.Name+"_"+suffix), when
+	}
+}
+
+// declare gives a value a name at the top of the kernel, unless it is a constant.
+func (f *frame) declare(v *ir.Var, value ir.Expr) ir.Expr {
+	if _, constant := ir.ConstInt(value); constant {
+		return ir.Convert(value, v.Type)
+	}
+	f.head = append(f.head, ir.Declare(v, value))
+	return ir.NewRef(v)
 }
 
 // asked returns the sizes that the options give this kernel.
@@ -94,15 +117,8 @@ func (f *frame) cover(points isl.Set, strides []int64, in scope) (ir.Expr, scope
 		firsts[d], counts[d], threads[d] = first, count(first, last), a.threads
 		blocks = times(blocks, counts[d])
 	}
-	declare := func(v *ir.Var, value ir.Expr) ir.Expr {
-		if _, constant := ir.ConstInt(value); constant {
-			return value
-		}
-		f.head = append(f.head, ir.Declare(v, value))
-		return ir.NewRef(v)
-	}
-	query := func(q ir.Query) ir.Expr { return &ir.Launch{Typed: ir.Typed{T: ir.Int32}, Query: q} }
-	f.head = append(f.head, ir.Declare(f.thread, query(ir.LocalID)))
+	declare := f.declare
+	declare(f.thread, query(ir.LocalID))
 	for d, lane := range digits(ir.NewRef(f.thread), numbers(threads...)...) {
 		f.axes[d].lane = declare(&ir.Var{Name: "t" + f.axes[d].name, Type: ir.Int32}, lane)
 	}
@@ -112,7 +128,7 @@ func (f *frame) cover(points isl.Set, strides []int64, in scope) (ir.Expr, scope
 	}
 	for d, block := range digits(query(ir.GroupID), counts...) {
 		a, origin := &f.axes[d], poly.Name(named(originStem, d))
-		a.origin = declare(in.index(a.name+"0"), affine(0, term{strides[d], block}, term{strides[d], firsts[d]}))
+		a.origin = declare(in.index(a.name+"0"), affine(0, term{strides[d], ir.Convert(block, f.IndexType)}, term{strides[d], firsts[d]}))
 		inside = inside.with(named(originStem, d), a.origin).knowing(f.startsOfTiles(f.project(points, dims, coordinate(d)), origin, strides[d]))
 	}
 	return blocks, inside
@@ -145,166 +161,29 @@ func (f *frame) eachAlong(walks func(axis int) bool, in scope, body func(scope) 
 			return along(d-1, in)
 		}
 		return unrolled("r"+a.name, a.each, func(number ir.Expr) []ir.Stmt {
-			v, offset := in.index(a.name), a.offset(number)
-			inner := along(d-1, in.with(named(pointStem, d), ir.NewRef(v)).with(named(localStem, d), offset).with(named(eachStem, d), number))
-			if ir.Uses(ir.NewBlock(inner...), v) {
-				inner = slices.Insert(inner, 0, ir.Stmt(ir.Declare(v, plus(a.origin, offset))))
-			}
-			return inner
+			return f.at(d, number, in, func(in scope) []ir.Stmt { return along(d-1, in) })
 		})
 	}
-	code := along(len(f.axes)-1, in)
-	if slices.ContainsFunc(code, func(s ir.Stmt) bool { _, declares := s.(*ir.Decl); return declares }) {
-		return []ir.Stmt{ir.NewBlock(code...)}
+	return scoped(along(len(f.axes)-1, in))
+}
+
+// at returns the code for one of a thread's points along an axis.
+func (f *frame) at(d int, number ir.Expr, in scope, body func(scope) []ir.Stmt) []ir.Stmt {
+	a := f.axes[d]
+	offset := a.offset(number)
+	in = in.with(named(localStem, d), offset).with(named(eachStem, d), number)
+	if len(a.loops) == 1 {
+		return a.loops.at(plus(a.origin, offset), in, body)
 	}
-	return code
+	v := in.index(a.name)
+	if a.loops != nil {
+		v.Type = a.origin.Type()
+		return declaring([]ir.Stmt{ir.Declare(v, plus(a.origin, offset))}, a.loops.at(ir.NewRef(v), in, body))
+	}
+	return declaring([]ir.Stmt{ir.Declare(v, plus(a.origin, offset))}, body(in.with(named(pointStem, d), ir.NewRef(v))))
 }
 
 const (
 	localStem = "_Plocal"
 	eachStem  = "_Peach"
 )
-
-// pointerTo returns the parameter through which the kernel reaches what host points to.
-func (f *frame) pointerTo(host *ir.Var, name string, elem *ir.Type) *ir.Var {
-	if i := slices.IndexFunc(f.pointers, func(p pointer) bool { return p.host == host }); i >= 0 {
-		return f.pointers[i].param
-	}
-	param := &ir.Var{Name: name, Type: ir.PointerTo(elem, ir.Global), Param: true, Restrict: true}
-	f.pointers = append(f.pointers, pointer{param, host})
-	return param
-}
-
-// element returns an element of a buffer.
-func (f *frame) element(b *buffer, subscripts []ir.Expr) ir.Expr {
-	return ir.At(ir.NewRef(f.pointerTo(b.pointer, b.name(), b.elem)), b.offset(subscripts))
-}
-
-// instantiate returns a statement as it runs in a scope that has its counters. Stored gives what
-// stands for an access that does not go to global memory, or nil.
-func (f *frame) instantiate(s *poly.Stmt, in scope, stored func(*poly.Access) ir.Expr) ir.Stmt {
-	counters := map[*ir.Var]ir.Expr{}
-	for _, c := range s.Counters {
-		counters[c.Var] = in.values[c.Name]
-	}
-	replace := func(e ir.Expr) ir.Expr {
-		if call, ok := e.(*ir.Call); ok {
-			return f.onDevice(call)
-		}
-		v, subscripts := poly.Locate(e)
-		i := slices.IndexFunc(s.Accesses, func(a *poly.Access) bool { return a.Array.Var == v && ir.Equal(a.Place, e) })
-		if i < 0 { // a subscript has been replaced already, or e is a row
-			i = slices.IndexFunc(s.Accesses, func(a *poly.Access) bool { return a.Array.Var == v && (a.Array.Private > 0 || !a.Exact) })
-		}
-		if i < 0 {
-			return e
-		}
-		access := s.Accesses[i]
-		if other := stored(access); other != nil && other.Type().Equal(e.Type()) {
-			return other
-		}
-		if e.Type().IsIndexable() || f.byValue(access.Array) {
-			return e
-		}
-		var copyOf []ir.Expr
-		for _, c := range s.Counters[:access.Array.Private] {
-			copyOf = append(copyOf, counters[c.Var])
-		}
-		for d, subscript := range subscripts {
-			if subscripts[d] = ir.Substitute(counters).OnExpr(subscript); access.Exact {
-				subscripts[d] = codegen.Tidy(subscripts[d])
-			}
-		}
-		return f.element(f.bufferOf(access), append(copyOf, subscripts...))
-	}
-	return ir.Substitute(counters).OnStmt(ir.Rewriter{Expr: replace}.OnStmt(s.Body))
-}
-
-// onDevice redirects a call of one of the file's functions to a copy, since the host keeps the original.
-func (m *mapper) onDevice(call *ir.Call) ir.Expr {
-	if call.Func == nil {
-		if call.Name == "abs" { // OpenCL's gives an unsigned number
-			x := call.Args[0]
-			return ir.NewBinary(ir.Max, x, ir.NewUnary(ir.Neg, x))
-		}
-		return call
-	}
-	if m.helpers[call.Func] == nil {
-		helper := *call.Func
-		helper.Name, helper.Static, helper.Attributes = m.prefix+helper.Name, false, nil
-		helper.Body = ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
-			if inner, ok := e.(*ir.Call); ok {
-				return m.onDevice(inner)
-			}
-			return e
-		}}.OnBlock(helper.Body)
-		m.helpers[call.Func] = &helper
-	}
-	return &ir.Call{Typed: call.Typed, Name: m.helpers[call.Func].Name, Func: m.helpers[call.Func], Args: call.Args}
-}
-
-// finish makes the kernel, whose parameters are the scalars of the host that it uses and then its
-// arrays, and returns its launch.
-func (f *frame) finish(blocks ir.Expr, code []ir.Stmt) ir.Stmt {
-	for _, s := range slices.Backward(f.head) {
-		if v := s.(*ir.Decl).Var; ir.Uses(ir.NewBlock(code...), v) {
-			code = slices.Insert(code, 0, s)
-		}
-	}
-	body := ir.NewBlock(code...)
-	own, written := map[*ir.Var]bool{}, map[*ir.Var]bool{}
-	var scalars []*ir.Var
-	ir.Inspect(body, func(n ir.Node) bool {
-		switch n := n.(type) {
-		case *ir.Decl:
-			own[n.Var] = true
-		case *ir.Assign:
-			written[ir.Root(n.Target)] = true
-		case *ir.Ref:
-			if n.T.IsNumber() && !own[n.Var] && !slices.Contains(scalars, n.Var) {
-				scalars = append(scalars, n.Var)
-			}
-		}
-		return true
-	})
-	position := func(v *ir.Var) uint { return uint(slices.Index(f.Func.Params, v)) } // others come last
-	slices.SortStableFunc(scalars, func(a, b *ir.Var) int { return cmp.Compare(position(a), position(b)) })
-
-	kernel := &ir.Func{Pos: f.report.Stmts[0].Body.Position(), Name: f.name, Result: ir.Void, Kernel: true,
-		Attributes: []ir.Attribute{{Name: "reqd_work_group_size", Args: []int64{f.threads(), 1, 1}}}}
-	var args []ir.Expr
-	passed := map[*ir.Var]ir.Expr{}
-	for _, v := range scalars {
-		param := &ir.Var{Name: v.Name, Type: v.Type, Param: true}
-		if v.Type == ir.Bool { // OpenCL passes none
-			param.Type = ir.Int32
-		}
-		kernel.Params, args, passed[v] = append(kernel.Params, param), append(args, ir.Coerce(ir.NewRef(v), param.Type)), ir.NewRef(param)
-	}
-	for _, p := range f.pointers {
-		if p.param.Type.Kind == ir.PointerKind {
-			p.param.Type.ReadOnly = !written[p.param]
-		}
-		kernel.Params, args = append(kernel.Params, p.param), append(args, ir.NewRef(p.host))
-	}
-	kernel.Body = ir.Substitute(passed).OnBlock(body)
-	for d, a := range f.axes {
-		f.report.Grid = append(f.report.Grid, a.name)
-		if d < len(f.report.Sizes.Block) {
-			f.report.Sizes.Block[d], f.report.Sizes.Each[d] = int(a.threads), int(a.each)
-		}
-	}
-	f.report.Func, f.result.Kernels = kernel, append(f.result.Kernels, f.report)
-	return &ir.Do{X: ir.NewLaunch(kernel, blocks, args...)}
-}
-
-// place adds a row to the report, unless the reference has it already.
-func (f *frame) place(access *poly.Access, memory, reason string, args ...any) {
-	row := Placement{ir.Text(access.Place), memory, fmt.Sprintf(reason, args...)}
-	if f.snapshot[access] {
-		row.Reason += "; read from a copy, so that writes need not wait"
-	}
-	if !slices.ContainsFunc(f.report.Placements, func(p Placement) bool { return p.Reference == row.Reference && p.Memory == memory }) {
-		f.report.Placements = append(f.report.Placements, row)
-	}
-}

@@ -15,28 +15,39 @@ func (r *region) outermost() scope {
 }
 
 // offload returns the host's code for a plan.
-func (r *region) offload(plan []node) ([]ir.Stmt, error) {
+func (r *region) offload(plan []node) (poly.Code, error) {
 	in := r.outermost()
-	if in.known.IsEmpty() {
-		return nil, nil
-	}
 	launches, err := r.hostCode(plan, in, nil)
 	if err != nil {
-		return nil, err
+		return poly.Code{}, err
 	}
-	before, after := r.transfers(in)
-	outside := scope{r, in.values, r.Possible}
-	code := guarded(outside.knowing(r.Assumed).test(r.hasWork), ir.NewBlock(slices.Concat(before, launches, after)...))
-	if guard, ok := code[0].(*ir.If); ok {
-		guard.Then = guard.Then.Stmts[0].(*ir.Block)
+	transfersOf := r.wholeArrays
+	if r.Devices > 1 {
+		transfersOf = r.partsOfArrays
 	}
-	source := r.Source[len(r.prologue):]
-	return slices.Concat(r.prologue, outside.either(r.Assumed, func() []ir.Stmt { return code }, func() []ir.Stmt { return source })), nil
+	moves := transfersOf(in)
+	r.requireApart(in)
+	sizes, fits := r.fits(in)
+	code := poly.Code{
+		Sizes: scope{r, in.values, r.Possible}.test(r.Assumed.Subtract(r.unsuited).Intersect(r.hasWork)),
+		Setup: append(r.inspection, sizes...), Ready: ir.NewInt(1),
+		Stmts: slices.Concat(r.prologue, moves.setup, moves.before, launches, moves.after, moves.release),
+	}
+	for _, required := range append(r.required, fits) {
+		code.Ready = both(code.Ready, required)
+	}
+	if code.Fits = r.leavesRoom(plan); isTrue(code.Fits) {
+		code.Fits = nil
+	}
+	if isTrue(code.Sizes) {
+		code.Sizes = nil
+	}
+	return code, nil
 }
 
 // inLaunch returns the instances of s that one launch runs.
 func (r *region) inLaunch(s sliced) isl.Set {
-	return r.where(s.Stmt, s.host, params(hostStem, len(s.host)))
+	return r.inPart(s, r.where(s.Stmt, s.host, params(hostStem, len(s.host))))
 }
 
 // hostCode returns the code for some nodes inside the named loops.
@@ -76,36 +87,56 @@ func (r *region) repeatCode(loop *repeat, in scope, loops []string) (code []ir.S
 		inner := in.with(named(hostStem, depth), ir.NewRef(counter)).knowing(r.holds(values.Hull(), poly.Name(named(hostStem, depth))))
 		around := append(slices.Clip(loops), name)
 		var tiled *overlapped
-		if tiled, err = r.timeTiled(loop, around); err != nil {
-			return nil
-		} else if tiled != nil {
+		inTiles := func() []ir.Stmt {
 			body := tiled.generate(inner, last)
+			err = tiled.checkSizes()
 			return append(tiled.fillSpares(), ir.Count(counter, first, last, tiled.steps, body...))
 		}
+		if tiled, err = r.timeTiled(loop, around); err != nil {
+			return nil
+		} else if tiled != nil && (len(tiled.axes) <= z || tiled.asked() != Sizes{}) {
+			return inTiles()
+		}
 		var body []ir.Stmt
-		body, err = r.hostCode(loop.body, inner, around)
-		return []ir.Stmt{ir.Count(counter, first, last, 1, body...)}
+		main := len(r.result.Kernels)
+		if body, err = r.hostCode(loop.body, inner, around); err != nil || main == len(r.result.Kernels) {
+			return nil
+		}
+		stepwise := []ir.Stmt{ir.Count(counter, first, last, 1, body...)}
+		if tiled != nil { // streaming pays only where memory is the bound, and there are blocks for every core
+			sizes := tiled.report.Sizes
+			tiled.restart(r.result.Kernels[main], "steps", "several time steps in one launch, for arrays that are far larger than the caches")
+			tiled.report.Sizes = sizes
+			return branch(ir.NewBinary(ir.Ge, ir.NewRef(r.buffer(tiled.arrays[0], false).size), ir.NewInt(int64(r.Cores)<<19)), inTiles, func() []ir.Stmt { return stepwise })
+		}
+		if f := r.frontsOf(loop, around, r.result.Kernels[main]); f != nil {
+			return f.generate(in, first, last, stepwise)
+		}
+		return stepwise
 	})
 	return code, err
 }
 
 func (r *region) launchCode(l *launch, in scope, loops []string) (code []ir.Stmt, err error) {
-	points := r.Set("")
-	for _, s := range l.all() {
-		points = points.Union(r.inLaunch(s).Apply(r.valuesOf(s.Stmt, s.grid...)))
+	if r.Devices > 1 {
+		return r.partsCode(l, in, loops)
 	}
-	code = in.when(points.Coalesce().Params(), func(in scope) []ir.Stmt {
-		var call ir.Stmt
-		call, err = newKernel(r, l, points.Coalesce(), loops).generate(in)
-		return []ir.Stmt{call}
+	code = in.when(r.pointsIn(l).Params(), func(in scope) []ir.Stmt {
+		var launch, then []ir.Stmt
+		launch, then, err = r.kernelCode(l, in, loops)
+		return append(launch, then...)
 	})
-	return code, err
+	return scoped(code), err
 }
 
-// nextKernelName returns a name for the next kernel that nothing in the file has.
+// nextKernelName returns a name for the next kernel.
 func (r *region) nextKernelName() string {
-	name := fmt.Sprintf("%s_%d", r.Func.Name, len(r.result.Kernels))
-	for r.Unit.Func(name) != nil || slices.ContainsFunc(r.Unit.Globals, func(d *ir.Decl) bool { return d.Var.Name == name }) {
+	return r.unusedName(fmt.Sprintf("%s_%d", r.Func.Identifier(), len(r.result.Kernels)))
+}
+
+// unusedName returns a name for a kernel that nothing in the file has, nor its launcher.
+func (r *region) unusedName(name string) string {
+	for r.words[name] || r.words["launch_"+name] {
 		name += "_gpu"
 	}
 	return name

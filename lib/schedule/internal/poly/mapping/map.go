@@ -4,17 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/guard"
 )
 
 // Limits are the figures of a GPU that a mapping depends on.
 type Limits struct {
 	Cores, Warp, BlockThreads int
 	SharedBytes               int64 // for one block
+	ConstantBytes             int64 // that are left for the kernels of the file
 }
 
 // Sizes shape a kernel. A zero is chosen automatically.
@@ -34,14 +37,29 @@ type Options struct {
 	Threads []string
 	// Shared, if not nil, names the arrays to stage in shared memory, in place of the profit model.
 	Shared []string
+	// Textures names the arrays to read through texture memory.
+	Textures []string
+	// SomeTextures says that not all of those need be this function's.
+	SomeTextures bool
+	// Reassociate lets floating-point sums and products be taken in another order.
+	Reassociate bool
+	// Devices, if above 1, is the number of parts into which each launch is cut.
+	Devices int
 	// Sizes are by the name of the kernel. Those under "" fill in for every kernel.
 	Sizes map[string]Sizes
 }
 
 // Result is a mapped function.
 type Result struct {
-	Host    *ir.Func
-	Kernels []*Kernel
+	Host *ir.Func
+	// Untested is Host without its tests of overlap and overflow, or nil if it has none.
+	Untested *ir.Func
+	// Rewrites make Host of the source, with the calls that go Before and After some of its other statements.
+	Rewrites      []poly.Rewrite
+	Before, After map[ir.Stmt][]ir.Stmt
+	ConstantBytes int64           // that are left
+	Textured      map[string]bool // the arrays that some kernel reads as a texture
+	Kernels       []*Kernel
 	// Notes say what stays on the host, and why.
 	Notes []string
 }
@@ -55,6 +73,11 @@ type Kernel struct {
 	Sizes       Sizes
 	SharedBytes int64
 	Placements  []Placement
+	// Cut names the loop that is shared out among devices, if any is.
+	Cut string
+	// Variants are launched in its place at some sizes, which When of each describes.
+	Variants []*Kernel
+	When     string
 }
 
 // Placement says which memory serves a reference, and why.
@@ -67,6 +90,7 @@ const (
 	inConstant  = "constant"
 	inReadOnly  = "read-only"
 	inGlobal    = "global"
+	inTexture   = "texture"
 )
 
 // Unmapped is the error for a loop that [Options.Threads] names but that cannot go to threads.
@@ -85,46 +109,127 @@ func (e *Unmapped) Error() string {
 // mapper is what the regions of one function share.
 type mapper struct {
 	Options
-	prefix  string // of the names of helpers
-	result  *Result
-	helpers map[*ir.Func]*ir.Func // the device's copies of the functions that kernels call
+	prefix   string // of the names of helpers
+	result   *Result
+	helpers  map[*ir.Func]*ir.Func // the device's copies of the functions that kernels call
+	words    map[string]bool       // all that the source has
+	resident bool                  // arrays stay on the device from one region to the next
 }
+
+var identifier = regexp.MustCompile(`\w+`)
 
 // Map moves each region of a function that has parallel loops to the GPU.
 func Map(model *poly.Model, options Options) (*Result, error) {
-	m := &mapper{options, model.Func.Name + "_gpu_", &Result{}, map[*ir.Func]*ir.Func{}}
-	code := map[*poly.Scop][]ir.Stmt{}
+	m := &mapper{
+		Options: options, prefix: "loopbook_" + model.Func.Identifier() + "_", result: &Result{Textured: map[string]bool{}},
+		helpers: map[*ir.Func]*ir.Func{}, words: map[string]bool{},
+	}
+	for _, text := range model.Unit.Sources {
+		for _, word := range identifier.FindAllString(text, -1) {
+			m.words[word] = true
+		}
+	}
+	var regions []*region
+	var plans [][]node
 	for _, scop := range model.Scops {
-		stmts, err := m.region(scop)
+		r := newRegion(m, scop)
+		plan, why := r.planned()
+		if why != nil {
+			m.result.Notes = append(m.result.Notes, why.Brief()+", so the loops stay on the host")
+			continue
+		}
+		if err := r.checkThreads(plan); err != nil {
+			return nil, err
+		}
+		if !isParallel(plan) {
+			m.result.Notes = append(m.result.Notes, r.noParallelLoop().Brief()+", so the loops stay on the host")
+			continue
+		}
+		regions, plans = append(regions, r), append(plans, plan)
+	}
+	var stay *residence
+	if m.Devices < 2 {
+		stay = residenceOf(model.Func, regions)
+	}
+	m.resident = stay != nil
+	for i, r := range regions {
+		code, err := r.offload(plans[i])
 		if err != nil {
 			return nil, err
 		}
-		if stmts != nil {
-			code[scop] = stmts
+		rewrite, err := guard.Around(r.Scop, r.Stmts, code)
+		if err != nil {
+			return nil, err
 		}
+		if stay != nil {
+			stay.adapt(&rewrite, r)
+		}
+		m.result.Rewrites = append(m.result.Rewrites, rewrite)
 	}
-	m.result.Host = model.Replace(code)
+	m.assemble(model, stay)
 	return m.result, m.checkNames(model)
 }
 
-// region returns the code that stands for a Scop, or nil if it stays on the host.
-func (m *mapper) region(scop *poly.Scop) ([]ir.Stmt, error) {
-	r := newRegion(m, scop)
-	stay := func(why *diag.Error) ([]ir.Stmt, error) {
-		m.result.Notes = append(m.result.Notes, why.Brief()+", so the loops stay on the host")
-		return nil, nil
+// assemble makes the host's function, with and without its tests.
+func (m *mapper) assemble(model *poly.Model, stay *residence) {
+	result := m.result
+	result.ConstantBytes = m.ConstantBytes
+	if stay != nil {
+		result.Before, result.After = stay.before, map[ir.Stmt][]ir.Stmt{}
+		if last := model.Func.Body.Stmts[len(model.Func.Body.Stmts)-1]; stay.heldAtEnd {
+			for is[*ir.Block](last) && len(last.(*ir.Block).Stmts) > 0 { // a #pragma scop is no statement of the text
+				last = last.(*ir.Block).Stmts[len(last.(*ir.Block).Stmts)-1]
+			}
+			result.After[last] = []ir.Stmt{&ir.Do{X: settle()}}
+		}
 	}
+	with := func(rewrites []poly.Rewrite) *ir.Func {
+		for stmt, calls := range result.Before {
+			rewrites = append(rewrites, poly.Rewrite{Source: []ir.Stmt{stmt}, Then: append(slices.Clip(calls), stmt)})
+		}
+		f := model.With(rewrites)
+		for _, calls := range result.After {
+			f.Body.Stmts = append(f.Body.Stmts, calls...)
+		}
+		return f
+	}
+	bare := slices.Clone(result.Rewrites)
+	for i, rewrite := range bare {
+		if rewrite.Bare != nil {
+			bare[i] = *rewrite.Bare
+		}
+	}
+	if result.Host = with(slices.Clone(result.Rewrites)); slices.ContainsFunc(result.Rewrites, func(r poly.Rewrite) bool { return r.Bare != nil }) {
+		result.Untested = with(bare)
+	}
+}
+
+// planned returns the launches of a region, or why it stays on the host.
+func (r *region) planned() ([]node, *diag.Error) {
 	if why := r.obstacle(); why != nil {
-		return stay(why)
+		return nil, why
 	}
 	plan := r.partition()
-	if err := r.checkThreads(plan); err != nil {
-		return nil, err
+	if r.outermost().known.IsEmpty() || len(plan) == 0 {
+		return nil, r.noParallelLoop()
 	}
-	if !slices.ContainsFunc(launchesIn(plan), func(l *launch) bool { return l.dims() > 0 }) {
-		return stay(scop.Errorf(scop.Source[len(r.prologue)].Position(), "no loop here is parallel, or has enough work to pay for its launches"))
+	return plan, nil
+}
+
+func isParallel(plan []node) bool {
+	return slices.ContainsFunc(launchesIn(plan), func(l *launch) bool { return l.dims() > 0 })
+}
+
+func (r *region) noParallelLoop() *diag.Error {
+	at := r.Source[max(slices.IndexFunc(r.Source, func(s ir.Stmt) bool { return !is[*ir.Do](s) }), 0)].Position()
+	if !r.Reassociate && !r.Plain && len(r.stmts) > 0 {
+		r.Reassociate = true
+		defer func() { r.Reassociate = false }()
+		if isParallel(r.partition()) {
+			return r.Errorf(at, "no loop here is parallel unless floating-point terms may change their order, which gpu.Reassociate() and --reassociate allow")
+		}
 	}
-	return r.offload(plan)
+	return r.Errorf(at, "no loop here is parallel, or has enough work to pay for its launches")
 }
 
 // checkThreads requires that each loop named by hand went to threads.
@@ -168,6 +273,11 @@ func (m *mapper) checkNames(model *poly.Model) error {
 		if !slices.Contains(staged, name+tileSuffix) {
 			return fmt.Errorf("no kernel can stage %q in shared memory: that needs an array that the kernel only reads, at affine subscripts, "+
 				"of which a block's part fits in %d KiB", name, m.SharedBytes>>10)
+		}
+	}
+	for _, name := range m.Textures {
+		if !m.result.Textured[name] && !m.SomeTextures {
+			return fmt.Errorf("no kernel can read %q as a texture: that needs an array of float, int or unsigned that the kernel only reads", name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Sizes)) {

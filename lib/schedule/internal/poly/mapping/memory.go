@@ -10,11 +10,15 @@ import (
 
 // buffer is an array in the device's memory. It is flat, and laid out as on the host.
 type buffer struct {
-	array   *poly.Array
-	isCopy  bool    // it keeps what the array held before the region
-	pointer *ir.Var // on the host
-	spare   *ir.Var // where a time-tiled kernel writes, or nil
-	elem    *ir.Type
+	array     *poly.Array
+	isCopy    bool    // it keeps what the array held before the region
+	pointer   *ir.Var // on the host
+	spare     *ir.Var // where a time-tiled kernel writes, or nil
+	size      *ir.Var // in bytes, on the host
+	origin    *ir.Var // the position of its first element if it is one device's part of the array, or nil
+	elem      *ir.Type
+	inspected *span // what the loops reach, if the host has to find that out
+	isTexture bool
 	// A private variable has an element for each iteration, and first holds the least value of each counter.
 	first   []ir.Expr
 	extents []ir.Expr // outermost first; the first may be nil
@@ -33,8 +37,20 @@ func (r *region) touched(s *poly.Stmt, through func(*poly.Access) bool) isl.Map 
 
 // rank returns how many subscripts the model gives an array.
 func rank(array *poly.Array) int {
+	if array.Jagged {
+		return array.Depth() + 1
+	}
 	extents, _ := array.Var.Type.Dims()
 	return array.Private + len(extents) + len(array.Rows)
+}
+
+// elementOf returns the type of what an array holds under all its subscripts.
+func elementOf(array *poly.Array) *ir.Type {
+	if array.Jagged {
+		return array.Row(slices.Repeat(numbers(0), array.Depth())).Type().Elem
+	}
+	_, elem := array.Var.Type.Dims()
+	return elem
 }
 
 // unnamed takes the name off the elements of an array.
@@ -57,7 +73,7 @@ func isWrite(a *poly.Access) bool { return a.Write }
 
 // byValue reports whether an array is a scalar that no kernel writes, and so is passed as an argument.
 func (r *region) byValue(array *poly.Array) bool {
-	return rank(array) == 0 && r.footprint(array, isWrite).IsEmpty()
+	return rank(array) == 0 && array.Var.Type.IsNumber() && r.footprint(array, isWrite).IsEmpty()
 }
 
 // bufferOf returns the buffer that an access goes to.
@@ -70,14 +86,29 @@ func (r *region) buffer(array *poly.Array, isCopy bool) *buffer {
 		return r.buffers[i]
 	}
 	b := &buffer{array: array, isCopy: isCopy}
-	b.pointer = devicePointer(b.name())
+	b.pointer, b.size = devicePointer(b.name()), &ir.Var{Name: b.name() + "_bytes", Type: ir.Int64}
+	if r.Devices > 1 {
+		b.origin = &ir.Var{Name: b.name() + "_origin", Type: ir.Int64}
+	}
 	in := r.outermost()
-	for d := range array.Private {
+	packed := array.Private
+	extents, _ := array.Var.Type.Dims()
+	if array.Jagged {
+		packed, extents = rank(array), nil
+	}
+	for d := range packed {
 		first, last := in.extremes(r.footprint(array, anyAccess), d)
 		b.first, b.extents = append(b.first, first), append(b.extents, count(first, last))
 	}
-	extents, elem := array.Var.Type.Dims()
-	b.extents, b.elem = append(b.extents, extents...), elem
+	b.extents, b.elem = append(b.extents, extents...), elementOf(array)
+	if reach, inspected := r.reach[array]; inspected {
+		from := func(address ir.Expr) ir.Expr {
+			offset := ir.NewBinary(ir.Sub, address, ir.Convert(b.onHost(), ir.Uint64))
+			return ir.NewSelect(ir.NewBinary(ir.Lt, reach[0], reach[1]), ir.Convert(offset, ir.Int64), ir.NewInt(0))
+		}
+		b.inspected = &span{from(reach[0]), from(reach[1])}
+		r.require(ir.NewBinary(ir.Ge, b.inspected.start, ir.NewInt(0)))
+	}
 	for _, extent := range slices.Backward(array.Rows) {
 		b.extents = append(b.extents, in.aff(extent))
 	}
@@ -99,20 +130,45 @@ func (b *buffer) name() string {
 	return b.array.Var.Name
 }
 
-// offset returns the position of an element. A flattened array takes its subscripts either split or whole.
+// offset returns the position of an element in its array. A flattened array takes its subscripts either split or whole.
 func (b *buffer) offset(subscripts []ir.Expr) ir.Expr {
+	subscripts = slices.Clone(subscripts)
+	for d, first := range b.first {
+		subscripts[d] = minus(subscripts[d], first)
+	}
+	return b.distance(subscripts)
+}
+
+// distance returns how far apart two elements are whose subscripts differ by steps.
+func (b *buffer) distance(steps []ir.Expr) ir.Expr {
 	offset := ir.NewInt(0)
-	for d, subscript := range subscripts {
-		if d < len(b.first) {
-			subscript = minus(subscript, b.first[d])
-		}
-		if n, constant := ir.ConstInt(offset); constant && n == 0 {
-			offset = subscript
-		} else {
-			offset = ir.NewBinary(ir.Add, times(ir.Convert(offset, ir.Int64), b.extents[d]), subscript)
+	for d, step := range steps {
+		if isFalse(offset) {
+			offset = step
+		} else if offset = times(ir.Convert(offset, ir.Int64), b.extents[d]); !isFalse(step) {
+			offset = ir.NewBinary(ir.Add, offset, step)
 		}
 	}
 	return offset
+}
+
+// position returns where an element is in the buffer.
+func (b *buffer) position(subscripts []ir.Expr) ir.Expr {
+	if b.origin == nil {
+		return b.offset(subscripts)
+	}
+	return ir.NewBinary(ir.Sub, b.offset(subscripts), ir.NewRef(b.origin))
+}
+
+// scratch is device memory that stands for nothing on the host.
+type scratch struct {
+	pointer *ir.Var
+	bytes   ir.Expr
+}
+
+func (r *region) scratch(name string, bytes ir.Expr) *ir.Var {
+	r.scratches = append(r.scratches, scratch{devicePointer(name), bytes})
+	return r.scratches[len(r.scratches)-1].pointer
 }
 
 // span is a range of bytes.
@@ -126,22 +182,36 @@ func (b *buffer) spanOf(elements isl.Set, in scope) span {
 	if in.never(elements.Params()) {
 		return span{zero, zero}
 	}
+	if b.inspected != nil {
+		return *b.inspected
+	}
 	start, end := ir.Expr(zero), ir.Expr(ir.IntOf(ir.Int64, 1))
-	if b.array.Private > 0 || !elements.IsBounded() {
+	if len(b.first) > 0 && b.origin == nil || !elements.IsBounded() {
 		for _, extent := range b.extents {
 			end = times(end, extent)
 		}
 	} else {
-		corner := func(element isl.Set) ir.Expr {
+		corner := func(element isl.Set) []ir.Expr {
 			subscripts := make([]ir.Expr, len(b.extents))
 			for d := range subscripts {
-				subscripts[d], _ = in.extremes(element, d)
+				subscripts[d], _ = in.knowing(elements.Params()).extremes(element, d)
 			}
-			return b.offset(subscripts)
+			return subscripts
 		}
-		start, end = corner(elements.LexMin()), ir.Plus(corner(elements.LexMax()), 1)
+		start, end = b.offset(corner(elements.LexMin())), b.after(corner(elements.LexMax()))
 	}
 	return span{bytes(start), ir.NewSelect(in.test(elements.Params()), bytes(end), zero)}
+}
+
+// after returns the position that follows an element, as m * n rather than (m - 1) * n + n.
+func (b *buffer) after(subscripts []ir.Expr) ir.Expr {
+	for d := len(subscripts) - 1; d >= 0; d-- {
+		if subscripts[d] = affine(1, term{1, subscripts[d]}); d == 0 || d < len(b.first) || !ir.Equal(subscripts[d], b.extents[d]) {
+			return b.offset(subscripts)
+		}
+		subscripts[d] = ir.NewInt(0)
+	}
+	return ir.NewInt(1)
 }
 
 // onHost returns the address of the buffer's array on the host.
@@ -151,76 +221,4 @@ func (b *buffer) onHost() ir.Expr {
 		return ir.AddressOf(v)
 	}
 	return ir.Decayed(v)
-}
-
-func builtin(name string, args ...ir.Expr) ir.Stmt {
-	return &ir.Do{X: &ir.Call{Typed: ir.Typed{T: ir.Void}, Name: name, Args: args}}
-}
-
-// isScratch reports whether a local variable brings no value into the region and takes none out.
-func (r *region) isScratch(array *poly.Array) bool {
-	v, elsewhere := array.Var, false
-	ir.Inspect(r.Func.Body, func(n ir.Node) bool {
-		switch n := n.(type) {
-		case *ir.Call:
-			return n.Name != "free"
-		case *ir.Decl:
-			elsewhere = elsewhere || n.Var == v && v.Type.Kind == ir.PointerKind && (n.Init == nil || !poly.IsAllocation(n.Init))
-		case *ir.Ref:
-			elsewhere = elsewhere || n.Var == v
-		}
-		s, isStmt := n.(ir.Stmt)
-		return !isStmt || !slices.Contains(r.Source[len(r.prologue):], s)
-	})
-	if elsewhere || v.Param || v.Space != ir.Private {
-		return false
-	}
-	none := r.Map("")
-	flow := isl.Accesses{Sinks: none, Must: none, May: none, Kills: none}
-	for _, s := range r.stmts {
-		flow.Sinks = flow.Sinks.Union(r.touched(s, func(a *poly.Access) bool { return a.Array == array && !a.Write }))
-		flow.Must = flow.Must.Union(r.touched(s, func(a *poly.Access) bool { return a.Array == array && a.Write && a.Exact }))
-	}
-	_, unreached := r.Original().ISL().Flow(flow)
-	return unreached.IsEmpty()
-}
-
-// transfers returns the code that goes before the launches and after them.
-func (r *region) transfers(in scope) (before, after []ir.Stmt) {
-	var allocations, uploads, copies, downloads, frees []ir.Stmt
-	var written [][]ir.Expr
-	var names []string
-	for _, b := range r.buffers {
-		pointer := ir.NewRef(b.pointer)
-		used := b.spanOf(r.footprint(b.array, func(a *poly.Access) bool { return !b.isCopy || r.snapshot[a] }), in)
-		for _, v := range []*ir.Var{b.pointer, b.spare} {
-			if v != nil {
-				allocation := &ir.Call{Typed: ir.Typed{T: v.Type}, Name: ir.DeviceAlloc, Args: []ir.Expr{used.end}}
-				allocations, frees = append(allocations, ir.Declare(v, allocation)), append(frees, builtin(ir.DeviceFree, ir.NewRef(v)))
-			}
-		}
-		if b.isCopy {
-			copies = append(copies, builtin(ir.DeviceCopy, pointer, ir.NewRef(r.buffer(b.array, false).pointer), used.start, used.end))
-		}
-		if b.isCopy || b.array.Private > 0 || r.isScratch(b.array) {
-			continue
-		}
-		// An array that is only written goes up too, for the gaps in what comes back.
-		uploads = append(uploads, builtin(ir.DeviceUpload, pointer, b.onHost(), used.start, used.end))
-		if writes := r.footprint(b.array, isWrite); !writes.IsEmpty() {
-			changed := b.spanOf(writes, in)
-			downloads = append(downloads, builtin(ir.DeviceDownload, b.onHost(), pointer, changed.start, changed.end))
-			if v := b.array.Var; v.Type.Kind == ir.PointerKind || v.Param && v.Type.IsIndexable() {
-				written, names = append(written, []ir.Expr{b.onHost(), changed.start, changed.end}), append(names, v.Name)
-			}
-		}
-	}
-	// Two views of one matrix may interleave, and then the gaps of one would overwrite the other.
-	for i := range written {
-		for j := range i {
-			what := &ir.String{Typed: ir.Typed{T: ir.PointerTo(ir.Int8, ir.Private)}, Value: names[j] + " and " + names[i]}
-			before = append(before, builtin(ir.RequireApart, slices.Concat([]ir.Expr{what}, written[j], written[i])...))
-		}
-	}
-	return slices.Concat(before, allocations, uploads, copies), append(downloads, frees...)
 }

@@ -1,20 +1,34 @@
 package mapping
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/guard"
 )
 
 // travels reports whether values of a type are the same on the host and in each GPU language.
-func travels(t *ir.Type) bool { return t.IsNumber() && t != ir.Bool && t != ir.Float16 }
+func travels(t *ir.Type) bool {
+	switch t.Kind {
+	case ir.ArrayKind:
+		return t.Len > 0 && travels(t.Elem)
+	case ir.StructKind:
+		return !t.Union && len(t.Fields) > 0 && !slices.ContainsFunc(t.Fields, func(f ir.Field) bool { return f.Name == "" || f.Align == 1 || !travels(f.Type) })
+	}
+	return t.Kind == ir.IntKind && t.Bits <= 64 || t == ir.Float32 || t == ir.Float64
+}
 
 // obstacle returns why the region's data cannot go to a GPU, or nil. It narrows r.Assumed to the
 // sizes for which no subscript is negative.
 func (r *region) obstacle() *diag.Error {
+	if r.Enclosed {
+		return r.Errorf(r.Source[0].Position(), "this runs on the threads of an OpenMP construct")
+	}
+	var unmeasured []*poly.Array
 	for _, s := range r.stmts {
 		if why := r.obstacleUnder(s.Body); why != nil {
 			return why
@@ -23,12 +37,31 @@ func (r *region) obstacle() *diag.Error {
 			if why := r.obstacleTo(access); why != nil {
 				return why
 			}
+			if extents, _ := access.Array.Var.Type.Dims(); len(extents) > 0 && extents[0] == nil && !access.Relation.Range().IsBounded() && !slices.Contains(unmeasured, access.Array) {
+				unmeasured = append(unmeasured, access.Array)
+			}
 		}
 	}
 	for _, param := range r.Params {
-		if why := r.obstacleUnder(param.Value); why != nil {
-			return why
+		if ref, ok := param.Value.(*ir.Ref); !ok || !ref.T.IsNumber() {
+			if why := r.obstacleUnder(param.Value); why != nil {
+				return why
+			}
 		}
+	}
+	if _, err := guard.Around(r.Scop, r.Stmts, poly.Code{}); err != nil {
+		why, _ := errors.AsType[*diag.Error](err)
+		return why
+	}
+	if len(unmeasured) == 0 {
+		return nil
+	}
+	code, ranges, err := guard.Reach(r.Scop, unmeasured)
+	if name := unmeasured[0].Var.Name; err != nil {
+		return r.Errorf(r.Source[0].Position(), "the loops compute which elements of %s they reach, and its length is not declared as in %[1]s[n]", name)
+	}
+	for i, array := range unmeasured {
+		r.inspection, r.reach[array] = code, ranges[i]
 	}
 	return nil
 }
@@ -44,13 +77,17 @@ func (r *region) obstacleUnder(root ir.Node) (why *diag.Error) {
 	return why
 }
 
-const cannotTravel = "%s holds %s, and only integers, floats and doubles are moved to a GPU"
+const cannotTravel = "%s holds %s, and only integers, floats, doubles and structs of those are moved to a GPU"
 
 func (r *region) obstacleIn(n ir.Node) *diag.Error {
 	switch n := n.(type) {
 	case *ir.Ref:
-		if _, elem := n.T.Dims(); !travels(elem) && (elem != ir.Bool || n.T != elem) {
+		i := slices.IndexFunc(r.Arrays, func(a *poly.Array) bool { return a.Var == n.Var })
+		if _, elem := n.T.Dims(); (i < 0 || !r.Arrays[i].Jagged) && !travels(elem) && (elem != ir.Bool || n.T != elem) {
 			return r.Errorf(n.Position(), cannotTravel, n.Var.Name, elem)
+		}
+		if !n.T.IsNumber() && i < 0 && !ir.Contains(r.Form.Whole(), func(decl ir.Node) bool { return is[*ir.Decl](decl) && decl.(*ir.Decl).Var == n.Var }) {
+			return r.Errorf(n.Position(), "%s is used as a whole, and only its fields can be passed to a kernel", n.Var.Name)
 		}
 	case *ir.Call:
 		if n.Func == nil {
@@ -73,19 +110,22 @@ func (r *region) obstacleIn(n ir.Node) *diag.Error {
 
 func (r *region) obstacleTo(access *poly.Access) *diag.Error {
 	v, at := access.Array.Var, access.Place.Position()
-	extents, elem := v.Type.Dims()
-	if !travels(elem) && access.Array.Private == 0 {
+	extents, _ := v.Type.Dims()
+	if elem := elementOf(access.Array); !travels(elem) && access.Array.Private == 0 {
 		return r.Errorf(at, cannotTravel, v.Name, elem)
 	}
 	elements := access.Relation.Range().Apply(r.unnamed(access.Array))
+	if access.Array.Jagged {
+		if !elements.IsBounded() || len(access.Array.Rows) > 0 {
+			return r.Errorf(at, "%s may be any element of the rows of %s, whose lengths are not known", ir.Text(access.Place), v.Name)
+		}
+		if r.Devices > 1 {
+			r.Devices, r.result.Notes = 1, append(r.result.Notes, r.Errorf(at, "the rows of %s lie apart, so these loops run on one device", v.Name).Brief())
+		}
+		return nil
+	}
 	for d, extent := range extents {
-		switch {
-		case extent == nil && !elements.IsBounded():
-			return r.Errorf(at, "%s may be any element of %s, whose length is not declared as in %s[n]", ir.Text(access.Place), v.Name, v.Name)
-		case extent != nil && (d > 0 || !elements.IsBounded()) && ir.Contains(extent, func(n ir.Node) bool {
-			ref, ok := n.(*ir.Ref)
-			return ok && ir.Modifies(r.Func.Body, ref.Var)
-		}):
+		if extent != nil && (d > 0 || !elements.IsBounded()) && !r.IsCurrent(extent) {
 			return r.Errorf(at, "%s, the size of %s, changes inside %s", ir.Text(extent), v.Name, r.Func.Name)
 		}
 	}

@@ -14,6 +14,7 @@ type sliced struct {
 	*poly.Stmt
 	host []poly.Aff // outermost first
 	grid []poly.Aff // x first
+	cut  *poly.Aff  // the coordinate that is shared out among devices, or nil
 }
 
 func (s sliced) rows() []poly.Aff { return slices.Concat(s.host, s.grid) }
@@ -22,7 +23,10 @@ func (s sliced) rows() []poly.Aff { return slices.Concat(s.host, s.grid) }
 type node interface{ all() []sliced }
 
 // launch is one kernel. At each grid point its parts run one after another, each in the order of the source.
-type launch struct{ parts [][]sliced }
+type launch struct {
+	parts  [][]sliced
+	totals []*total
+}
 
 // repeat is a loop on the host, over the last host coordinate of its members.
 type repeat struct {
@@ -33,6 +37,10 @@ type repeat struct {
 func (l *launch) all() []sliced { return slices.Concat(l.parts...) }
 func (l *launch) dims() int     { return len(l.parts[0][0].grid) }
 func (r *repeat) all() []sliced { return r.members }
+
+func (l *launch) runs(s *poly.Stmt) bool {
+	return slices.ContainsFunc(l.all(), func(own sliced) bool { return own.Stmt == s })
+}
 
 func launchesIn(nodes []node) []*launch {
 	var found []*launch
@@ -99,7 +107,15 @@ func (r *region) plan(stmts []sliced, deps graph) []node {
 		}
 		nodes = append(nodes, next)
 	}
-	for _, group := range cycles(stmts, deps, sharePrivate) {
+	rows := r.wholeRows(stmts, deps)
+	rowOf := func(s sliced) int {
+		return slices.IndexFunc(rows, func(l *launch) bool { return l.runs(s.Stmt) })
+	}
+	for _, group := range cycles(stmts, deps, func(a, b sliced) bool { return sharePrivate(a, b) || rowOf(a) >= 0 && rowOf(a) == rowOf(b) }) {
+		if i := rowOf(group[0]); i >= 0 && len(rows[i].all()) == len(group) {
+			add(rows[i])
+			continue
+		}
 		// Statements that pass values through a private variable stay in one thread, unless more
 		// parallelism is worth a copy of it for each iteration.
 		whole, pieces := r.planCycle(group, deps), cycles(group, deps, nil)
@@ -145,9 +161,12 @@ func cycles(stmts []sliced, deps graph, together func(a, b sliced) bool) [][]sli
 // planCycle returns one launch for a group if it has a parallel loop. Otherwise a loop goes to the
 // host, if that frees others.
 func (r *region) planCycle(group []sliced, deps graph) node {
-	var best node = &launch{[][]sliced{r.withGrid(group, deps)}}
+	var best node = &launch{parts: [][]sliced{r.withGrid(group, deps)}}
 	if len(best.all()[0].grid) > 0 {
 		return best
+	}
+	if l := r.withTotals(group, deps); l != nil {
+		return l
 	}
 	try := func(row []poly.Aff) {
 		if row == nil {
@@ -298,8 +317,18 @@ func (r *region) merge(before, after node, deps graph) bool {
 			}
 		}
 	}
-	if related {
-		first.parts = append(first.parts, second.parts...)
+	joined := &launch{slices.Concat(first.parts, second.parts), slices.Concat(first.totals, second.totals)}
+	if !related || first.totalsFor(second) || second.totalsFor(first) ||
+		(r.rowsOf(first, nil) != nil || r.rowsOf(second, nil) != nil) && r.rowsOf(joined, nil) == nil {
+		return false
 	}
-	return related
+	*first = *joined
+	return true
+}
+
+// totalsFor reports whether another launch uses one of l's totals.
+func (l *launch) totalsFor(other *launch) bool {
+	return slices.ContainsFunc(l.totals, func(t *total) bool {
+		return slices.ContainsFunc(other.all(), func(s sliced) bool { return s.Uses(t.array()) })
+	})
 }

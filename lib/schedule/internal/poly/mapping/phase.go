@@ -13,6 +13,7 @@ import (
 type phase struct {
 	stmts      []sliced
 	loop       *poly.Counter
+	byLanes    bool // a team of threads shares the loop out
 	hasInner   bool // there are more loops inside
 	references []*reference
 
@@ -185,7 +186,7 @@ func (k *kernel) pointsThatMatter(p *phase) (isl.Set, bool) {
 			return used, false
 		}
 	}
-	safe := !slices.ContainsFunc(p.stmts, func(s sliced) bool { return !isHarmless(s.Stmt) })
+	safe := len(k.launch.totals) == 0 && !slices.ContainsFunc(p.stmts, func(s sliced) bool { return !isHarmless(s.Stmt) })
 	return used.Coalesce(), safe && !p.hasInner && (p.loop == nil || p.depth > 0) && !used.IsEmpty()
 }
 
@@ -216,7 +217,7 @@ func (k *kernel) instances(p *phase, in scope) []ir.Stmt {
 		if p.loop != nil && p.depth == 0 {
 			rows = rows[:len(rows)-1]
 		}
-		nest := poly.Nest{Stmt: s.Stmt, Domain: k.where(s.Stmt, rows, names)}
+		nest := poly.Nest{Stmt: s.Stmt, Domain: k.inPart(s, k.where(s.Stmt, rows, names))}
 		for _, c := range s.Counters {
 			nest.Loops = append(nest.Loops, c.Loop())
 		}
@@ -225,17 +226,22 @@ func (k *kernel) instances(p *phase, in scope) []ir.Stmt {
 		}
 		order.Nests = append(order.Nests, nest)
 	}
-	return k.scan(order, in, func(s *poly.Stmt, in scope) ir.Stmt {
-		return k.instantiate(s, in, func(access *poly.Access) ir.Expr {
-			switch ref := p.references[slices.IndexFunc(p.references, func(ref *reference) bool { return ref.Access == access })]; {
-			case ref.register != nil:
-				return k.inRegister(ref.register, in)
-			case ref.operand != nil:
-				return k.copyAt(ref.operand, ref.moves, in)
-			case ref.tile != nil:
-				return ref.tile.element(ref, in)
-			}
-			return nil
-		})
+	return k.scan(order, in, func(s *poly.Stmt, in scope) ir.Stmt { return k.instance(p, s, in) })
+}
+
+// instance returns a statement of a phase with each reference in the storage that serves it.
+func (k *kernel) instance(p *phase, s *poly.Stmt, in scope) ir.Stmt {
+	return k.instantiate(s, k.body(s), in, func(access *poly.Access) ir.Expr {
+		switch ref := p.references[slices.IndexFunc(p.references, func(ref *reference) bool { return ref.Access == access })]; {
+		case ref.served != nil:
+			return ref.served(in)
+		case ref.register != nil:
+			return k.inRegister(ref.register, in)
+		case ref.operand != nil:
+			return k.copyAt(ref.operand, ref.moves, in)
+		case ref.tile != nil:
+			return ref.tile.element(ref, in)
+		}
+		return nil
 	})
 }

@@ -18,11 +18,13 @@ type reference struct {
 	subscripts []poly.Aff
 	inner      map[string][2]isl.Bound
 
-	register *register
-	tile     *tile
-	operand  *ir.Var // holds what several of a thread's points read from the tile
-	constant bool
-	verdict  string // why it is not in shared memory, if that was weighed
+	register  *register
+	tile      *tile
+	operand   *ir.Var             // holds what several of a thread's points read from the tile
+	served    func(scope) ir.Expr // gives the storage that a row kernel or a contraction has for it
+	constant  bool
+	explained bool   // the report has it
+	verdict   string // why it is not in shared memory, if that was weighed
 }
 
 // findReferences gives a phase its references.
@@ -40,9 +42,12 @@ func (k *kernel) findReferences(p *phase) {
 		}
 		p.hasInner = p.hasInner || len(inner) > 0
 		for _, access := range s.Accesses {
+			if t := k.launch.totalOf(access.Array); t != nil && !t.atomic {
+				continue
+			}
 			ref := &reference{Access: access, stmt: s, phase: p, inner: inner}
-			if access.Exact && access.Subscripts != nil {
-				ref.subscripts = slices.Concat([]poly.Aff{}, poly.Names(s.CounterNames()[:access.Array.Private]), access.Subscripts)
+			if access.Exact && access.Subscripts != nil && access.Place.Type().IsNumber() && k.launch.totalOf(access.Array) == nil {
+				ref.subscripts = subscriptsOf(s.Stmt, access)
 				for d, subscript := range ref.subscripts {
 					ref.subscripts[d] = subscript.Substitute(values)
 				}
@@ -55,6 +60,15 @@ func (k *kernel) findReferences(p *phase) {
 			p.references = append(p.references, ref)
 		}
 	}
+}
+
+// subscriptsOf returns the subscripts of an access, after those that number the copies of a private variable.
+func subscriptsOf(s *poly.Stmt, access *poly.Access) []poly.Aff {
+	return slices.Concat(poly.Names(s.CounterNames()[:access.Array.Private]), access.Subscripts)
+}
+
+func (ref *reference) sameElement(other *reference) bool {
+	return ref.subscripts != nil && other.subscripts != nil && slices.EqualFunc(ref.subscripts, other.subscripts, poly.Aff.Equal)
 }
 
 // inverse returns a counter in terms of the names of some rows, if they determine it by one formula.

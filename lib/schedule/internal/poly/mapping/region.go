@@ -20,24 +20,54 @@ type region struct {
 	stmts    []*poly.Stmt
 	hasWork  isl.Params // the sizes at which any of stmts runs
 	// snapshot holds the reads that go to a copy of their array, made before the first kernel.
-	snapshot map[*poly.Access]bool
-	buffers  []*buffer
-	answers  map[string]bool // of determined
+	snapshot  map[*poly.Access]bool
+	buffers   []*buffer
+	scratches []scratch
+	sites     []*site
+	windows   map[*ir.Var]window
+	answers   map[string]bool // of determined
+	// The kernels are wrong for the sizes in unsuited, and unless the host finds all of required true.
+	unsuited isl.Params
+	required []ir.Expr
+	gain     int64 // the greatest of any expression that is computed in IndexType
+	// inspection finds the addresses, in reach, that subscripts by data reach of arrays without a declared length.
+	inspection []ir.Stmt
+	reach      map[*poly.Array][2]ir.Expr
+	// These take the place of the Scop's and the mapper's.
+	IndexType *ir.Type
+	Devices   int
 }
 
 func newRegion(m *mapper, scop *poly.Scop) *region {
-	r := &region{Scop: scop, mapper: m, stmts: scop.Stmts, answers: map[string]bool{}}
-	for _, s := range scop.Source {
-		if _, simple := s.(*ir.Do); !simple {
-			break
-		}
-		r.prologue, r.stmts = append(r.prologue, s), r.stmts[1:]
+	r := &region{
+		Scop: scop, mapper: m, stmts: scop.Stmts, IndexType: scop.IndexType, Devices: m.Devices,
+		answers: map[string]bool{}, windows: map[*ir.Var]window{}, reach: map[*poly.Array][2]ir.Expr{},
 	}
-	r.hasWork = r.Where("false")
+	for len(r.stmts) > 0 && r.setsScalars(r.stmts[0]) {
+		r.prologue, r.stmts = append(r.prologue, r.stmts[0].Body), r.stmts[1:]
+	}
+	r.hasWork, r.unsuited = r.Where("false"), r.Where("false")
+	var all []sliced
 	for _, s := range r.stmts {
-		r.hasWork = r.hasWork.Union(s.Domain.Params())
+		sharpen(s)
+		r.hasWork, all = r.hasWork.Union(s.Domain.Params()), append(all, sliced{Stmt: s})
+	}
+	if !r.countsWithin(all, r.sizesWithin(1<<10), room/64) { // constant bounds are large already
+		r.IndexType = ir.Int64
 	}
 	return r
+}
+
+// setsScalars reports whether a statement always runs once, and touches no array.
+func (r *region) setsScalars(s *poly.Stmt) bool {
+	return len(s.Counters) == 0 && r.Assumed.IsSubset(s.Domain.Params()) && !slices.ContainsFunc(s.Accesses, func(a *poly.Access) bool { return rank(a.Array) > 0 })
+}
+
+// require adds a test that the host makes before it uses the device.
+func (r *region) require(test ir.Expr) {
+	if !isTrue(test) && !slices.ContainsFunc(r.required, func(known ir.Expr) bool { return ir.Equal(known, test) }) {
+		r.required = append(r.required, test)
+	}
 }
 
 // The stems of the parameters that a mapping adds to those of the source.

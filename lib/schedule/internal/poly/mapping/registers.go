@@ -10,18 +10,19 @@ import (
 
 // register is a private variable that stands, at each of a thread's points, for one element.
 type register struct {
-	v    *ir.Var
+	v    *ir.Var  // once it is declared
+	t    *ir.Type // at one point
 	refs []*reference
 	// local says that no value comes from another launch or goes to one, so it has no place in memory.
 	local bool
 }
 
 // findRegisters keeps private variables in the thread, and each element that a grid point writes
-// and comes back to.
-func (k *kernel) findRegisters() {
+// and comes back to, or if eager each that it writes.
+func (k *kernel) findRegisters(eager bool) {
 	all := k.references()
 	for _, ref := range all {
-		if ref.register != nil || !ref.Write {
+		if ref.register != nil || !ref.Write || k.launch.totalOf(ref.Array) != nil {
 			continue
 		}
 		uses := slices.DeleteFunc(slices.Clone(all), func(other *reference) bool { return !k.sameMemory(ref, other) })
@@ -34,9 +35,9 @@ func (k *kernel) findRegisters() {
 			})
 		})
 		switch {
-		case (onePart || len(same) == len(uses)) && k.staysInLaunch(ref.Array):
+		case (onePart || len(same) == len(uses)) && k.staysIn(k.launch, ref.Array):
 			k.addRegister(uses, true, "no value outlives the thread")
-		case ref.fixed() && (len(same) > 1 || ref.phase.loop != nil) && !slices.ContainsFunc(uses, func(other *reference) bool {
+		case ref.fixed() && (eager || len(same) > 1 || ref.phase.loop != nil) && !slices.ContainsFunc(uses, func(other *reference) bool {
 			return !slices.Contains(same, other) && slices.ContainsFunc(same, func(own *reference) bool {
 				return ir.Equal(own.Place, other.Place) && own.stmt.Stmt == other.stmt.Stmt || !k.byPoint(own).Intersect(k.byPoint(other)).IsEmpty()
 			})
@@ -51,22 +52,22 @@ func (k *kernel) byPoint(ref *reference) isl.Map {
 	return k.valuesOf(ref.stmt.Stmt, ref.stmt.grid...).From(k.inLaunch(ref.stmt)).Reverse().Then(ref.Relation)
 }
 
-// staysInLaunch reports whether each value of a private variable is made and used in one launch of this kernel.
-func (k *kernel) staysInLaunch(array *poly.Array) bool {
+// staysIn reports whether each value of a private variable is made and used in one run of a launch.
+func (r *region) staysIn(l *launch, array *poly.Array) bool {
 	own := map[*poly.Stmt]sliced{}
-	for _, s := range k.launch.all() {
+	for _, s := range l.all() {
 		own[s.Stmt] = s
 	}
-	if array.Private == 0 || slices.ContainsFunc(k.Stmts, func(s *poly.Stmt) bool { return s.Uses(array) && own[s].Stmt == nil }) {
+	if array.Private == 0 || l.totalOf(array) != nil || slices.ContainsFunc(r.Stmts, func(s *poly.Stmt) bool { return s.Uses(array) && own[s].Stmt == nil }) {
 		return false
 	}
-	for _, d := range k.Dependences() {
+	for _, d := range r.Dependences() {
 		if d.Array != array || d.Kind != poly.Flow {
 			continue
 		}
 		source, target := own[d.Source], own[d.Target]
 		for depth := range source.host {
-			if k.crosses(graph{{d.Source, d.Target}: d.Relation}, source, source.host[depth], "!=", target, target.host[depth]) {
+			if r.crosses(graph{{d.Source, d.Target}: d.Relation}, source, source.host[depth], "!=", target, target.host[depth]) {
 				return false
 			}
 		}
@@ -75,16 +76,22 @@ func (k *kernel) staysInLaunch(array *poly.Array) bool {
 }
 
 func (k *kernel) addRegister(refs []*reference, local bool, reason string) {
-	v := refs[0].Array.Var
-	reg := &register{v: &ir.Var{Name: v.Name, Type: v.Type}, refs: refs, local: local}
+	reg := &register{t: refs[0].Array.Var.Type, refs: refs, local: local}
 	if !local {
-		reg.v.Name, reg.v.Type = v.Name+"_reg", refs[0].Place.Type()
+		reg.t = refs[0].Place.Type()
 	}
 	for _, ref := range refs {
-		ref.register = reg
-		k.place(ref.Access, inRegisters, "%s", reason)
+		ref.register, ref.verdict = reg, reason
 	}
 	k.registers = append(k.registers, reg)
+}
+
+// dropRegister sends a register's references back to memory.
+func (k *kernel) dropRegister(reg *register) {
+	for _, ref := range reg.refs {
+		ref.register, ref.verdict = nil, ""
+	}
+	k.registers = slices.DeleteFunc(k.registers, func(other *register) bool { return other == reg })
 }
 
 // inRegister returns the copy of a register that belongs to the current point.
@@ -142,49 +149,65 @@ func (k *kernel) pointsUsing(reg *register, through func(*poly.Access) bool) isl
 
 // home returns the element that a register stands for.
 func (k *kernel) home(reg *register, in scope) ir.Expr {
-	var subscripts []ir.Expr
-	for _, subscript := range reg.refs[0].subscripts {
-		subscripts = append(subscripts, in.aff(subscript))
-	}
-	return k.element(k.bufferOf(reg.refs[0].Access), subscripts)
+	return k.elementAt(k.bufferOf(reg.refs[0].Access), reg.refs[0].subscripts, in)
 }
 
-// loadRegisters declares the registers. One that has no element to load starts at zero, since
-// points outside the domain may compute with it.
-func (k *kernel) loadRegisters(in scope) (code []ir.Stmt) {
-	point := params(pointStem, len(k.axes))
-	for _, reg := range k.registers {
-		scalar := reg.v.Type.IsNumber()
-		reg.v.Type = k.copies(reg.v.Type, everyAxis)
-		code = append(code, ir.Declare(reg.v, nil))
-		if !scalar {
-			continue
+// registersFrom returns the registers that a phase is the first to use.
+func (k *kernel) registersFrom(p *phase) []*register {
+	return slices.DeleteFunc(slices.Clone(k.registers), func(reg *register) bool { return reg.refs[0].phase != p })
+}
+
+func (k *kernel) declareRegister(reg *register) ir.Stmt {
+	reg.v = &ir.Var{Name: reg.refs[0].Array.Var.Name, Type: k.copies(reg.t, everyAxis)}
+	if !reg.local {
+		reg.v.Name += "_reg"
+	}
+	return ir.Declare(reg.v, nil)
+}
+
+// loadRegisters declares and loads the registers that a phase is the first to use.
+func (k *kernel) loadRegisters(p *phase, atPoint scope) (code []ir.Stmt) {
+	for _, reg := range k.registersFrom(p) {
+		if code = append(code, k.declareRegister(reg)); reg.t.IsNumber() {
+			code = append(code, k.eachPoint(atPoint, func(in scope) []ir.Stmt { return k.loadRegister(reg, in) })...)
 		}
-		loaded := k.pointsUsing(reg, anyAccess)
-		if first := reg.refs[0]; reg.local || first.Write && first.phase.loop == nil && loaded.IsSubset(k.pointsOf(first.stmt, first.Relation.Domain())) {
-			loaded = k.Set("")
-		}
-		code = append(code, k.eachPoint(k.atPoint(in), func(in scope) []ir.Stmt {
-			place := k.inRegister(reg, in)
-			value := ir.Convert(ir.NewInt(0), place.Type())
-			if !loaded.IsEmpty() {
-				value = ir.NewSelect(in.test(k.holds(loaded, point...)), k.home(reg, in), value)
-			}
-			return []ir.Stmt{ir.Set(place, value)}
-		})...)
 	}
 	return code
 }
 
-func (k *kernel) storeRegisters(in scope) (code []ir.Stmt) {
+// loadRegister sets the current point's copy of a number. One that has no element to load starts at
+// zero, since points outside the domain may compute with it.
+func (k *kernel) loadRegister(reg *register, in scope) []ir.Stmt {
+	if !reg.t.IsNumber() {
+		return nil
+	}
+	value := ir.Convert(ir.NewInt(0), reg.t)
+	if k.isLoaded(reg) {
+		value = ir.NewSelect(in.test(k.holds(k.pointsUsing(reg, anyAccess), params(pointStem, len(k.names))...)), k.home(reg, in), value)
+	}
+	return []ir.Stmt{ir.Set(k.inRegister(reg, in), value)}
+}
+
+// isLoaded reports whether a register may be read before it is written.
+func (k *kernel) isLoaded(reg *register) bool {
+	first := reg.refs[0]
+	return !reg.local && (!first.Write || first.phase.loop != nil || !k.pointsUsing(reg, anyAccess).IsSubset(k.pointsOf(first.stmt, first.Relation.Domain())))
+}
+
+func (k *kernel) storeRegisters(atPoint scope) (code []ir.Stmt) {
 	for _, reg := range k.registers {
 		if !reg.local {
-			code = append(code, k.eachPoint(k.atPoint(in), func(in scope) []ir.Stmt {
-				return in.when(k.holds(k.pointsUsing(reg, isWrite), params(pointStem, len(k.axes))...), func(in scope) []ir.Stmt {
-					return []ir.Stmt{ir.Set(k.home(reg, in), k.inRegister(reg, in))}
-				})
-			})...)
+			code = append(code, k.eachPoint(atPoint, func(in scope) []ir.Stmt { return k.storeRegister(reg, in) })...)
 		}
 	}
 	return code
+}
+
+func (k *kernel) storeRegister(reg *register, in scope) []ir.Stmt {
+	if reg.local {
+		return nil
+	}
+	return in.when(k.holds(k.pointsUsing(reg, isWrite), params(pointStem, len(k.names))...), func(in scope) []ir.Stmt {
+		return []ir.Stmt{ir.Set(k.home(reg, in), k.inRegister(reg, in))}
+	})
 }

@@ -34,14 +34,23 @@ func (s scope) value(name string) ir.Expr {
 	return ir.Convert(s.r.Param(name).Value, s.r.IndexType)
 }
 
-func (s scope) aff(a poly.Aff) ir.Expr { return codegen.FromAff(a, s.value) }
+func (s scope) aff(a poly.Aff) ir.Expr { return codegen.FromAff(a, s.widened(gainOfAff(a))) }
+
+func (s scope) affs(list []poly.Aff) []ir.Expr {
+	values := make([]ir.Expr, len(list))
+	for i, a := range list {
+		values[i] = s.aff(a)
+	}
+	return values
+}
 
 func (s scope) expr(e isl.Expr) ir.Expr {
+	value := s.widened(gainOf(e))
 	return asUpperBounds.OnExpr(codegen.FromISL(e, func(leaf isl.Expr) ir.Expr {
 		if leaf.Op == isl.Counter {
-			return s.value(named(isl.CounterPrefix, int(leaf.Value)))
+			return value(named(isl.CounterPrefix, int(leaf.Value)))
 		}
-		return s.value(leaf.Name)
+		return value(leaf.Name)
 	}))
 }
 
@@ -74,6 +83,9 @@ func (s scope) test(fact isl.Params) ir.Expr {
 // extremes returns the range of one coordinate of a set, wherever that is not empty.
 func (s scope) extremes(set isl.Set, coordinate int) (least, greatest ir.Expr) {
 	low, high := set.Extremes(coordinate, s.known)
+	if low.Op != isl.Number { // their difference is taken
+		s.r.gain = max(s.r.gain, min(gainOf(low), mostGain)+min(gainOf(high), mostGain))
+	}
 	return s.expr(low), s.expr(high)
 }
 
@@ -87,13 +99,7 @@ func (s scope) when(fact isl.Params, body func(scope) []ir.Stmt) []ir.Stmt {
 
 // either returns the statements that run then where fact holds, and otherwise elsewhere.
 func (s scope) either(fact isl.Params, then, otherwise func() []ir.Stmt) []ir.Stmt {
-	switch {
-	case s.always(fact):
-		return then()
-	case s.never(fact):
-		return otherwise()
-	}
-	return []ir.Stmt{&ir.If{Cond: s.test(fact), Then: ir.NewBlock(then()...), Else: ir.NewBlock(otherwise()...)}}
+	return branch(s.test(fact), then, otherwise)
 }
 
 func (s scope) index(name string) *ir.Var { return &ir.Var{Name: name, Type: s.r.IndexType} }

@@ -66,7 +66,8 @@ func (k *kernel) stageable(ref *reference) bool {
 			return false
 		}
 	}
-	return !ref.Write && len(ref.subscripts) > 0 && ref.register == nil && !ref.constant && !k.overwritten(ref)
+	return !ref.Write && len(ref.subscripts) > 0 && ref.register == nil && !ref.constant &&
+		(!slices.Contains(k.Textures, ref.Array.Var.Name) || slices.Contains(k.Shared, ref.Array.Var.Name)) && !k.overwritten(ref)
 }
 
 // boxes returns a tile for each group of references that differ by constants.

@@ -82,7 +82,7 @@ func (k *kernel) dropLargestTile() {
 func (k *kernel) widest() int64 {
 	size := int64(4)
 	for _, ref := range k.references() {
-		size = max(size, ref.Place.Type().Size())
+		size = max(size, min(ref.Place.Type().Size(), 8))
 	}
 	return size
 }
@@ -90,7 +90,7 @@ func (k *kernel) widest() int64 {
 // isProduct reports whether a loop accumulates from one operand that a row of the grid shares and
 // another that a column shares, as in a matrix product.
 func (k *kernel) isProduct() bool {
-	return len(k.axes) >= 2 && slices.ContainsFunc(k.phases, func(p *phase) bool {
+	return len(k.names) >= 2 && slices.ContainsFunc(k.phases, func(p *phase) bool {
 		sharedAlong := func(axis int) bool {
 			return slices.ContainsFunc(p.references, func(ref *reference) bool {
 				return ref.uses(iteration) && !ref.moves(axis) && ref.moves(1-axis) && k.stageable(ref)
@@ -107,7 +107,7 @@ func (k *kernel) usualSizes() Sizes {
 	loops := slices.ContainsFunc(k.phases, func(p *phase) bool { return p.loop != nil })
 	gathers := slices.ContainsFunc(refs, func(ref *reference) bool { return ref.strided() && ref.moves(1) && k.stageable(ref) })
 	// Several points in a thread multiply its private arrays, and thin out a wavefront that is short already.
-	single := k.Plain || slices.ContainsFunc(k.registers, func(reg *register) bool { return !reg.v.Type.IsNumber() }) ||
+	single := k.Plain || slices.ContainsFunc(k.registers, func(reg *register) bool { return !reg.t.IsNumber() }) ||
 		slices.ContainsFunc(k.launch.all(), func(s sliced) bool {
 			return s.Opaque != nil || slices.ContainsFunc(s.host, func(row poly.Aff) bool { return len(row.Terms) > 1 })
 		})
@@ -117,6 +117,8 @@ func (k *kernel) usualSizes() Sizes {
 		return Sizes{}
 	case len(k.axes) == 1 && loops && !k.Plain: // few threads, so spread them over many cores
 		sizes = Sizes{Block: [2]int{k.Warp, 1}, Each: [2]int{1, 1}, Depth: 2 * depth}
+	case len(k.axes) == 1 && len(k.launch.totals) > 0 && !single:
+		sizes = Sizes{Block: [2]int{threads, 1}, Each: [2]int{8 * narrow, 1}}
 	case len(k.axes) == 1 && (single || len(k.report.Host) > 0):
 		sizes = Sizes{Block: [2]int{threads, 1}, Each: [2]int{1, 1}}
 	case len(k.axes) == 1:

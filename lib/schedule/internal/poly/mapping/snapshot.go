@@ -7,10 +7,13 @@ import (
 	"loopbook/lib/schedule/internal/poly"
 )
 
-// dependences returns those that are left when the reads in r.snapshot go to a copy.
-func (r *region) dependences() graph {
+// dependences returns those that are left when the reads in r.snapshot go to a copy, without those of some arrays.
+func (r *region) dependences(except ...*poly.Array) graph {
 	deps := graph{}
 	for _, d := range r.Dependences() {
+		if slices.Contains(except, d.Array) {
+			continue
+		}
 		relation := d.Relation
 		if d.Kind == poly.Anti && slices.ContainsFunc(d.Source.Accesses, func(a *poly.Access) bool { return r.snapshot[a] && a.Array == d.Array }) {
 			reads := r.touched(d.Source, func(a *poly.Access) bool { return a.Array == d.Array && !a.Write && !r.snapshot[a] })
@@ -31,7 +34,7 @@ func (r *region) dependences() graph {
 // readsOfOldValues returns the reads that only ever see what an array held before the region, if
 // a later write has to wait for any of them.
 func (r *region) readsOfOldValues(array *poly.Array) []*poly.Access {
-	if array.Private > 0 || !array.Var.Type.IsIndexable() {
+	if array.Private > 0 || !array.Var.Type.IsIndexable() || array.Jagged || !elementOf(array).IsNumber() {
 		return nil
 	}
 	var reads []*poly.Access

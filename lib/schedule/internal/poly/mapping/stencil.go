@@ -33,7 +33,7 @@ func (r *region) stencilOf(loop *repeat) (*stencil, *diag.Error) {
 		l, isLaunch := n.(*launch)
 		for _, s := range n.all() {
 			writes := slices.DeleteFunc(slices.Clone(s.Accesses), func(a *poly.Access) bool { return !a.Write })
-			if !isLaunch || l.dims() == 0 && len(s.Counters) > len(s.host) || r.free(s) > 0 || slices.ContainsFunc(l.parts, func(part []sliced) bool { return len(part) > 1 }) {
+			if !isLaunch || len(l.totals) > 0 || l.dims() == 0 && len(s.Counters) > len(s.host) || r.free(s) > 0 || slices.ContainsFunc(l.parts, func(part []sliced) bool { return len(part) > 1 }) {
 				return refuse(s, "is not parallel in all its loops within a step")
 			}
 			if counterOf(s.Stmt, s.host[len(s.host)-1]) == "" {
@@ -42,7 +42,9 @@ func (r *region) stencilOf(loop *repeat) (*stencil, *diag.Error) {
 			if len(writes) != 1 || len(writes[0].Subscripts) == 0 || writes[0].Array.Private > 0 || writes[0].Conditional {
 				return refuse(s, "does not write exactly one element of an array")
 			}
-			if !isHarmless(s.Stmt) || slices.ContainsFunc(s.Accesses, func(a *poly.Access) bool { return !a.Exact || r.snapshot[a] }) {
+			if !isHarmless(s.Stmt) || slices.ContainsFunc(s.Accesses, func(a *poly.Access) bool {
+				return !a.Exact || !a.Place.Type().IsNumber() || a.Array.Jagged && len(a.Subscripts) > z || r.snapshot[a]
+			}) {
 				return refuse(s, "calls a function, divides integers or has a subscript that depends on data")
 			}
 			if slices.ContainsFunc(writes[0].Subscripts, func(a poly.Aff) bool { return a.Uses(counterOf(s.Stmt, s.host[len(s.host)-1])) }) {
@@ -57,8 +59,8 @@ func (r *region) stencilOf(loop *repeat) (*stencil, *diag.Error) {
 	}
 	var members []sliced
 	for _, s := range st.stages {
-		if len(s.grid) != len(st.stages[0].grid) || len(s.grid) > 2 || r.free(s.sliced) > 0 {
-			return refuse(s.sliced, "writes an array of more than two dimensions, or of another shape than the others")
+		if len(s.grid) != len(st.stages[0].grid) || len(s.grid) > 3 || r.free(s.sliced) > 0 {
+			return refuse(s.sliced, "writes an array of more than three dimensions, or of another shape than the others")
 		}
 		for _, access := range s.Accesses {
 			if !slices.Contains(st.arrays, access.Array) {
@@ -71,7 +73,7 @@ func (r *region) stencilOf(loop *repeat) (*stencil, *diag.Error) {
 		members = append(members, s.sliced)
 	}
 	for d := range members[0].grid {
-		st.names = append(st.names, loopName(members, func(s sliced) poly.Aff { return s.grid[d] }, "xy"[d:d+1]))
+		st.names = append(st.names, loopName(members, func(s sliced) poly.Aff { return s.grid[d] }, "xyz"[d:d+1]))
 	}
 	return st, nil
 }

@@ -25,7 +25,7 @@ type overlapped struct {
 func (r *region) timeTiled(loop *repeat, loops []string) (*overlapped, error) {
 	f := newFrame(r, loop.members, loops)
 	asked := f.asked()
-	if r.Plain || asked.Steps == 1 || asked.Steps == 0 && (r.Threads != nil || r.Shared != nil) {
+	if r.Plain || r.Devices > 1 || asked.Steps == 1 || asked.Steps == 0 && (r.Threads != nil || r.Shared != nil) {
 		return nil, nil
 	}
 	st, why := r.stencilOf(loop)
@@ -51,6 +51,9 @@ const sharedSpeed = 16
 // chooseSizes takes the largest tile that fits, and the steps that move the fewest bytes for each
 // useful cell. It reports whether that beats one launch for each stage by a quarter.
 func (o *overlapped) chooseSizes(asked Sizes) bool {
+	if len(o.names) > z {
+		return o.chooseStream(asked)
+	}
 	sizes := asked.or(Sizes{Block: [2]int{min(256, o.BlockThreads), 1}, Each: [2]int{4, 1}})
 	if len(o.names) == 2 {
 		sizes = asked.or(Sizes{Block: [2]int{min(64, o.BlockThreads), max(min(512, o.BlockThreads)/64, 1)}, Each: [2]int{1, 16}})
@@ -91,8 +94,7 @@ func (o *overlapped) shape(sizes Sizes) {
 	}
 	o.report.SharedBytes = 0
 	for _, array := range o.arrays {
-		_, elem := array.Var.Type.Dims()
-		o.report.SharedBytes += cells * elem.Size()
+		o.report.SharedBytes += cells * elementOf(array).Size()
 	}
 }
 
@@ -126,7 +128,7 @@ func (o *overlapped) fillSpares() (code []ir.Stmt) {
 	for _, array := range o.arrays {
 		b := o.buffer(array, false)
 		used := b.spanOf(o.footprint(array, anyAccess), o.outermost())
-		code = append(code, builtin(ir.DeviceCopy, ir.NewRef(b.spare), ir.NewRef(b.pointer), used.start, used.end))
+		code = append(code, do(ir.DeviceCopy, ir.NewRef(b.spare), ir.NewRef(b.pointer), used.start, used.end))
 	}
 	return code
 }
@@ -150,20 +152,31 @@ func (o *overlapped) generate(in scope, last ir.Expr) []ir.Stmt {
 	atCell.known = o.outermost().known
 
 	var code, swaps []ir.Stmt
-	for _, array := range o.arrays {
-		code = append(code, o.load(array, reversed(outer), reversed(extents), in)...)
+	if dims > z {
+		code = o.streamCode(atCell)
+	} else {
+		for _, array := range o.arrays {
+			code = append(code, o.load(array, reversed(outer), reversed(extents), in)...)
+		}
+		step := in.index(o.report.Host[len(o.report.Host)-1] + "_now")
+		first := in.value(time)
+		now, cellNow := in.with(time, ir.NewRef(step)), atCell.with(time, ir.NewRef(step))
+		cellNow.known = outside.known
+		var stages []ir.Stmt
+		for _, s := range o.stages {
+			stages = append(append(stages, o.stageCode(s, o.box(corner, o.tiles()), now, cellNow)...), &ir.Barrier{})
+		}
+		code = append(code, &ir.Barrier{}, ir.Count(step, first, ir.NewBinary(ir.Min, ir.Plus(first, o.steps-1), last), 1, stages...))
+		for _, array := range o.arrays {
+			code = append(code, o.eachPoint(atCell, func(in scope) []ir.Stmt {
+				point := params(pointStem, dims)
+				return o.storeCell(array, o.cell(array, make([]int64, dims), in), o.buffer(array, false).offset(in.affs(reversed(point))), in,
+					func(cells isl.Set, in scope) ir.Expr { return in.test(o.holds(cells, point...)) })
+			})...)
+		}
 	}
-	step := in.index(o.report.Host[len(o.report.Host)-1] + "_now")
-	first := in.value(time)
-	now, cellNow := in.with(time, ir.NewRef(step)), atCell.with(time, ir.NewRef(step))
-	cellNow.known = outside.known
-	var stages []ir.Stmt
-	for _, s := range o.stages {
-		stages = append(append(stages, o.stageCode(s, o.box(corner, o.tiles()), now, cellNow)...), &ir.Barrier{})
-	}
-	code = append(code, &ir.Barrier{}, ir.Count(step, first, ir.NewBinary(ir.Min, ir.Plus(first, o.steps-1), last), 1, stages...))
 	for _, array := range o.arrays {
-		code, swaps = append(code, o.store(array, atCell)...), append(swaps, swap(o.buffer(array, false)))
+		swaps = append(swaps, swap(o.buffer(array, false)))
 	}
 	o.explain()
 	return append([]ir.Stmt{o.finish(blocks, code)}, swaps...)
@@ -179,17 +192,25 @@ func (o *overlapped) load(array *poly.Array, corner []poly.Aff, extents []int64,
 	b := o.buffer(array, false)
 	v := &ir.Var{Name: array.Var.Name + tileSuffix, Type: ir.ArrayOf(b.elem, numbers(extents...)...), Space: ir.Local}
 	o.copies[array], o.head = v, append(o.head, ir.Declare(v, nil))
-	valid, needed := o.inStages(array, anyAccess), o.box(corner, extents)
-	for _, s := range o.stages {
-		if slices.ContainsFunc(s.Accesses, func(a *poly.Access) bool { return a.Array == array && !a.Write }) {
-			break
-		}
-		if s.write.Array == array {
-			needed = needed.Subtract(o.inLaunch(s.sliced).Apply(s.write.Relation).Apply(o.unnamed(array)))
-		}
+	return in.either(o.box(corner, extents).Subtract(o.overwritten(array)).Params(), func() []ir.Stmt {
+		return o.loadBox(b, corner, extents, o.inStages(array, anyAccess), in, func(_ ir.Expr, offsets []ir.Expr) ir.Expr { return ir.At(ir.NewRef(v), offsets...) })
+	}, func() []ir.Stmt { return o.clearBorder(ir.NewRef(v), reversed(o.border)) })
+}
+
+// clearBorder gives values to the cells around a tile that no thread computes. They reach only the halo.
+func (o *overlapped) clearBorder(tile ir.Expr, border []int64) []ir.Stmt {
+	var extents []int64
+	for t := tile.Type(); t.Kind == ir.ArrayKind; t = t.Elem {
+		extents = append(extents, t.Len)
 	}
-	return in.when(needed.Params(), func(scope) []ir.Stmt {
-		return o.loadBox(b, corner, extents, valid, in, func(_ ir.Expr, offsets []ir.Expr) ir.Expr { return ir.At(ir.NewRef(v), offsets...) })
+	return o.eachElement(extents, func(_ ir.Expr, offsets []ir.Expr) []ir.Stmt {
+		outside := ir.NewInt(0)
+		for d, offset := range offsets {
+			if border[d] > 0 {
+				outside = either(outside, either(ir.NewBinary(ir.Lt, offset, ir.NewInt(border[d])), ir.NewBinary(ir.Ge, offset, ir.NewInt(extents[d]-border[d]))))
+			}
+		}
+		return guarded(outside, ir.Set(ir.At(tile, offsets...), ir.NewInt(0)))
 	})
 }
 
@@ -205,21 +226,8 @@ func (o *overlapped) cell(array *poly.Array, offsets []int64, in scope) ir.Expr 
 // stageCode runs one statement on the cells of a tile, without guards if all are in its domain.
 func (o *overlapped) stageCode(s stage, tile isl.Set, in, atCell scope) []ir.Stmt {
 	cells, point := o.inLaunch(s.sliced).Apply(o.valuesOf(s.Stmt, s.grid...)).Coalesce(), params(pointStem, len(o.axes))
-	nest := poly.Nest{Stmt: s.Stmt, Domain: o.where(s.Stmt, s.rows(), slices.Concat(params(hostStem, len(s.host)), point))}
-	for _, c := range s.Counters {
-		nest.Loops = append(nest.Loops, c.Loop())
-	}
 	version := func(at scope) []ir.Stmt {
-		return o.eachPoint(at, func(at scope) []ir.Stmt {
-			return o.scan(&poly.Schedule{Scop: o.Scop, Nests: []poly.Nest{nest}}, at, func(stmt *poly.Stmt, at scope) ir.Stmt {
-				return o.instantiate(stmt, at, func(access *poly.Access) ir.Expr {
-					if offsets, staged := s.offsets[access]; staged {
-						return o.cell(access.Array, offsets, at)
-					}
-					return nil
-				})
-			})
-		})
+		return o.eachPoint(at, func(at scope) []ir.Stmt { return o.instance(s, at, o.cell) })
 	}
 	return in.either(in.known.Subtract(tile.Subtract(cells).Params()),
 		func() []ir.Stmt { return version(atCell.knowing(o.holds(cells, point...))) },
@@ -228,24 +236,36 @@ func (o *overlapped) stageCode(s stage, tile isl.Set, in, atCell scope) []ir.Stm
 		})
 }
 
-// store writes the block's own cells of an array to the spare buffer.
-func (o *overlapped) store(array *poly.Array, in scope) []ir.Stmt {
-	b, dims := o.buffer(array, false), len(o.axes)
+// instance runs a stage at the current cell if that is in its domain. The arrays that change are where cell says.
+func (o *overlapped) instance(s stage, in scope, cell func(*poly.Array, []int64, scope) ir.Expr) []ir.Stmt {
+	nest := poly.Nest{Stmt: s.Stmt, Domain: o.where(s.Stmt, s.rows(), slices.Concat(params(hostStem, len(s.host)), params(pointStem, len(o.axes))))}
+	for _, c := range s.Counters {
+		nest.Loops = append(nest.Loops, c.Loop())
+	}
+	return o.scan(&poly.Schedule{Scop: o.Scop, Nests: []poly.Nest{nest}}, in, func(stmt *poly.Stmt, at scope) ir.Stmt {
+		return o.instantiate(stmt, stmt.Body, at, func(access *poly.Access) ir.Expr {
+			if offsets, staged := s.offsets[access]; staged {
+				return cell(access.Array, offsets, at)
+			}
+			return nil
+		})
+	})
+}
+
+// storeCell writes the current cell to the spare buffer, if it is the block's own and the next launch does not overwrite it unread.
+func (o *overlapped) storeCell(array *poly.Array, value, position ir.Expr, in scope, isAmong func(isl.Set, scope) ir.Expr) []ir.Stmt {
+	b, time := o.buffer(array, false), named(hostStem, len(o.report.Host)-1)
 	if b.spare == nil {
 		b.spare = devicePointer(b.name() + "_next")
 	}
-	next := ir.NewRef(o.pointerTo(b.spare, b.name()+"_next", b.elem))
-	written := o.holds(o.cells(o.inStages(array, isWrite)), params(pointStem, dims)...)
-	return o.eachPoint(in, func(in scope) []ir.Stmt {
-		own := in.test(written)
-		var subscripts []ir.Expr
-		for d := range slices.Backward(o.axes) {
-			local := in.value(named(localStem, d))
-			inside := ir.NewBinary(ir.And, ir.NewBinary(ir.Ge, local, ir.NewInt(o.halo[d][0])), ir.NewBinary(ir.Lt, local, ir.NewInt(o.halo[d][0]+o.owned()[d])))
-			own, subscripts = ir.NewBinary(ir.And, own, inside), append(subscripts, in.value(named(pointStem, d)))
-		}
-		return guarded(own, ir.Set(ir.At(next, b.offset(subscripts)), o.cell(array, make([]int64, dims), in)))
-	})
+	later := in.with(time, ir.Plus(in.value(time), o.steps))
+	own := ir.NewInt(1)
+	for d := range o.axes {
+		local := in.value(named(localStem, d))
+		own = both(own, both(ir.NewBinary(ir.Ge, local, ir.NewInt(o.halo[d][0])), ir.NewBinary(ir.Lt, local, ir.NewInt(o.halo[d][0]+o.owned()[d]))))
+	}
+	own = both(both(own, isAmong(o.cells(o.inStages(array, isWrite)), in)), ir.NewUnary(ir.Not, isAmong(o.cells(o.overwritten(array)), later)))
+	return guarded(own, ir.Set(ir.At(ir.NewRef(o.pointerTo(b.spare, b.name()+"_next", b.elem)), position), value))
 }
 
 func (o *overlapped) explain() {
@@ -254,7 +274,7 @@ func (o *overlapped) explain() {
 			if _, staged := s.offsets[access]; !staged {
 				o.place(access, inReadOnly, "no step changes it")
 			} else if access.Write {
-				o.place(access, inShared, "kept for %d steps; %.0f%% of a tile is the block's own", o.steps, 100*o.usefulShare())
+				o.place(access, []string{inShared, inShared, inRegisters}[len(o.axes)-1], "kept for %d steps; %.0f%% of a tile is the block's own", o.steps, 100*o.usefulShare())
 			}
 		}
 	}
