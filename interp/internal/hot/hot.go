@@ -25,7 +25,7 @@ import (
 )
 
 // MaxValue is the size of the largest value that a function compiled here may hold in a slot.
-const MaxValue = 1 << 20
+const MaxValue = 8 << 20
 
 // A Linker says what the types, names and instructions of one function stand for at run time.
 type Linker interface {
@@ -137,7 +137,7 @@ func Compile(fn *ssa.Function, wrapper bool, machine *rt.Machine, linker Linker)
 	}
 	c.entry = c.link()
 	c.frameType, c.transient = c.finish()
-	c.cost = int(c.frameType.Size()) + stackPerCall
+	c.cost = min(int(c.frameType.Size()), maxIdleBytes) + stackPerCall // so that one large frame is no overflow
 	return c.body
 }
 
