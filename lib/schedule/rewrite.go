@@ -177,8 +177,11 @@ func obstacleIn(state *step.State) *diag.Error {
 	}
 	for _, skip := range state.Model.Skipped {
 		if depth := depthOf(skip.Stmt); depth > deepest {
-			obstacle, deepest = skip.Reason, depth
+			obstacle, deepest = new(*skip.Reason), depth
 		}
+	}
+	if obstacle != nil {
+		obstacle.Message += ", and its other loops gain nothing"
 	}
 	return obstacle
 }

@@ -116,6 +116,8 @@ func (f *file) rewrite(function *ir.Func, r poly.Rewrite, comment string) (Edit,
 	var text strings.Builder
 	source := "{\n" + map[bool]string{true: indent}[f.text[start] != '#'] + f.text[start:end] + "\n" + indent + "}\n"
 	fmt.Fprintf(&text, "{ /* %s */\n", strings.NewReplacer("\n", "\n"+indent+"     ", "*/", "* /").Replace(comment))
+	quiet, loud := f.quieted(&code)
+	text.WriteString(quiet)
 	changed := "#warning " + macroChanged + "\n"
 	switch {
 	case r.OnlyThreads:
@@ -138,7 +140,20 @@ func (f *file) rewrite(function *ir.Func, r poly.Rewrite, comment string) (Edit,
 	default:
 		text.WriteString("#else\n" + changed + "#endif\n" + indent + source)
 	}
-	return Edit{start, end, f.leadTo(start, indent) + text.String() + indent + "}"}, nil
+	return Edit{start, end, f.leadTo(start, indent) + text.String() + loud + indent + "}"}, nil
+}
+
+var startsThreads = regexp.MustCompile(`(?m)^ *#pragma omp parallel.*\n`)
+
+// quieted returns the lines that keep -Wall from warning of new pragmas that a compiler ignores, and of
+// the variables in their clauses. g++ before version 13 warns regardless, so it is not shown them.
+func (f *file) quieted(code *string) (before, after string) {
+	if !strings.Contains(*code, " #pragma ") {
+		return "", ""
+	} else if f.unit.CPlusPlus {
+		*code = startsThreads.ReplaceAllString(*code, "#ifdef _OPENMP\n$0#endif\n")
+	}
+	return "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Wunknown-pragmas\"\n#pragma GCC diagnostic ignored \"-Wunused-variable\"\n", "#pragma GCC diagnostic pop\n"
 }
 
 // leadTo returns the indentation that a directive at an offset lacks.

@@ -153,6 +153,14 @@ func (s *spelling) typeOf(t *ir.Type, pos ir.Pos, value ir.Expr) *ir.Type {
 	return t
 }
 
+// isWritten reports whether the source has a cast at the place of one.
+func (s *spelling) isWritten(cast *ir.Cast) bool {
+	return ir.Contains(ir.NewBlock(s.stmts...), func(n ir.Node) bool {
+		other, ok := n.(*ir.Cast)
+		return ok && other.Pos == cast.Pos && other.T == cast.T
+	})
+}
+
 // apply returns new code as it prints. The variables that it declares at the top get names that the source does not use.
 func (s *spelling) apply(code []ir.Stmt) []ir.Stmt {
 	own := map[*ir.Var]*ir.Var{}
@@ -174,7 +182,7 @@ func (s *spelling) apply(code []ir.Stmt) []ir.Stmt {
 		case *ir.Member:
 			return s.member(original.(*ir.Member), e)
 		case *ir.Cast:
-			if !e.Implicit {
+			if !e.Implicit && (e.T.IsInteger() && e.T.Bits == 64 || e.T.IsIndexable() || s.isWritten(e)) {
 				e.T = s.typeOf(e.T, ir.Pos{}, nil)
 			}
 		case *ir.Call:
