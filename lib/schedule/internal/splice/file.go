@@ -45,12 +45,13 @@ type file struct {
 	unit        *ir.Unit
 	items       []sentence
 	definitions map[string][]definition
+	changes     map[string][]token // the #define and #undef lines of the main file
 	words       map[string]bool
 	declaredAt  map[ir.Pos]*ir.Var
 }
 
 func open(unit *ir.Unit) *file {
-	f := &file{unit: unit, definitions: map[string][]definition{}, words: map[string]bool{}, declaredAt: map[ir.Pos]*ir.Var{}}
+	f := &file{unit: unit, definitions: map[string][]definition{}, changes: map[string][]token{}, words: map[string]bool{}, declaredAt: map[ir.Pos]*ir.Var{}}
 	for _, path := range slices.Sorted(maps.Keys(unit.Sources)) {
 		s := scan(unit.Sources[path])
 		if f.items = append(f.items, topLevel(s)...); path == unit.File {
@@ -60,6 +61,9 @@ func open(unit *ir.Unit) *file {
 			directive, rest := t.directive()
 			for _, word := range append(rest, t.text) {
 				f.words[word] = true
+			}
+			if (directive == "define" || directive == "undef") && len(rest) > 0 && s == f.source {
+				f.changes[rest[0]] = append(f.changes[rest[0]], t)
 			}
 			if directive == "define" && len(rest) > 0 {
 				f.definitions[rest[0]] = append(f.definitions[rest[0]], definition{s, t})

@@ -40,16 +40,12 @@ func (f *file) macroAt(word string, line int) (ir.Macro, bool) {
 	}
 	// It may be undefined or defined anew further down. Then the last definition above is the best guess.
 	var last *token
-	for _, t := range f.tokens {
-		if !t.isDirective() || !strings.Contains(t.text, word) {
-			continue
-		}
-		directive, rest := t.directive()
+	for _, t := range f.changes[word] {
+		directive, _ := t.directive()
 		switch above := lineOf(f.text, t.start) < line; {
-		case len(rest) == 0 || rest[0] != word:
 		case above && directive == "define":
 			last = &t
-		case above && directive == "undef":
+		case above:
 			last = nil
 		case directive == "undef" && last != nil:
 			return parseDefinition(*last), true

@@ -13,48 +13,84 @@ import (
 // compiler may take a branch that was not read. Names are not resolved, so it may find too much.
 type reach struct {
 	*file
-	line    int // of the region
-	names   map[string]bool
-	macros  map[string]bool // true for those that the region itself expands
-	groups  []*group
-	visited map[*token]bool
+	line   int // of the region
+	names  map[string]concern
+	macros map[string]bool // true for those that the region itself expands
+	groups []*group
+	// visited holds the sentences so far, by their first token.
+	visited map[*token]concern
 }
+
+// concern says how much of a piece of text matters.
+type concern int
+
+const (
+	ownMacros    concern = iota + 1 // only its macros and the conditionals around it
+	declarations                    // and the declarations of its names
+	bodies                          // and the functions that it calls
+	inRegion
+)
 
 // sentence is the tokens of one declaration or statement, with the names that it may declare.
 type sentence struct {
 	*source
 	tokens   []token
 	declares []string
+	hasBody  bool // it defines a function
 }
 
 func (f *file) reachOf(function *ir.Func, stmts []ir.Stmt, start, end int) *reach {
-	r := &reach{file: f, line: lineOf(f.text, start), names: map[string]bool{}, macros: map[string]bool{}, visited: map[*token]bool{}}
+	r := &reach{file: f, line: lineOf(f.text, start), names: map[string]concern{}, macros: map[string]bool{}, visited: map[*token]concern{}}
 	region := sentence{source: f.source, tokens: f.between(start, end)}
 	for _, t := range region.tokens {
 		if t.group != nil && t.group.first >= f.at(start) {
 			r.addGroup(f.source, t.group, f.at(start))
 		}
 	}
-	r.follow(texts(region.tokens), true)
+	r.follow(texts(region.tokens), inRegion)
 	changed := map[string]bool{}
 	for v := range plain.Changed(ir.NewBlock(stmts...)) {
 		changed[v.Name] = !ir.Contains(ir.NewBlock(stmts...), func(n ir.Node) bool { return isDeclOf(n, v) }) || changed[v.Name]
 	}
 	around := f.sentencesOf(function, start, end)
-	for count := -1; count < len(r.visited); {
-		count = len(r.visited)
+	own := f.ownNames(function)
+	for more := true; more; {
+		more = false
 		for i, s := range around {
-			if declares := i == 0 || r.isSetIn(s); declares || slices.ContainsFunc(s.tokens, func(t token) bool { return changed[t.text] }) {
-				r.visit(s, declares, f.at(f.unit.Extents[function.Body].Start))
+			if i == 0 || r.isSetIn(s) {
+				more = r.visit(s, declarations, f.at(f.unit.Extents[function.Body].Start)) || more
+			} else if slices.ContainsFunc(s.tokens, func(t token) bool { return changed[t.text] }) {
+				r.visit(s, ownMacros, f.at(f.unit.Extents[function.Body].Start))
 			}
 		}
 		for _, s := range f.items {
-			if slices.ContainsFunc(s.declares, func(name string) bool { return r.names[name] && name != function.Name }) {
-				r.visit(s, true, 0)
+			needed := declarations
+			if s.hasBody && !f.unit.CPlusPlus { // in C++ it may be constexpr
+				needed = bodies
+			}
+			if slices.ContainsFunc(s.declares, func(name string) bool { return r.names[name] >= needed && !own[name] }) {
+				more = r.visit(s, needed, 0) || more
 			}
 		}
 	}
 	return r
+}
+
+// ownNames returns the names that a function declares and does not also use for a global.
+func (f *file) ownNames(function *ir.Func) map[string]bool {
+	own, global := map[string]bool{function.Name: true}, map[string]bool{}
+	for _, g := range ir.Reachable(function) {
+		ir.Inspect(g.Body, func(n ir.Node) bool {
+			if ref, ok := n.(*ir.Ref); ok && ref.Var.Space != ir.Private && !ref.Var.Param {
+				global[ref.Var.Name] = true
+			} else if ok && g == function {
+				own[ref.Var.Name] = true
+			}
+			return true
+		})
+	}
+	maps.DeleteFunc(own, func(name string, _ bool) bool { return global[name] })
+	return own
 }
 
 func isDeclOf(n ir.Node, v *ir.Var) bool {
@@ -74,28 +110,26 @@ func (r *reach) isSetIn(s sentence) bool {
 			after = code[i+1]
 		}
 		isType := name.MatchString(before) && before != "return" && before != "else" || before == "*" && i > 1 && name.MatchString(code[i-2]) && (after == "" || after == "," || after == ";")
-		if r.names[word] && (isType || before == "&" || slices.Contains([]string{"=", "+=", "-=", "*=", "++", "--"}, after) || slices.Contains(code, "enum") || slices.Contains(code, "typedef")) {
+		if r.names[word] >= declarations && (isType || before == "&" || slices.Contains([]string{"=", "+=", "-=", "*=", "++", "--"}, after) || slices.Contains(code, "enum") || slices.Contains(code, "typedef")) {
 			return true
 		}
 	}
 	return false
 }
 
-// visit adds the conditionals and the macros of a sentence, and with all its other names too.
-func (r *reach) visit(s sentence, all bool, from int) {
-	if len(s.tokens) == 0 || r.visited[&s.tokens[0]] && !all {
-		return
+// visit adds what matters of a sentence, and reports whether that is new.
+func (r *reach) visit(s sentence, d concern, from int) bool {
+	if len(s.tokens) == 0 || r.visited[&s.tokens[0]] >= d {
+		return false
 	}
-	r.visited[&s.tokens[0]] = true
+	r.visited[&s.tokens[0]] = d
 	for _, t := range s.tokens {
 		if t.isCode() {
 			r.addGroup(s.source, t.group, from)
 		}
 	}
-	known := maps.Clone(r.names)
-	if r.follow(texts(s.tokens), false); !all {
-		r.names = known
-	}
+	r.follow(texts(s.tokens), d)
+	return true
 }
 
 // addGroup adds a group and those around it, as far as they start at the token from or later.
@@ -108,21 +142,23 @@ func (r *reach) addGroup(s *source, g *group, from int) {
 }
 
 // follow adds some words, and what the macros among them expand to.
-func (r *reach) follow(code []string, inRegion bool) {
+func (r *reach) follow(code []string, d concern) {
 	for i := 0; i < len(code); i++ {
 		word := code[i]
-		macro, defined := r.macroAt(word, r.line)
-		if !defined || macro.FunctionLike && (i+1 == len(code) || code[i+1] != "(") && !inRegion {
-			if r.names[word] = name.MatchString(word) && !slices.Contains(keywords, word); len(r.definitions[word]) > 0 && !defined {
-				r.macros[word] = r.macros[word] || inRegion
-			}
+		if !name.MatchString(word) || slices.Contains(keywords, word) && len(r.definitions[word]) == 0 {
 			continue
 		}
-		if direct, seen := r.macros[word]; !seen || inRegion && !direct {
-			if r.macros[word] = inRegion; !macro.Builtin {
-				r.follow(slices.DeleteFunc(slices.Clone(macro.Body), func(t string) bool { return slices.Contains(macro.Params, t) }), inRegion)
-			}
-			r.names[word] = r.names[word] || slices.Contains(macro.Body, word)
+		macro, defined := r.macroAt(word, r.line)
+		isField, isNew := i > 0 && (code[i-1] == "." || code[i-1] == "->"), r.names[word] < d
+		if !isField || defined || r.unit.CPlusPlus {
+			r.names[word] = max(r.names[word], d)
+		}
+		if defined && macro.FunctionLike && (i+1 == len(code) || code[i+1] != "(") && d != inRegion || !defined && len(r.definitions[word]) == 0 {
+			continue
+		}
+		_, seen := r.macros[word]
+		if r.macros[word] = r.macros[word] || d == inRegion; defined && !macro.Builtin && (isNew || !seen) {
+			r.follow(slices.DeleteFunc(slices.Clone(macro.Body), func(t string) bool { return slices.Contains(macro.Params, t) }), d)
 		}
 		if !macro.FunctionLike || macro.Builtin {
 			continue
@@ -130,7 +166,7 @@ func (r *reach) follow(code []string, inRegion bool) {
 		args, length := arguments(code[i+1:])
 		for j, arg := range args {
 			if j >= len(macro.Params) || slices.Contains(macro.Body, macro.Params[j]) || slices.Contains(macro.Body, "__VA_ARGS__") {
-				r.follow(arg, inRegion)
+				r.follow(arg, d)
 			}
 		}
 		i += length
@@ -209,7 +245,7 @@ func topLevel(s *source) []sentence {
 		depth = max(depth+nesting(t.text, "{", "}"), 0)
 		endsFunction := t.text == "}" && depth == 0 && (len(head) == 1 || slices.Contains(head, ")") && !isEnum && !slices.Contains(head, "=") && head[0] != "typedef")
 		if opensScope || endsFunction || depth == 0 && t.text == ";" {
-			items = append(items, sentence{s, s.tokens[start : i+1], declaredBy(head)})
+			items = append(items, sentence{s, s.tokens[start : i+1], declaredBy(head), endsFunction && len(head) > 1})
 			start, depth, isEnum, head = i+1, 0, false, nil
 		}
 	}

@@ -102,7 +102,7 @@ func (f *file) rewrite(function *ir.Func, r poly.Rewrite, comment string) (Edit,
 	if err != nil {
 		return Edit{}, err
 	}
-	if reach.names["char"] && ir.Contains(ir.NewBlock(r.Source...), hasType(ir.Int8)) {
+	if reach.names["char"] > 0 && ir.Contains(ir.NewBlock(r.Source...), hasType(ir.Int8)) {
 		conditions = append(conditions, "!defined(__CHAR_UNSIGNED__)")
 	}
 	indent := indentAt(f.text, f.unit.Extents[r.Source[0]].Start)
