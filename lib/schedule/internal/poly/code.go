@@ -22,12 +22,14 @@ type Code struct {
 
 // Rewrite is new code for some consecutive statements of a function:
 //
-//	{ Before; if (Test) Then else Source }
+//	{ Before; if (Test) Then else { Otherwise; Source } }
 type Rewrite struct {
 	Source []ir.Stmt
 	Before []ir.Stmt
 	Test   ir.Expr // nil if Then always runs
 	Then   []ir.Stmt
+	// Otherwise runs just before Source, whenever that runs.
+	Otherwise []ir.Stmt
 	// Bare is the rewrite without its tests of overlap and overflow, or nil if it has none.
 	Bare *Rewrite
 	// OnlyThreads says that Then keeps the source's order, and gains nothing without OpenMP.
@@ -38,7 +40,7 @@ type Rewrite struct {
 func (r Rewrite) Stmts() []ir.Stmt {
 	stmts := r.Then
 	if r.Test != nil {
-		stmts = []ir.Stmt{&ir.If{Cond: r.Test, Then: ir.NewBlock(r.Then...), Else: ir.NewBlock(r.Source...)}}
+		stmts = []ir.Stmt{&ir.If{Cond: r.Test, Then: ir.NewBlock(r.Then...), Else: ir.NewBlock(slices.Concat(r.Otherwise, r.Source)...)}}
 	}
 	if len(r.Before) == 0 {
 		return stmts

@@ -24,10 +24,6 @@ type Change struct {
 	// or else Obstacle says what stood in the way.
 	Outcome  string
 	Obstacle *diag.Error
-
-	Func    *ir.Func
-	Comment string
-	Notes   []string
 }
 
 // Request says which functions to change, and how.

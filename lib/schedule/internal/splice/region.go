@@ -114,7 +114,11 @@ func (f *file) rewrite(function *ir.Func, r poly.Rewrite, comment string) (Edit,
 	code = f.assertion(pairs, spelling.assertions()) + hide + definitions + code + ir.Undefines(definitions) + restore
 
 	var text strings.Builder
-	source := "{\n" + map[bool]string{true: indent}[f.text[start] != '#'] + f.text[start:end] + "\n" + indent + "}\n"
+	source := "{\n"
+	for _, s := range r.Otherwise {
+		source += indent + ir.Text(s) + "\n"
+	}
+	source += map[bool]string{true: indent}[f.text[start] != '#'] + f.text[start:end] + "\n" + indent + "}\n"
 	fmt.Fprintf(&text, "{ /* %s */\n", strings.NewReplacer("\n", "\n"+indent+"     ", "*/", "* /").Replace(comment))
 	quiet, loud := f.quieted(&code)
 	text.WriteString(quiet)

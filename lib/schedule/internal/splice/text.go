@@ -44,10 +44,9 @@ const (
 )
 
 var (
-	inLine      = regexp.MustCompile(`(?s)` + lexeme)
-	inFile      = regexp.MustCompile(`(?s)#(?:` + comment + `|` + literal + `|\\\n|[^\n])*|` + lexeme)
-	parenthesis = regexp.MustCompile(`(?s)` + comment + `|` + literal + `|[()]`)
-	name        = regexp.MustCompile(`^[\pL_$][\pL\pN_$]*$`)
+	inLine = regexp.MustCompile(`(?s)` + lexeme)
+	inFile = regexp.MustCompile(`(?s)#(?:` + comment + `|` + literal + `|\\\n|[^\n])*|` + lexeme)
+	name   = regexp.MustCompile(`^[\pL_$][\pL\pN_$]*$`)
 )
 
 // words returns the tokens of a piece of a line, without comments.
