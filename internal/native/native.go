@@ -47,9 +47,6 @@ type Binary struct {
 // Build compiles p. An empty compiler is [FindCompiler]'s, and nil flags are [DefaultFlags]. OpenMP
 // is turned on where p has a use for it.
 func Build(ctx context.Context, p *ir.Program, compiler string, flags []string) (*Binary, error) {
-	if p.Entry().Kernel {
-		return nil, fmt.Errorf("%s is a GPU kernel, which a C compiler cannot run: loop.Run evaluates it in process", p.Name())
-	}
 	if compiler == "" {
 		var err error
 		if compiler, err = FindCompiler(); err != nil {
@@ -72,9 +69,6 @@ func compile(ctx context.Context, entry *ir.Func, compiler string, flags []strin
 		return nil, err
 	}
 	b := &Binary{Command: filepath.Base(compiler) + " " + strings.Join(flags, " "), Parallel: slices.Contains(flags, "-fopenmp"), folder: folder, entry: entry}
-	if !strings.Contains(source, "loopbook_globals") {
-		source += locator(ir.NewProgram(&ir.Unit{}, entry))
-	}
 	err = errors.Join(os.WriteFile(b.path(name), []byte(source), 0o600), os.WriteFile(b.path("harness.c"), []byte(harness), 0o600))
 	if err == nil {
 		err = b.execute(ctx, nil, compiler, slices.Concat(flags, []string{"-w", name, "harness.c", "-lm", "-o", executable}, libraries)...)

@@ -136,8 +136,13 @@ func (c Compiler) buildAll(ctx context.Context, t *trials, exact bool) (all buil
 		switch {
 		case p.launches():
 			b.Binary, err = native.BuildOffloaded(ctx, p.tree(), exact)
+		case p.tree().Entry().Kernel:
+			var values args.Values
+			if values, err = t.Input(i, args.Positive); err == nil {
+				launch := t.settings[i].Launch
+				b.Binary, err = native.BuildKernel(ctx, p.tree(), values, launch.Grid, launch.Block, launch.Shared, exact)
+			}
 		default:
-			_ = i
 			if b.Binary, err = native.Build(ctx, p.tree(), c.Command, c.Flags); err == nil && b.Parallel {
 				b.threads = cmp.Or(c.Threads, runtime.GOMAXPROCS(0))
 			} else {

@@ -2,9 +2,12 @@ package loop_test
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 
+	"loopbook/internal/native"
+	"loopbook/internal/testtool"
 	"loopbook/lib/loop"
 )
 
@@ -104,5 +107,29 @@ func TestVerifyTakesKernelsWithTheirLaunches(t *testing.T) {
 	}
 	if _, err := loop.Verify(ctx, loop.Args{"n": 64}, plain, kernel("")); err == nil {
 		t.Error("a kernel without its barrier passed")
+	}
+}
+
+func TestAKernelOfOnesOwnIsTimedOnADevice(t *testing.T) {
+	testtool.Find(t, "gcc")
+	plain := parseC(t, each("void f(int n, const float *x, float *y)", "y[i] += 2 * x[i];"))
+	var programs []*loop.Program
+	for _, factor := range []string{"2", "3"} {
+		kernel, err := loop.Parse(t.Context(), loop.OpenCL,
+			"kernel void f(int n, global const float *x, global float *y) { int i = get_global_id(0); if (i < n) y[i] += "+factor+" * x[i]; }")
+		if err != nil {
+			t.Fatal(err)
+		}
+		kernel, _ = kernel.Launched(loop.Launch{Grid: 2, Block: 64})
+		programs = append(programs, kernel)
+	}
+	b, err := loop.Bench(t.Context(), loop.Args{"n": 100}, plain, programs[0], programs[1])
+	if errors.Is(err, native.ErrNoDevice) {
+		testtool.Missing(t, err.Error())
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	if right, wrong := b.Programs[1], b.Programs[2]; right.Threads != 0 || right.Arrays[1].Different != 0 || wrong.Arrays[1].Different == 0 {
+		t.Error(b)
 	}
 }
