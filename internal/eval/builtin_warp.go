@@ -124,7 +124,7 @@ func warpBuiltins() builtinTable {
 			})
 			return nil
 		},
-		"active_lanes":           ofThread(func(w *Warp, _ int) int { return int(w.active & math.MaxUint32) }),
+		"active_lanes":           ofThread(func(w *Warp, _ int) int { return int(w.active) }),
 		"lane":                   ofThread(func(_ *Warp, lane int) int { return lane }),
 		"get_sub_group_size":     ofThread(func(w *Warp, _ int) int { return w.all.Count() }),
 		"get_max_sub_group_size": ofThread(func(w *Warp, _ int) int { return w.width }),
@@ -205,7 +205,7 @@ func ofThread(answer func(w *Warp, lane int) int) implementation {
 		if !c.kernel {
 			return c.refuse(call.T, "%s can only be run in a kernel", call.Name)
 		}
-		return c.eachThread(func(w *Warp, lane int) uint64 { return uint64(answer(w, lane)) })
+		return c.eachThread(func(w *Warp, lane int) uint64 { return wrapOf(call.T).apply(uint64(answer(w, lane))) })
 	}
 }
 
@@ -219,6 +219,7 @@ func (c *compiler) inWarp(call builtinCall, what collective) value {
 		return c.refuse(call.T, "the evaluator runs %s on numbers only", call.Name)
 	}
 	compute, operands, results := what(call.typeOf(first).Lane()), call.args[first], c.tempValue(call.T)
+	wrap := wrapOf(call.T.Lane())
 	c.host(results, func(w *Warp) {
 		if masked && w.deferToEarlier() {
 			return
@@ -231,7 +232,7 @@ func (c *compiler) inWarp(call builtinCall, what collective) value {
 			}
 			more := w.laneOf(buffer[:0], call.args[first+1:], lane)
 			for i, result := range results {
-				w.lanes(result)[lane] = compute(team{w.lanes(operands[i]), named & w.active, true}, lane, more)
+				w.lanes(result)[lane] = wrap.apply(compute(team{w.lanes(operands[i]), named & w.active, true}, lane, more))
 			}
 		}
 		w.derive(results, operands)

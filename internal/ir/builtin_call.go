@@ -44,11 +44,11 @@ func CallBuiltin(language Language, name string, args []Expr, pos Pos) Expr {
 	if len(args) < len(params) || len(args) > len(params) && !variadic {
 		return nil
 	}
-	s := signature{f: f, params: params}
+	s := signature{f: f, language: language, params: params}
 	for _, arg := range args {
 		s.args = append(s.args, Decayed(arg))
 	}
-	s.generic = s.genericType(language)
+	s.generic = s.genericType()
 	call := &Call{Typed: Typed{Pos: pos}, Name: f.Name}
 	for i, arg := range s.args {
 		switch {
@@ -117,14 +117,15 @@ func plainest(f *builtin.Func, call *Call) Expr {
 
 // A signature is a [builtin.Signature] applied to arguments.
 type signature struct {
-	f       *builtin.Func
-	params  string
-	args    []Expr
-	generic *Type
+	f        *builtin.Func
+	language Language
+	params   string
+	args     []Expr
+	generic  *Type
 }
 
 // genericType returns the type that the arguments coded g or f share, or nil.
-func (s signature) genericType(language Language) *Type {
+func (s signature) genericType() *Type {
 	var common, variable *Type
 	join := func(t, u *Type) *Type {
 		if t == nil || t.Equal(u) {
@@ -150,15 +151,15 @@ func (s signature) genericType(language Language) *Type {
 	switch {
 	case common == nil:
 		return nil
-	case language == OpenCL && (strings.HasPrefix(s.f.Name, "native_") || strings.HasPrefix(s.f.Name, "half_")):
+	case s.language == OpenCL && (strings.HasPrefix(s.f.Name, "native_") || strings.HasPrefix(s.f.Name, "half_")):
 		return common.WithLane(Float32)
 	case s.f.Does("mul24", "mad24"):
 		return common.WithLane(IntType(32, common.Lane().Unsigned))
-	case language == OpenCL && variable != nil && variable.Lane().IsFloat():
+	case s.language == OpenCL && variable != nil && variable.Lane().IsFloat():
 		return variable // a constant without its f does not make the call a double's
 	case common.Lane().IsFloat() || !strings.Contains(s.params, "f"):
 		return common
-	case language == OpenCL:
+	case s.language == OpenCL:
 		return common.WithLane(Float32)
 	default:
 		return Float64
@@ -166,7 +167,7 @@ func (s signature) genericType(language Language) *Type {
 }
 
 var fixedTypes = map[byte]*Type{
-	'v': Void, 'B': Bool, 'y': Uint8, 'h': Uint16, 'i': Int32, 'u': Uint32, 'l': Int64, 'L': Uint64,
+	'v': Void, 'B': Bool, 'y': Uint8, 'j': Int16, 'h': Uint16, 'i': Int32, 'u': Uint32, 'l': Int64, 'L': Uint64,
 	'H': Float16, 'G': BFloat16, 'F': Float32, 'D': Float64,
 	'P': PointerTo(Void, Private), 'S': PointerTo(Void, Local), 'E': {Kind: OpaqueKind, Name: "event_t"},
 	'2': VectorOf(Int32, 2), '4': VectorOf(Float32, 4), '5': VectorOf(Int32, 4), '7': VectorOf(Float16, 4),
@@ -187,6 +188,8 @@ func (s signature) typeOf(code byte, own Expr) *Type {
 			return own.Type() // a null pointer
 		}
 		return nil
+	case 'M':
+		return map[bool]*Type{false: Uint32, true: Uint64}[s.language == HIP]
 	case 'c':
 		return s.args[0].Type()
 	case 'e':

@@ -22,7 +22,7 @@ type Func struct {
 
 	Header   string // that declares it in C or CUDA, if it needs one
 	Suffixed bool   // C has it for doubles, and with an f for floats
-	Masked   bool   // its first argument is a mask of lanes
+	Masked   bool   // its first argument names the lanes that take part
 	Opaque   bool   // the evaluator does not run it
 	Invented bool   // it stands for what source says in another way, and no compiler has it
 	Saturate bool   // a conversion that clamps
@@ -112,7 +112,9 @@ const (
 
 // A Signature is "result:parameters", where a type is one letter:
 //
-//	v void    B bool    y unsigned char    h unsigned short    i int    u unsigned    l long    L unsigned long
+//	v void    B bool    y unsigned char    j short    h unsigned short
+//	i int    u unsigned    l long    L unsigned long
+//	M a mask of lanes, which has 32 bits in CUDA and 64 in HIP
 //	H half    G bfloat16    F float    D double    P void *    S void * into shared memory    E event_t
 //	2 int2    3 uint2    4 float4    5 int4    6 uint4    7 half4
 //	g  the type that all g and f arguments share    f  the same, but floating-point

@@ -51,7 +51,7 @@ func (x *index) add(f Func, signature Signature, word string) {
 	word, op, _ := strings.Cut(word, "=")
 	spelling, name, renamed := strings.Cut(word, ">")
 	f.Name, f.Signature = cmp.Or(name, spelling), signature
-	f.Op = cmp.Or(op, f.Name)
+	f.Op, f.Masked = cmp.Or(op, f.Name), strings.Contains(string(signature), ":M")
 	x.spelled[spelling] = append(x.spelled[spelling], &f)
 	if !renamed {
 		x.all = append(x.all, &f)

@@ -83,7 +83,7 @@ var mathTable = []section{
 		F:F    __saturatef=saturate
 		F:FF   __fadd_r?=add __fsub_r?=subtract __fmul_r?=multiply
 		D:DD   __dadd_r?=add __dsub_r?=subtract __dmul_r?=multiply
-		F:FFF  __fmaf_r?=fma
+		F:FFF  __fmaf_r?=fma __fmaf_ieee_r?=fma
 		D:DDD  __fma_r?=fma`},
 	{Func{Languages: CUDA, Cost: Divide}, `
 		F:F    __frcp_r?=recip __fsqrt_r?=sqrt __frsqrt_rn=rsqrt
@@ -112,12 +112,19 @@ var mathTable = []section{
 	{Func{Languages: CUDA, Header: "cuda_fp16.h", Cost: Simple}, `
 		H:F    __float2half=convert __float2half_r?=convert
 		H:D    __double2half=convert
-		H:i    __int2half_r?=convert __short2half_r?=convert
-		H:u    __uint2half_r?=convert __ushort2half_r?=convert
+		H:i    __int2half_r?=convert
+		H:j    __short2half_r?=convert
+		H:u    __uint2half_r?=convert
+		H:h    __ushort2half_r?=convert
 		H:l    __ll2half_r?=convert
 		F:H    __half2float=convert
 		i:H    __half2int_r?=convert
-		u:H    __half2uint_r?=convert`},
+		u:H    __half2uint_r?=convert
+		j:H    __half2short_r?=convert
+		h:H    __half2ushort_r?=convert
+		l:H    __half2ll_r?=convert
+		L:H    __half2ull_r?=convert
+		H:L    __ull2half_r?=convert`},
 	{Func{Languages: CUDA, Header: "cuda_bf16.h", Cost: Simple}, `
 		G:F    __float2bfloat16=convert __float2bfloat16_r?=convert
 		G:D    __double2bfloat16=convert
@@ -125,7 +132,15 @@ var mathTable = []section{
 		G:u    __uint2bfloat16_r?=convert
 		F:G    __bfloat162float=convert
 		i:G    __bfloat162int_r?=convert
-		u:G    __bfloat162uint_r?=convert`},
+		u:G    __bfloat162uint_r?=convert
+		j:G    __bfloat162short_r?=convert
+		h:G    __bfloat162ushort_r?=convert
+		l:G    __bfloat162ll_r?=convert
+		L:G    __bfloat162ull_r?=convert
+		G:j    __short2bfloat16_r?=convert
+		G:h    __ushort2bfloat16_r?=convert
+		G:l    __ll2bfloat16_r?=convert
+		G:L    __ull2bfloat16_r?=convert`},
 	// The second argument of an encoding says whether it clamps to the finite numbers.
 	{Func{Languages: CUDA, Cost: Simple, Invented: true}, `
 		y:fB   __encode_e4m3 __encode_e5m2

@@ -49,17 +49,16 @@ var parallelTable = []section{
 		g:ggi* __builtin_amdgcn_update_dpp`},
 	{Func{Languages: CUDA, Effect: Warp, Cost: Simple}, `
 		v:*    __syncwarp=sync_warp
-		u:     __activemask=active_lanes
+		M:     __activemask=active_lanes
 		i:i    __all=vote_all __any=vote_any
-		L:i    __ballot=ballot
-		g:gi*  __shfl=shuffle_from __shfl_up=shuffle_up __shfl_down=shuffle_down __shfl_xor=shuffle_xor`},
-	{Func{Languages: CUDA, Effect: Warp, Cost: Simple, Masked: true}, `
-		i:ui   __all_sync=vote_all __any_sync=vote_any
-		u:ui   __ballot_sync=ballot
-		u:u.   __match_any_sync=match_any
-		g:ug   __reduce_add_sync=reduce_add __reduce_min_sync=reduce_min __reduce_max_sync=reduce_max
-		g:ug   __reduce_and_sync=reduce_and __reduce_or_sync=reduce_or __reduce_xor_sync=reduce_xor
-		g:ugi* __shfl_sync=shuffle_from __shfl_up_sync=shuffle_up __shfl_down_sync=shuffle_down __shfl_xor_sync=shuffle_xor`},
+		M:i    __ballot=ballot
+		g:gi*  __shfl=shuffle_from __shfl_up=shuffle_up __shfl_down=shuffle_down __shfl_xor=shuffle_xor
+		i:Mi   __all_sync=vote_all __any_sync=vote_any
+		M:Mi   __ballot_sync=ballot
+		M:M.   __match_any_sync=match_any
+		g:Mg   __reduce_add_sync=reduce_add __reduce_min_sync=reduce_min __reduce_max_sync=reduce_max
+		g:Mg   __reduce_and_sync=reduce_and __reduce_or_sync=reduce_or __reduce_xor_sync=reduce_xor
+		g:Mgi* __shfl_sync=shuffle_from __shfl_up_sync=shuffle_up __shfl_down_sync=shuffle_down __shfl_xor_sync=shuffle_xor`},
 
 	// PTX's ldmatrix(row, transposed), for 1, 2 or 4 matrices. Each eight lanes point to the rows of
 	// one, which are 16 bytes long.

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <stdio.h>
 #include <math.h>
+#include <time.h>
 #include <loopbook/cuda_runtime.h>
 #include <loopbook/cuda_half.h>
 #include <loopbook/cuda_groups.h>

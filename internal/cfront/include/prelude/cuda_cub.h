@@ -11,10 +11,19 @@ template <class K, class V> struct KeyValuePair {
 };
 struct ArgMax { template <class P> P operator()(P a, P b) const { return b.value > a.value || (a.value == b.value && b.key < a.key) ? b : a; } };
 struct ArgMin { template <class P> P operator()(P a, P b) const { return b.value < a.value || (a.value == b.value && b.key < a.key) ? b : a; } };
+struct NullType {};
+template <class T> struct Uninitialized {
+  T __contents;
+  T &Alias() { return __contents; }
+};
+template <int N> struct Log2 { static constexpr int VALUE = N > 1 ? std::bit_width((unsigned)N - 1) : 0; };
+template <int Lanes, class T> T ShuffleIndex(T value, int lane, __Lanes mask) {
+  return cooperative_groups::__moved(value, [=](auto x) { return __shfl_sync(mask, x, lane, Lanes); });
+}
 enum BlockReduceAlgorithm { BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY, BLOCK_REDUCE_RAKING, BLOCK_REDUCE_WARP_REDUCTIONS };
 
 // The result is in the first lane.
-template <class T, int Lanes = 32> struct WarpReduce {
+template <class T, int Lanes = warpSize> struct WarpReduce {
   struct TempStorage {};
   explicit WarpReduce(TempStorage &) {}
   template <class F> static T Reduce(T value, F f, int valid = Lanes) {
@@ -36,7 +45,7 @@ template <class T, int X, BlockReduceAlgorithm = BLOCK_REDUCE_WARP_REDUCTIONS, i
   explicit BlockReduce(TempStorage &storage) : __storage(storage) {}
   template <class F> T Reduce(T value, F f, int valid = __threads) {
     int thread = Y * Z == 1 ? threadIdx.x : cooperative_groups::__rank_in_block(), warp = thread / 32;
-    value = WarpReduce<T>::Reduce(value, f, valid % 32 == 0 ? 32 : std::min(valid - 32 * warp, 32));
+    value = WarpReduce<T, 32>::Reduce(value, f, valid % 32 == 0 ? 32 : std::min(valid - 32 * warp, 32));
     if (thread % 32 == 0) __storage.__totals[warp] = value;
     __syncthreads();
 #pragma unroll
@@ -49,7 +58,7 @@ template <class T, int X, BlockReduceAlgorithm = BLOCK_REDUCE_WARP_REDUCTIONS, i
   template <int N> T Sum(T (&values)[N]) { return Reduce(values, std::plus<T>()); }
 };
 
-template <class T, int Lanes = 32> struct WarpScan {
+template <class T, int Lanes = warpSize> struct WarpScan {
   struct TempStorage {};
   explicit WarpScan(TempStorage &) {}
   typedef cooperative_groups::thread_block_tile<Lanes> __Tile;
@@ -90,9 +99,9 @@ template <class T, int X, BlockScanAlgorithm Algorithm = BLOCK_SCAN_RAKING, int 
   // Returns what the earlier threads' values come to, which for the first thread is nothing in particular.
   template <class F> T __before(T value, F f, T &total) {
     int warp = __rank() / 32, lane = __rank() % 32;
-    WarpScan<T>::InclusiveScan(value, value, f);
+    WarpScan<T, 32>::InclusiveScan(value, value, f);
     if (lane == 31 || __rank() == __threads - 1) __storage.__totals[warp] = value;
-    value = WarpScan<T>::__Tile::shfl_up(value, 1);
+    value = WarpScan<T, 32>::__Tile::shfl_up(value, 1);
     __syncthreads();
     total = __storage.__totals[0];
 #pragma unroll
@@ -138,7 +147,7 @@ enum BlockStoreAlgorithm { BLOCK_STORE_DIRECT, BLOCK_STORE_STRIPED, BLOCK_STORE_
 // What loads and stores of a block's items share. The transposing kinds pass them through shared memory.
 template <class T, int Threads, int Items, int Algorithm> struct __BlockTransfer {
   static constexpr bool __transposes = Algorithm >= BLOCK_LOAD_TRANSPOSE, __padded = Items > 4 && (Items & (Items - 1)) == 0;
-  static constexpr int __stripe = Algorithm == BLOCK_LOAD_WARP_TRANSPOSE && Threads > 32 ? 32 : Threads;
+  static constexpr int __stripe = Algorithm == BLOCK_LOAD_WARP_TRANSPOSE && Threads > warpSize ? warpSize : Threads;
   struct __Nothing {};
   struct __Room { alignas(16) T __items[Threads * Items + (__padded ? Threads * Items / 32 : 0)]; };
 

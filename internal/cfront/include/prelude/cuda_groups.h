@@ -2,7 +2,10 @@
 namespace cooperative_groups {
 inline unsigned __rank_in_block() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
 inline unsigned __block_size() { return blockDim.x * blockDim.y * blockDim.z; }
-inline unsigned __tile_mask(unsigned size) { return size == 32 ? ~0u : ((1u << (size & 31)) - 1) << (__lane_id() & -size); }
+constexpr unsigned __warp = warpSize;
+inline __Lanes __below(unsigned lane) { return ((__Lanes)1 << lane) - 1; }
+inline __Lanes __tile_mask(unsigned size) { return size >= __warp ? ~(__Lanes)0 : __below(size) << (__lane_id() & -size); }
+inline unsigned __count(__Lanes lanes) { return sizeof lanes == 4 ? __popc(lanes) : __popcll(lanes); }
 
 // Moves a value of any type between lanes, a word at a time.
 template <class T, class Move> T __moved(T value, Move move) {
@@ -22,11 +25,11 @@ template <class T, class Move> T __moved(T value, Move move) {
 
 // A block, or some lanes of a warp.
 struct thread_group {
-  unsigned __mask;
+  __Lanes __mask;
   bool __is_block;
-  unsigned size() const { return __is_block ? __block_size() : __popc(__mask); }
+  unsigned size() const { return __is_block ? __block_size() : __count(__mask); }
   unsigned num_threads() const { return size(); }
-  unsigned thread_rank() const { return __is_block ? __rank_in_block() : __popc(__mask & ((1u << __lane_id()) - 1)); }
+  unsigned thread_rank() const { return __is_block ? __rank_in_block() : __count(__mask & __below(__lane_id())); }
   void sync() const { if (__is_block) __syncthreads(); else __syncwarp(__mask); }
 };
 
@@ -42,7 +45,7 @@ struct thread_block {
   static void sync() { __syncthreads(); }
   static arrival_token barrier_arrive() { return arrival_token(); }
   static void barrier_wait(arrival_token) { __syncthreads(); }
-  operator thread_group() const { return thread_group{~0u, true}; }
+  operator thread_group() const { return thread_group{~(__Lanes)0, true}; }
 };
 
 struct grid_group {
@@ -58,7 +61,7 @@ struct grid_group {
   static void sync() { __sync_grid(); }
 };
 
-// Nothing is known of clusters, nor of how the warps of a tile above 32 threads meet.
+// Nothing is known of clusters, nor of how the warps of a larger tile meet.
 unsigned __cluster_block_rank(), __cluster_blocks();
 void __cluster_sync();
 template <class T> T *__cluster_map(T *, unsigned);
@@ -79,19 +82,19 @@ template <unsigned Size, class Parent = void> struct thread_block_tile {
   unsigned __tile, __tiles;
   thread_block_tile(unsigned tile, unsigned tiles) : __tile(tile), __tiles(tiles) {}
   template <class Other> thread_block_tile(thread_block_tile<Size, Other> other) : __tile(other.__tile), __tiles(other.__tiles) {}
-  static constexpr unsigned __width = Size < 32 ? Size : 32;
-  static unsigned __lanes() { return __tile_mask(__width); }
+  static constexpr unsigned __width = Size < __warp ? Size : __warp;
+  static __Lanes __lanes() { return __tile_mask(__width); }
 
   static constexpr unsigned size() { return Size; }
   static constexpr unsigned num_threads() { return Size; }
   static unsigned thread_rank() { return __rank_in_block() % Size; }
   unsigned meta_group_rank() const { return __tile; }
   unsigned meta_group_size() const { return __tiles; }
-  static void sync() { if constexpr (Size > 32) __barrier_sync_count(0, Size); else __syncwarp(__lanes()); }
+  static void sync() { if constexpr (Size > __warp) __barrier_sync_count(0, Size); else __syncwarp(__lanes()); }
   operator thread_group() const { return thread_group{__lanes()}; }
 
   template <class T> static T shfl(T value, int rank) {
-    if constexpr (Size > 32) return __between_warps(value, rank);
+    if constexpr (Size > __warp) return __between_warps(value, rank);
     else return __moved(value, [=](auto x) { return __shfl_sync(__lanes(), x, rank, Size); });
   }
   template <class T> static T shfl_up(T value, unsigned by) { return __moved(value, [=](auto x) { return __shfl_up_sync(__lanes(), x, by, __width); }); }
@@ -99,28 +102,29 @@ template <unsigned Size, class Parent = void> struct thread_block_tile {
   template <class T> static T shfl_xor(T value, unsigned by) { return __moved(value, [=](auto x) { return __shfl_xor_sync(__lanes(), x, by, __width); }); }
   static int any(int holds) { return __whole(__any_sync(__lanes(), holds)); }
   static int all(int holds) { return __whole(__all_sync(__lanes(), holds)); }
-  static unsigned ballot(int holds) { return __ballot_sync(__lanes(), holds) >> (__lane_id() & -Size); }
-  template <class T> static unsigned match_any(T value) { return __match_any_sync(__lanes(), value) >> (__lane_id() & -Size); }
-  template <class T> static unsigned match_all(T value, int &same) { return __match_all_sync(__lanes(), value, &same) >> (__lane_id() & -Size); }
-  template <class T> static T __whole(T of_warp) { if constexpr (Size > 32) return __between_warps(of_warp, Size); else return of_warp; }
+  static __Lanes ballot(int holds) { return __ballot_sync(__lanes(), holds) >> (__lane_id() & -Size); }
+  template <class T> static __Lanes match_any(T value) { return __match_any_sync(__lanes(), value) >> (__lane_id() & -Size); }
+  template <class T> static __Lanes match_all(T value, int &same) { return __match_all_sync(__lanes(), value, &same) >> (__lane_id() & -Size); }
+  template <class T> static T __whole(T of_warp) { if constexpr (Size > __warp) return __between_warps(of_warp, Size); else return of_warp; }
 };
 
 struct coalesced_group : thread_group {
   unsigned __tile, __tiles;
-  coalesced_group(unsigned mask, unsigned tile = 0, unsigned tiles = 1) : thread_group{mask}, __tile(tile), __tiles(tiles) {}
-  unsigned __lanes() const { return __mask; }
+  coalesced_group(__Lanes mask, unsigned tile = 0, unsigned tiles = 1) : thread_group{mask}, __tile(tile), __tiles(tiles) {}
+  __Lanes __lanes() const { return __mask; }
   unsigned meta_group_rank() const { return __tile; }
   unsigned meta_group_size() const { return __tiles; }
   void sync() const { __syncwarp(__mask); }
   template <class T> T shfl(T value, unsigned rank) const {
-    unsigned mask = __mask, lane = __fns(mask, 0, rank + 1);
+    __Lanes mask = __mask;
+    unsigned lane = __fns(mask, 0, rank + 1);
     return __moved(value, [=](auto x) { return __shfl_sync(mask, x, lane); });
   }
   template <class T> T shfl_up(T value, unsigned by) const { return shfl(value, thread_rank() - (by <= thread_rank() ? by : 0)); }
   template <class T> T shfl_down(T value, unsigned by) const { return shfl(value, thread_rank() + (thread_rank() + by < size() ? by : 0)); }
   int any(int holds) const { return __any_sync(__mask, holds); }
   int all(int holds) const { return __all_sync(__mask, holds); }
-  unsigned ballot(int holds) const { return __reduce_or_sync(__mask, (unsigned)(holds != 0) << thread_rank()); }
+  __Lanes ballot(int holds) const { return __reduce_or_sync(__mask, (__Lanes)(holds != 0) << thread_rank()); }
 };
 
 template <unsigned MaxBlockSize = 1024> struct block_tile_memory {};
@@ -140,7 +144,7 @@ template <class Group, class Label> coalesced_group labeled_partition(Group pare
   return coalesced_group(__match_any_sync(parent.__lanes(), label));
 }
 template <class Group> coalesced_group binary_partition(Group parent, bool holds) {
-  unsigned others = __ballot_sync(parent.__lanes(), holds);
+  __Lanes others = __ballot_sync(parent.__lanes(), holds);
   return coalesced_group(holds ? others : parent.__lanes() & ~others, holds, 2);
 }
 
@@ -158,11 +162,11 @@ template <class T> struct greater { T operator()(T a, T b) const { return a < b 
 
 template <class Group, class T, class F = plus<T>> T inclusive_scan(Group group, T value, F f = F()) {
 #pragma unroll
-  for (unsigned by = 1; by < 32 && by < group.size(); by *= 2) {
+  for (unsigned by = 1; by < __warp && by < group.size(); by *= 2) {
     T before = group.shfl_up(value, by);
-    if (group.thread_rank() % 32 >= by) value = f(value, before);
+    if (group.thread_rank() % __warp >= by) value = f(value, before);
   }
-  return group.size() > 32 ? __between_warps(value, group.size()) : value;
+  return group.size() > __warp ? __between_warps(value, group.size()) : value;
 }
 template <class Group, class T, class F = plus<T>> T exclusive_scan(Group group, T value, F f = F()) {
   T before = group.shfl_up(inclusive_scan(group, value, f), 1);

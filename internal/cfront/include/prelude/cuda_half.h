@@ -79,11 +79,20 @@ typedef __nv_bfloat162 nv_bfloat162;
   inline int __hisinf(T a) { return __builtin_isinf(a) ? a > (T)0 ? 1 : -1 : 0; } \
   __COMPARISON(T, T2, eq, a == b) __COMPARISON(T, T2, ne, a < b || a > b) __COMPARISON(T, T2, neu, a != b) \
   __COMPARISON(T, T2, lt, a < b) __COMPARISON(T, T2, le, a <= b) __COMPARISON(T, T2, gt, a > b) __COMPARISON(T, T2, ge, a >= b) \
+  inline bool __hequ(T a, T b) { return !(a < b || a > b); } \
+  inline bool __hltu(T a, T b) { return !(a >= b); } \
+  inline bool __hleu(T a, T b) { return !(a > b); } \
+  inline bool __hgtu(T a, T b) { return !(a <= b); } \
+  inline bool __hgeu(T a, T b) { return !(a < b); } \
+  inline T2 __hmax2_nan(T2 a, T2 b) { return T2{__hmax_nan(a.x, b.x), __hmax_nan(a.y, b.y)}; } \
+  inline T2 __hmin2_nan(T2 a, T2 b) { return T2{__hmin_nan(a.x, b.x), __hmin_nan(a.y, b.y)}; } \
+  inline T2 __hfma2_sat(T2 a, T2 b, T2 c) { return T2{__hfma_sat(a.x, b.x, c.x), __hfma_sat(a.y, b.y, c.y)}; } \
+  inline T2 __hcmadd(T2 a, T2 b, T2 c) { return T2{__hfma(-a.y, b.y, __hfma(a.x, b.x, c.x)), __hfma(a.x, b.y, __hfma(a.y, b.x, c.y))}; } \
   __FUNCTION(T, T2, exp, __expf) __FUNCTION(T, T2, exp2, __exp2f) __FUNCTION(T, T2, exp10, __exp10f) __FUNCTION(T, T2, log, __logf) \
   __FUNCTION(T, T2, log2, __log2f) __FUNCTION(T, T2, log10, __log10f) __FUNCTION(T, T2, sin, __sinf) __FUNCTION(T, T2, cos, __cosf) \
   __FUNCTION(T, T2, tanh, __tanhf) __FUNCTION(T, T2, sqrt, __sqrtf) __FUNCTION(T, T2, rsqrt, __rsqrtf) __FUNCTION(T, T2, rcp, __rcpf) \
   __FUNCTION(T, T2, floor, __generic_floor) __FUNCTION(T, T2, ceil, __generic_ceil) __FUNCTION(T, T2, trunc, __generic_trunc) \
-  __FUNCTION(T, T2, rint, __generic_rint)
+  __FUNCTION(T, T2, rint, __generic_rint) __FUNCTION(T, T2, tanh_approx, __tanhf)
 
 __NARROW_FLOAT(__half, __half2, half, halves, __half_raw, __half2_raw)
 __NARROW_FLOAT(__nv_bfloat16, __nv_bfloat162, bfloat16, halves, __nv_bfloat16_raw, __nv_bfloat162_raw)

@@ -36,6 +36,11 @@ using std::complex;
 
 namespace at {
 using namespace c10;
+template <class T> struct numeric_limits : std::numeric_limits<T> {
+  typedef std::numeric_limits<T> __Of;
+  static constexpr T lower_bound() { return __Of::has_infinity ? -__Of::infinity() : __Of::lowest(); }
+  static constexpr T upper_bound() { return __Of::has_infinity ? __Of::infinity() : __Of::max(); }
+};
 template <class T> struct DefaultPtrTraits { typedef T *PtrType; };
 template <class T> struct RestrictPtrTraits { typedef T *__restrict__ PtrType; };
 template <class T> using opmath_type = std::conditional_t<__is_same(T, Half) || __is_same(T, BFloat16), float, T>;
@@ -68,3 +73,13 @@ using PackedTensorAccessor = GenericPackedTensorAccessor<T, N, Traits, Index>;
 
 namespace torch { using namespace at; }
 template <class T, class U> T gpuAtomicAdd(T *place, U value) { return __builtin_atomicAdd(place, value); }
+template <class T, class U> void gpuAtomicAddNoReturn(T *place, U value) { __builtin_atomicAdd(place, value); }
+#define __SHUFFLE(name, builtin) \
+  template <class T> T name(T value, int lane, int width = warpSize, __Lanes mask = ~(__Lanes)0) { return builtin(mask, value, lane, width); }
+__SHUFFLE(WARP_SHFL, __shfl_sync) __SHUFFLE(WARP_SHFL_XOR, __shfl_xor_sync) __SHUFFLE(WARP_SHFL_UP, __shfl_up_sync) __SHUFFLE(WARP_SHFL_DOWN, __shfl_down_sync)
+#undef __SHUFFLE
+constexpr int C10_WARP_SIZE = warpSize;
+#define C10_DEVICE __device__
+#define C10_HOST_DEVICE __host__ __device__
+#define C10_LAUNCH_BOUNDS_1 __launch_bounds__
+#define C10_LAUNCH_BOUNDS_2 __launch_bounds__

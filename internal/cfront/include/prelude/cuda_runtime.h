@@ -112,16 +112,17 @@ inline unsigned __dp4a(uchar4 a, uchar4 b, unsigned sum) {
 }
 inline int __dp2a_lo(int a, int b, int sum) { return sum + (short)a * (signed char)b + (a >> 16) * (signed char)(b >> 8); }
 inline int __dp2a_hi(int a, int b, int sum) { return __dp2a_lo(a, b >> 16, sum); }
-template <class T> unsigned __match_all_sync(unsigned mask, T value, int *same) { return (*same = __match_any_sync(mask, value) == mask) ? mask : 0; }
-inline int __uni_sync(unsigned mask, int holds) { return __all_sync(mask, holds) || !__any_sync(mask, holds); }
+typedef decltype(__activemask()) __Lanes;
+template <class T> __Lanes __match_all_sync(__Lanes mask, T value, int *same) { return (*same = __match_any_sync(mask, value) == mask) ? mask : 0; }
+inline int __uni_sync(__Lanes mask, int holds) { return __all_sync(mask, holds) || !__any_sync(mask, holds); }
 inline size_t __cvta_generic_to_global(const void *pointer) { return (size_t)pointer; }
 inline void *__cvta_global_to_generic(size_t address) { return (void *)address; }
 unsigned __isGlobal(const void *), __isConstant(const void *), __isLocal(const void *);
 
 // The nth set bit of a mask, counting from 1 upward from base.
-inline unsigned __fns(unsigned mask, unsigned base, int n) {
+inline unsigned __fns(__Lanes mask, unsigned base, int n) {
   if (n == 0) return mask >> base & 1 ? base : ~0u;
-  for (int step = n > 0 ? 1 : -1; base < 32; base += step)
+  for (int step = n > 0 ? 1 : -1; base < 8 * sizeof mask; base += step)
     if (mask >> base & 1 && (n -= step) == 0) return base;
   return ~0u;
 }
@@ -147,4 +148,14 @@ __SIGNS(absdiff, __builtin_abs(x - y)) __SIGNS(min, x < y ? x : y) __SIGNS(max, 
 #undef __SIGNS
 #undef __SIZES
 #undef __PACKED
+inline unsigned __vneg4(unsigned a) { return __vsub4(0, a); }
+inline unsigned __vneg2(unsigned a) { return __vsub2(0, a); }
+inline unsigned __vabs4(unsigned a) { return __vabsdiffs4(a, 0); }
+inline unsigned __vabs2(unsigned a) { return __vabsdiffs2(a, 0); }
+inline unsigned __vseteq4(unsigned a, unsigned b) { return __vcmpeq4(a, b) & 0x01010101; }
+inline unsigned __vsetne4(unsigned a, unsigned b) { return __vcmpne4(a, b) & 0x01010101; }
+inline int __vimax3_s32(int a, int b, int c) { return std::max(std::max(a, b), c); }
+inline int __vimin3_s32(int a, int b, int c) { return std::min(std::min(a, b), c); }
+inline int __viaddmax_s32(int a, int b, int c) { return std::max(a + b, c); }
+inline int __viaddmin_s32(int a, int b, int c) { return std::min(a + b, c); }
 inline unsigned __vsadu4(unsigned a, unsigned b) { return __builtin___dp4a(__vabsdiffu4(a, b), 0x01010101u, 0u); }

@@ -1,5 +1,5 @@
 // Each kernel computes something with the library and by hand, and asserts that the two agree. Built with
-// nvcc 13.2 and its own headers, they all pass on an H200.
+// nvcc 13.2 and its own headers, they all pass on an H100.
 #include <cooperative_groups.h>
 #include <cooperative_groups/memcpy_async.h>
 #include <cooperative_groups/reduce.h>
