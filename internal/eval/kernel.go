@@ -20,7 +20,7 @@ type Launch struct {
 	// Shared is the bytes of dynamic shared memory: CUDA's extern __shared__ arrays, or an OpenCL
 	// __local argument without a size.
 	Shared int
-	// Warp is the number of threads in a warp; 0 means 32.
+	// Warp is the number of threads in a warp; 0 means the source's warpSize, or else 32.
 	Warp int
 }
 
@@ -77,6 +77,9 @@ func NewKernel(ctx context.Context, p *ir.Program, args args.Values, options Opt
 	entry := p.Entry()
 	if !entry.Kernel {
 		return nil, p.Unit().Errorf(entry.Pos, "%s is not a kernel", entry.Name).WithHint("Mark it __global__ or __kernel.")
+	}
+	if unit := p.Unit(); options.Launch.Warp == 0 && unit.CPlusPlus { // its warpSize is a constant by now
+		options.Launch.Warp = ir.WarpSize(unit.Language, unit.Flags.Arch)
 	}
 	launch, err := options.Launch.completed()
 	if err != nil {

@@ -44,10 +44,10 @@ func wholeRange[T float32 | float64](n int) (x, y []T) {
 
 // unitsApart returns how many numbers of their type lie between two.
 func unitsApart[T float32 | float64](a, b T) float64 {
-	switch {
-	case a != a && b != b, a == b:
+	switch aIsNaN, bIsNaN := math.IsNaN(float64(a)), math.IsNaN(float64(b)); {
+	case aIsNaN && bIsNaN, a == b:
 		return 0
-	case a != a || b != b || (a < 0) != (b < 0) && a != 0 && b != 0:
+	case aIsNaN || bIsNaN || (a < 0) != (b < 0) && a != 0 && b != 0:
 		return math.Inf(1)
 	}
 	place := func(x T) uint64 {

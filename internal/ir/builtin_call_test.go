@@ -52,7 +52,7 @@ func TestBuiltinsThatTouchMemorySayWhere(t *testing.T) {
 			reads, writes = reads || f.Reads(i), writes || f.Writes(i)
 		}
 		if touches && f.Pointer() < 0 || f.Is(builtin.Pure, builtin.Thread, builtin.Advice) && (reads || writes) ||
-			f.Is(builtin.Load) && writes || f.Is(builtin.Store) && reads || f.Is(builtin.Atomic) && !(reads && writes) {
+			f.Is(builtin.Load) && writes || f.Is(builtin.Store) && reads || f.Is(builtin.Atomic) && (!reads || !writes) {
 			t.Errorf("the signature of %s, %s, does not fit its effect", f.Name, f.Signature)
 		}
 	}

@@ -60,7 +60,7 @@ type typeDefinitions struct {
 	types   strings.Builder
 	tags    map[*Type]string
 	given   map[string]bool // the tags, and the names of vector types
-	named   []*Type         // the structs, in the order of their first use
+	named   []*Type         // the structs that may still lack a definition
 	defined map[*Type]bool
 }
 
@@ -113,8 +113,10 @@ func (p *Printer) structName(t *Type) string {
 
 // defineStructs defines the structs that have been named, and those that these name.
 func (p *Printer) defineStructs() {
-	for i := 0; i < len(p.named); i++ {
-		p.defineStruct(p.named[i])
+	for len(p.named) > 0 {
+		t := p.named[0]
+		p.named = p.named[1:]
+		p.defineStruct(t)
 	}
 }
 

@@ -42,7 +42,6 @@ func evaluate(t *testing.T, unit *ir.Unit, f *ir.Func, threads int) string {
 	p, given, options := ir.NewProgram(unit, f), map[string]any{}, eval.Options{}
 	if f.Kernel {
 		options = eval.Options{Launch: eval.Launch{Grid: [3]int{1}, Block: [3]int{threads}}, CheckRaces: true}
-		options.Launch.Warp = map[ir.Language]int{ir.HIP: 64}[unit.Language]
 	}
 	for _, param := range f.Params {
 		given[param.Name] = args.Zeros(4096)

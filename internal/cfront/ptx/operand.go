@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -82,8 +83,9 @@ var launchRegisters = map[string]ir.Query{"tid": ir.LocalID, "ntid": ir.LocalSiz
 
 func (l *lowering) special(name string) ir.Expr {
 	name, axis, _ := strings.Cut(name, ".")
-	if query, ok := launchRegisters[name]; ok && len(axis) == 1 && strings.Contains("xyz", axis) {
-		return &ir.Launch{Typed: l.typed(ir.Uint32), Query: query, Dim: strings.Index("xyz", axis)}
+	dim := slices.Index([]string{"x", "y", "z"}, axis)
+	if query, ok := launchRegisters[name]; ok && dim >= 0 {
+		return &ir.Launch{Typed: l.typed(ir.Uint32), Query: query, Dim: dim}
 	}
 	if name == "laneid" {
 		return l.call("__lane_id")
