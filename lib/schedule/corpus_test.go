@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"loopbook/internal/ir"
 	"loopbook/lib/internal/tree"
@@ -54,7 +53,7 @@ func readNests(t testing.TB, file string) []nest {
 		t.Fatal(err)
 	}
 	var nests []nest
-	for _, match := range regexp.MustCompile(`(?ms)^// (.*?)\n(void (\w+).*?^}\n)`).FindAllStringSubmatch(string(text), -1) {
+	for _, match := range regexp.MustCompile(`(?ms)^// ([^\n]*)\n(void (\w+).*?^}\n)`).FindAllStringSubmatch(string(text), -1) {
 		nests = append(nests, nest{match[3], match[1], "#include <math.h>\n" + match[2]})
 	}
 	return nests
@@ -76,7 +75,9 @@ func (n nest) subject(t testing.TB) subject {
 		extents, element := param.Type.Dims()
 		length := "1L"
 		for _, extent := range extents {
-			if extent == nil {
+			if extent == nil && strings.Contains(n.sizes, "room=") {
+				length += " * room"
+			} else if extent == nil {
 				length += strings.Repeat(" * "+params[0].Name, 2)
 			} else {
 				length += " * (" + ir.Text(extent) + ")"
@@ -94,14 +95,13 @@ func (n nest) subject(t testing.TB) subject {
 	return subject{name: n.name, path: path}
 }
 
-// scheduled does what `loopbook schedule` does with no options, except that a busy machine
-// cannot make it fall back.
-func (s subject) scheduled(t testing.TB) (subject, []string) {
+// scheduled does what `loopbook schedule` does.
+func (s subject) scheduled(t testing.TB, options ...schedule.Option) (subject, []string) {
 	p, err := loop.ReadFile(context.Background(), s.path, loop.Flags(s.flags...))
 	if err != nil {
 		t.Fatal(err)
 	}
-	file, err := schedule.Rewrite(context.Background(), p, schedule.Within(time.Hour))
+	file, err := schedule.Rewrite(context.Background(), p, options...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,7 +4,10 @@ package schedule_test
 
 import (
 	"flag"
+	"fmt"
 	"math"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -12,6 +15,7 @@ import (
 	"time"
 
 	"loopbook/internal/testtool"
+	"loopbook/lib/schedule"
 )
 
 // TestPolyBenchKeepsResults compiles each kernel before and after scheduling, and compares every bit.
@@ -19,7 +23,7 @@ func TestPolyBenchKeepsResults(t *testing.T) {
 	for _, sizes := range [][]string{{"-DMEDIUM_DATASET"}, {"-DSMALL_DATASET", "-DPOLYBENCH_USE_SCALAR_LB"}} {
 		for _, s := range polybenchSubjects(t, func(string) []string { return sizes }) {
 			t.Run(s.name, func(t *testing.T) {
-				if notes := s.requireSameBits(t); slices.ContainsFunc(notes, func(note string) bool { return !strings.Contains(note, "keeps its order") }) {
+				if notes := s.requireSameBits(t); slices.ContainsFunc(notes, func(note string) bool { return !strings.Contains(note, "keeps its order") && !strings.Contains(note, "reassociate") }) {
 					t.Errorf("it is not modelled exactly: %q", notes)
 				}
 			})
@@ -43,7 +47,7 @@ func TestNestsKeepResults(t *testing.T) {
 	if !*nests {
 		t.Skip("give -nests")
 	}
-	for _, n := range slices.Concat(readNests(t, "nests.c"), readNests(t, "heldout_nests.c")) {
+	for _, n := range slices.Concat(readNests(t, "nests.c"), readNests(t, "heldout_nests.c"), readNests(t, "applications.c"), readNests(t, "heldout_applications.c")) {
 		t.Run(n.name, func(t *testing.T) { n.subject(t).requireSameBits(t) })
 	}
 }
@@ -81,25 +85,61 @@ func BenchmarkNests(b *testing.B) { raceNests(b, "nests.c") }
 
 func BenchmarkHeldOutNests(b *testing.B) { raceNests(b, "heldout_nests.c") }
 
-func raceNests(b *testing.B, file string) {
+func BenchmarkApplications(b *testing.B) { raceNests(b, "applications.c") }
+
+func BenchmarkHeldOutApplications(b *testing.B) { raceNests(b, "heldout_applications.c") }
+
+func BenchmarkReassociated(b *testing.B) { raceNests(b, "heldout_applications.c", schedule.Reassociate()) }
+
+// BenchmarkBLAS reports the speed of scheduled loops as a share of OpenBLAS's, on one thread.
+func BenchmarkBLAS(b *testing.B) {
+	scheduled, _ := subject{name: "blas", path: "testdata/blas.c"}.scheduled(b)
+	binary := filepath.Join(b.TempDir(), "race")
+	build := exec.Command(testtool.Find(b, "gcc"), "-O3", "-march=native", scheduled.path, "testdata/blas_race.c", "-lopenblas", "-o", binary)
+	if out, err := build.CombinedOutput(); err != nil {
+		b.Skipf("it needs OpenBLAS: %v\n%s", err, out)
+	}
+	b.Setenv("OPENBLAS_NUM_THREADS", "1")
+	for b.Loop() {
+		out, err := exec.Command(binary).Output()
+		if err != nil {
+			b.Fatal(err)
+		}
+		for line := range strings.Lines(string(out)) {
+			var name string
+			var ours, theirs float64
+			if _, err := fmt.Sscan(line, &name, &ours, &theirs); err != nil {
+				b.Fatal(err)
+			}
+			b.ReportMetric(theirs/ours, name)
+		}
+	}
+}
+
+func raceNests(b *testing.B, file string, options ...schedule.Option) {
 	var subjects []subject
 	for _, n := range readNests(b, file) {
 		subjects = append(subjects, n.subject(b))
 	}
-	race(b, subjects)
+	race(b, subjects, options...)
 }
 
 // race times each subject under gcc, under Polly, and under gcc after scheduling: in turns, on one
-// thread, keeping the least CPU time. Run it with -benchtime 3x.
-func race(b *testing.B, subjects []subject) {
-	gcc := []string{testtool.Find(b, "gcc"), "-O3", "-march=native"}
-	polly := []string{testtool.Find(b, "clang-19", "clang"), "-O3", "-march=native", "-mllvm", "-polly"}
+// thread, keeping the least CPU time. Run it with -benchtime 3x. An option is taken to be leave to
+// reassociate, which the compilers then get too.
+func race(b *testing.B, subjects []subject, options ...schedule.Option) {
+	level := "-O3"
+	if len(options) > 0 {
+		level = "-Ofast"
+	}
+	gcc := []string{testtool.Find(b, "gcc"), level, "-march=native"}
+	polly := []string{testtool.Find(b, "clang-19", "clang"), level, "-march=native", "-mllvm", "-polly"}
 	var overGCC, overPolly, scheduling []float64
 	for _, s := range subjects {
 		b.Run(s.name, func(b *testing.B) {
 			var scheduled subject
 			var ours func() (float64, string)
-			searched := cpuSeconds(syscall.RUSAGE_SELF, func() { scheduled, _ = s.scheduled(b) })
+			searched := cpuSeconds(syscall.RUSAGE_SELF, func() { scheduled, _ = s.scheduled(b, options...) })
 			compiled := cpuSeconds(syscall.RUSAGE_CHILDREN, func() { ours = scheduled.compile(b, gcc...) })
 			runs := []func() (float64, string){s.compile(b, gcc...), s.compile(b, polly...), ours}
 			best := slices.Repeat([]float64{math.Inf(1)}, len(runs))

@@ -41,7 +41,7 @@ func Optimize(state *step.State, target Target) (_ *step.State, waitsForSums boo
 	for p.region = range state.Schedules {
 		source := p.schedule().Scop.Original()
 		var idle [][]*poly.Stmt // the latest run of nests that gained nothing
-		var thin []step.Step
+		var thin [2][]step.Step
 		for _, nest := range source.Children(source.All(), 0) {
 			stmts := poly.Stmts(source.Nests[nest.Start:nest.End])
 			if !p.attempt(func() bool { return p.optimizeNest(stmts) }) {
@@ -49,11 +49,14 @@ func Optimize(state *step.State, target Target) (_ *step.State, waitsForSums boo
 				continue
 			}
 			p.fuse(idle)
-			idle, thin = nil, append(thin, p.thinVersion(stmts)...)
+			idle = nil
+			for i, steps := range p.thinVersions(stmts) {
+				thin[i] = append(thin[i], steps...)
+			}
 		}
 		p.fuse(idle)
-		if thin != nil {
-			p.try(step.Otherwise(thin...))
+		for _, steps := range thin {
+			p.try(step.Otherwise(steps...))
 		}
 	}
 	return p.state, p.unsplit
@@ -69,7 +72,7 @@ type planner struct {
 	plan
 	region  int
 	target  Target
-	thin    *poly.Counter // a loop to leave outermost, since it is taken to be very short
+	thin    *poly.Counter // a loop that is taken to be very short
 	unsplit bool
 }
 
@@ -121,7 +124,7 @@ func (p *planner) optimizeNest(stmts []*poly.Stmt) bool {
 		p.reorder(source, outline{modest: !bold}) ||
 		bold && p.reorder(source, outline{modest: true}) || // the loops inside a band that gained nothing may still gain
 		p.attempt(func() bool { return p.tileTable(source) })
-	if split := p.splitSums(stmts); !gained && !split || !p.require(p.work(stmts), leastWork) {
+	if split := p.splitSums(stmts, gained); !gained && !split || !p.require(p.work(stmts), leastWork) {
 		return false
 	}
 	p.keepSmallSizes(stmts)
@@ -153,22 +156,26 @@ func (p *planner) reorder(source *poly.Schedule, o outline) bool {
 	})
 }
 
-// thinVersion returns the steps for a product whose outermost loop turns out too short for its
-// blocks, as with a batch of one.
-func (p *planner) thinVersion(stmts []*poly.Stmt) []step.Step {
-	for _, nest := range p.alone(stmts).Nests {
-		if nest.Block == nil || !slices.ContainsFunc(nest.Block.Loops[:2], func(l poly.Loop) bool { return l.Value.Uses(nest.Stmt.Counters[0].Name) }) {
-			continue
-		}
-		extents := extentsOf(p.schedule().Scop, nest.Stmt)
-		if extents[0].IsConstant() || slices.ContainsFunc(extents[1:], extents[0].Equal) {
-			continue
-		}
-		thin := &planner{plan: plan{state: step.Start(p.state.Model)}, region: p.region, target: p.target, thin: nest.Stmt.Counters[0]}
-		if thin.optimizeNest(stmts) {
-			return thin.state.Steps
-		}
-		break
+// thinVersions returns the steps for a product whose rows turn out too few for its blocks, as with a
+// batch of one, and those for one with too few lanes.
+func (p *planner) thinVersions(stmts []*poly.Stmt) (versions [2][]step.Step) {
+	nests := p.alone(stmts).Nests
+	blocked := slices.IndexFunc(nests, func(n poly.Nest) bool { return n.Block != nil })
+	if blocked < 0 {
+		return versions
 	}
-	return nil
+	nest := nests[blocked]
+	extents := extentsOf(p.schedule().Scop, nest.Stmt)
+	for version, loop := range []poly.Loop{nest.Block.Loops[1], nest.Block.Loops[0]} {
+		i := slices.IndexFunc(nest.Stmt.Counters, func(c *poly.Counter) bool { return loop.Value.Uses(c.Name) })
+		// A size that several loops share is not thin unless all is small, and deep nests take long to plan.
+		if extents[i].IsConstant() || slices.ContainsFunc(slices.Delete(slices.Clone(extents), i, i+1), extents[i].Equal) || len(extents) > 4-version {
+			continue
+		}
+		thin := &planner{plan: plan{state: step.Start(p.state.Model)}, region: p.region, target: p.target, thin: nest.Stmt.Counters[i]}
+		if thin.optimizeNest(stmts) {
+			versions[version] = thin.state.Steps
+		}
+	}
+	return versions
 }

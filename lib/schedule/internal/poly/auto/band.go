@@ -91,6 +91,9 @@ func (k *kernel) improve() bool {
 func (k *kernel) axisAt(depth int) *axis {
 	s, first := k.schedule(), k.nest(k.core[0])
 	a := &axis{name: first.Loops[depth].Name, walk: walk{}, trips: tripCount(s.Scop, first, depth), parallel: true}
+	if k.thin != nil && first.Loops[depth].Value.Equal(poly.Name(k.thin.Name)) {
+		a.trips = 1
+	}
 	for _, stmt := range k.core {
 		for access, moves := range walkOf(s, k.nest(stmt), depth) {
 			a.walk[access] = moves
@@ -203,8 +206,11 @@ func (k *kernel) arrange(inner *axis) (gained, ok bool) {
 	if len(packs) > 0 && codegen.CheckPacks(k.alone(body)) != nil {
 		return false, false
 	}
-	if inner.parallel && !k.requireLong(k.core[0], inner.name) {
+	if (inner.parallel || k.thin != nil) && !k.requireLong(k.core[0], inner.name) {
 		return false, false
+	}
+	if k.thin != nil && !k.beatsSource(inner) { // it gains only by reading an operand once for several rows
+		k.require(k.extent(k.core[0], k.thin.Name), 2)
 	}
 	for _, a := range outer {
 		if slices.ContainsFunc(packs, func(pack *poly.Access) bool { return a.walk[pack] == still }) && a.trips > 4*blockSide {
@@ -273,6 +279,8 @@ func (k *kernel) tile(order []*axis, transposes bool) string {
 	row, side := k.target.tileSides(size)
 	if transposes {
 		row, side = 32, 32
+	} else if k.thin != nil && inner.parallel { // the operand is read about once, so its rows should stream whole
+		row, side = 8*row, chains
 	}
 	// A private scalar needs one tile of copies only if the loops that carry it are tiled innermost.
 	tiled := slices.SortedStableFunc(slices.Values(k.axes), k.sumsLast)

@@ -93,7 +93,7 @@ func (o *outline) placeLoop(s *poly.Schedule, depth int) {
 	switch {
 	case levels < 2 && !hasWindows(s, depth):
 		o.keep(s, depth)
-	case stmts[0].Counters[depth] == o.thin, streamsBatches(s, depth):
+	case stmts[0].Counters[depth] == o.thin && hasPrivateProduct(s, depth), streamsBatches(s, depth):
 		o.descend(s, depth)
 	case o.products && hasPrivateProduct(s, depth):
 		o.keepAs(products, s, depth)

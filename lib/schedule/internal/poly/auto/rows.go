@@ -11,6 +11,7 @@ import (
 // elements for every row.
 func (p *planner) improveRows(g group) bool {
 	s, waits, restores, accesses := p.schedule(), false, false, 0
+	var gainers []*poly.Stmt // the bodies that do either
 	for i, nest := range s.Nests {
 		if !slices.Contains(g.stmts, nest.Stmt) || len(nest.Loops) < g.depth+2 {
 			continue
@@ -21,8 +22,11 @@ func (p *planner) improveRows(g group) bool {
 		rows, inner := walkOf(s, nest, g.depth), walkOf(s, nest, g.depth+1)
 		for access := range inner {
 			if access.Write && access.Subscripts != nil {
-				waits = waits || access.Place.Type().IsFloat() && !s.IsParallel(i, g.depth+1)
-				restores = restores || rows[access] == still && inner[access] == contiguous
+				wait := access.Place.Type().IsFloat() && !s.IsParallel(i, g.depth+1)
+				restore := rows[access] == still && inner[access] == contiguous
+				if waits, restores = waits || wait, restores || restore; (wait || restore) && !slices.Contains(gainers, nest.Stmt) {
+					gainers = append(gainers, sameBody(g.stmts, nest.Stmt)...)
+				}
 			}
 		}
 		accesses = max(accesses, countAccesses(sameBody(g.stmts, nest.Stmt)))
@@ -35,7 +39,7 @@ func (p *planner) improveRows(g group) bool {
 		return false
 	}
 	if p.target.Reassociate && !restores && p.onlySums(g) {
-		factor = blockSide // each row gets vectors of partial sums
+		return false // its sums get vectors, which hide their latency too
 	}
 	const overlapped = 32 // a core works on several shorter rows at once by itself
 	core := deepestOf(g.stmts)[0]
@@ -47,7 +51,10 @@ func (p *planner) improveRows(g group) bool {
 	if waits && len(sameBody(g.stmts, first.Stmt)) == len(g.stmts) && p.stagger(g, jam) {
 		return true
 	}
-	return p.tryOn(g.stmts, jam) && p.separable(g.stmts)
+	// A pass that only streams gains nothing from being jammed, and would have more streams.
+	return len(gainers) < len(deepestOf(g.stmts)) && p.attempt(func() bool {
+		return p.tryOn(g.stmts, step.Split(factor, first.Loops[g.depth].Name)) && p.tryOn(gainers, jam) && p.separable(gainers)
+	}) || p.tryOn(g.stmts, jam) && p.separable(g.stmts)
 }
 
 // stagger jams rows of which each needs the one before, as in a Gauss-Seidel sweep. It skews them

@@ -17,8 +17,9 @@ func (p *planner) onlySums(g group) bool {
 }
 
 // splitSums gives partial sums to the innermost loops that wait for floating-point ones, where it may.
-// Compilers do that by themselves for integers. It reports whether it split any.
-func (p *planner) splitSums(stmts []*poly.Stmt) (split bool) {
+// Compilers do that by themselves for integers. It reports whether it split any. Unless the nest has
+// gained otherwise, short loops keep the source.
+func (p *planner) splitSums(stmts []*poly.Stmt, gained bool) (split bool) {
 	const threadsShare = 1 << 15 // iterations
 	s := p.alone(stmts)
 	for i := 0; i < len(s.Nests); i++ {
@@ -45,12 +46,12 @@ func (p *planner) splitSums(stmts []*poly.Stmt) (split bool) {
 			continue
 		}
 		name := nest.Loops[depth].Name
-		partial := step.PartialSums(p.target.CPU.Lanes(int(sum.Target.Type().Size()))*powerOfTwo(blockSide/max(count, 1), 1, blockSide), name)
+		lanes := p.target.CPU.Lanes(int(sum.Target.Type().Size())) * powerOfTwo(blockSide/max(count, 1), 1, blockSide)
 		split = p.attempt(func() bool {
 			if depth == 0 && len(nest.Loops) == 1 && p.repaysThreads(nest, 0).isPossible() && !p.tryOn(body, step.Split(threadsShare, name)) {
 				return false
 			}
-			return p.tryOn(body, partial)
+			return p.tryOn(body, step.PartialSums(lanes, name)) && (gained || p.require(p.extent(nest.Stmt, name), lanes))
 		}) || split
 	}
 	return split

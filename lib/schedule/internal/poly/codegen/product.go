@@ -165,7 +165,7 @@ func (p *product) run(at instance) (stmts []ir.Stmt) {
 	blocks := p.upTo(p.rows.name, firstRow, endRow, p.rows.width, func(row ir.Expr) []ir.Stmt {
 		return list(p.upTo(p.lanes.name, firstLane, endLane, p.lanes.width, func(lane ir.Expr) []ir.Stmt {
 			c := &cells{product: p, at: at, row: row, endRow: endRow, lane: lane, sameLanes: sameLanes}
-			c.block = &ir.Var{Name: ir.Root(p.Assign.Target).Name + "_block", Align: cacheLine}
+			c.block = &ir.Var{Name: nameOf(p.Assign.Target) + "_block", Align: cacheLine}
 			c.block.Type = ir.ArrayOf(p.computed(p.Assign.T), number(p.rows.width), number(p.lanes.width))
 			var panels []ir.Stmt
 			ofRow, ofLane := p.rows.panels(&panels, minus(row, firstRow), steps), p.lanes.panels(&panels, minus(lane, firstLane), steps)

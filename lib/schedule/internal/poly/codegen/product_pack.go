@@ -41,7 +41,7 @@ func (p *product) newSide(index, loop int, width int64, operands []ir.Expr) *sid
 	for _, operand := range operands {
 		name := "operand"
 		if accesses := ir.Accesses(operand); len(accesses) > 0 {
-			name = ir.Root(accesses[len(accesses)-1].Place).Name
+			name = nameOf(accesses[len(accesses)-1].Place)
 		}
 		line := ir.ArrayOf(p.computed(operand.Type()), number(width))
 		b := &buffer{v: &ir.Var{Pos: operand.Position(), Name: name + "_packed", Type: ir.PointerTo(line, ir.Private)}, depth: s.level}

@@ -127,7 +127,7 @@ func (g *generator) merge(sums []*sum, result func(*sum) ir.Expr) (stmts []ir.St
 func (g *generator) reducing(loop, plain *ir.Loop, sums []*sum) ir.Stmt {
 	var stmts []ir.Stmt
 	for _, s := range sums {
-		s.partial = g.clauseVar(ir.Root(s.Target).Name+"_part", s.partialType())
+		s.partial = g.clauseVar(nameOf(s.Target)+"_part", s.partialType())
 		stmts = append(stmts, ir.Declare(s.partial, s.start()))
 		addClause(loop, "reduction("+s.combiner().String()+" : "+s.partial.Name+")")
 	}
@@ -144,8 +144,8 @@ func (g *generator) reducing(loop, plain *ir.Loop, sums []*sum) ir.Stmt {
 //
 //	for (kb = first; kb + lanes <= end; kb += lanes) for (v = 0; v < lanes; v++) part[v] += x[kb + v];
 //
-// The last iterations go to the first lanes, and then the lanes are folded in halves. A loop
-// that is too short runs as it is.
+// The lanes are folded in halves, and on the way take the last iterations that still fill a vector.
+// What is left runs as written, and so does all of a loop that is too short.
 func (g *generator) inLanes(loop *ir.Loop, sums []*sum, lanes int64) ir.Stmt {
 	c, counted := loop.Counter()
 	guarded := ir.Contains(loop.Body, func(n ir.Node) bool {
@@ -156,14 +156,17 @@ func (g *generator) inLanes(loop *ir.Loop, sums []*sum, lanes int64) ir.Stmt {
 	if !counted || c.Last == nil || c.Stride != 1 || guarded {
 		return loop
 	}
+	const narrowest = 16 // lanes
 	var stmts, long []ir.Stmt
 	first, end := g.named(&stmts, c.Var.Name+"_first", c.First), g.named(&stmts, c.Var.Name+"_end", tidy(ir.Plus(c.Last, 1)))
+	rest := &ir.Var{Name: c.Var.Name + "_rest", Type: c.Var.Type}
+	stmts = append(stmts, ir.Declare(rest, first))
 	for _, s := range sums {
-		s.partial = &ir.Var{Name: ir.Root(s.Target).Name + "_lanes", Type: ir.ArrayOf(s.partialType(), number(lanes))}
+		s.partial = &ir.Var{Name: nameOf(s.Target) + "_lanes", Type: ir.ArrayOf(s.partialType(), number(lanes))}
 		long = append(long, ir.Declare(s.partial, nil))
 	}
-	across := func(count ir.Expr, body func(lane ir.Expr) []ir.Stmt) ir.Stmt {
-		inner := g.upTo("lane", number(0), count, 1, body)
+	across := func(count int64, body func(lane ir.Expr) []ir.Stmt) ir.Stmt {
+		inner := g.upTo("lane", number(0), number(count), 1, body)
 		inner.Pragmas = []string{ivdep}
 		return inner
 	}
@@ -173,30 +176,35 @@ func (g *generator) inLanes(loop *ir.Loop, sums []*sum, lanes int64) ir.Stmt {
 		}
 		return stmts
 	}
-	from := func(start ir.Expr) func(ir.Expr) []ir.Stmt {
-		return func(lane ir.Expr) []ir.Stmt {
-			body := redirected(loop.Body, sums, func(s *sum) ir.Expr { return ir.At(ir.NewRef(s.partial), lane) })
-			return ir.Substitute(map[*ir.Var]ir.Expr{c.Var: plus(start, lane)}).OnBlock(body).Stmts
-		}
+	// filled returns where the last whole vector of some lanes ends, and pass a loop over such vectors.
+	filled := func(lanes int64) ir.Expr { return minus(end, ir.NewBinary(ir.Rem, minus(end, first), number(lanes))) }
+	pass := func(from ir.Expr, lanes int64) ir.Stmt {
+		return g.upTo(c.Var.Name+"b", from, filled(lanes), lanes, func(start ir.Expr) []ir.Stmt {
+			return list(across(lanes, func(lane ir.Expr) []ir.Stmt {
+				body := redirected(loop.Body, sums, func(s *sum) ir.Expr { return ir.At(ir.NewRef(s.partial), lane) })
+				return ir.Substitute(map[*ir.Var]ir.Expr{c.Var: plus(start, lane)}).OnBlock(body).Stmts
+			}))
+		})
 	}
-	rest := g.named(&long, "rest", ir.NewBinary(ir.Rem, minus(end, first), number(lanes)))
-	long = append(long,
-		across(number(lanes), func(lane ir.Expr) []ir.Stmt {
-			return each(func(s *sum, at func(ir.Expr) ir.Expr) ir.Stmt { return ir.Set(at(lane), s.start()) })
-		}),
-		g.upTo(c.Var.Name+"b", first, minus(end, rest), lanes, func(start ir.Expr) []ir.Stmt { return list(across(number(lanes), from(start))) }),
-		across(rest, from(minus(end, rest))))
+	long = append(long, across(lanes, func(lane ir.Expr) []ir.Stmt {
+		return each(func(s *sum, at func(ir.Expr) ir.Expr) ir.Stmt { return ir.Set(at(lane), s.start()) })
+	}), pass(first, lanes))
 	for half := lanes / 2; half > 0; half /= 2 {
-		long = append(long, across(number(half), func(lane ir.Expr) []ir.Stmt {
+		long = append(long, across(half, func(lane ir.Expr) []ir.Stmt {
 			return each(func(s *sum, at func(ir.Expr) ir.Expr) ir.Stmt {
 				return folding(s.combiner(), at(lane), at(ir.Plus(lane, half)))
 			})
 		}))
+		if half == narrowest {
+			long = append(long, pass(filled(lanes), half))
+		}
 	}
 	merged, trusted := g.merge(sums, func(s *sum) ir.Expr { return ir.At(ir.NewRef(s.partial), number(0)) })
-	if trusted != nil {
-		merged = list(either(trusted, merged, list(loop)))
+	if merged = append(merged, ir.Set(ir.NewRef(rest), filled(min(lanes, narrowest)))); trusted != nil {
+		merged = list(either(trusted, merged, nil))
 	}
-	const shortest = 16
-	return ir.NewBlock(append(stmts, either(ir.NewBinary(ir.Ge, minus(end, first), number(shortest)), append(long, merged...), list(loop)))...)
+	tail := *loop
+	tail.Init = list(ir.Declare(c.Var, ir.NewRef(rest)))
+	isLong := ir.NewBinary(ir.Ge, minus(end, first), number(max(lanes, narrowest)))
+	return ir.NewBlock(append(stmts, either(isLong, append(long, merged...), nil), &tail)...)
 }

@@ -106,3 +106,11 @@ func usesAny(n ir.Node, vars map[*ir.Var]bool) bool {
 		return ok && vars[ref.Var]
 	})
 }
+
+// nameOf returns the name of the variable through which a place is reached.
+func nameOf(place ir.Expr) string {
+	if v := ir.Root(place); v != nil {
+		return v.Name
+	}
+	return "value"
+}
