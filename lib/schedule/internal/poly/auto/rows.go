@@ -39,7 +39,7 @@ func (p *planner) improveRows(g group) bool {
 		return false
 	}
 	if p.target.Reassociate && !restores && p.onlySums(g) {
-		return false // its sums get vectors, which hide their latency too
+		factor = blockSide // each row also gets a vector of partial sums
 	}
 	const overlapped = 32 // a core works on several shorter rows at once by itself
 	core := deepestOf(g.stmts)[0]

@@ -2,6 +2,7 @@ package auto
 
 import (
 	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/codegen"
 	"loopbook/lib/schedule/internal/poly/step"
 )
 
@@ -51,7 +52,7 @@ func (p *planner) splitSums(stmts []*poly.Stmt, gained bool) (split bool) {
 			if depth == 0 && len(nest.Loops) == 1 && p.repaysThreads(nest, 0).isPossible() && !p.tryOn(body, step.Split(threadsShare, name)) {
 				return false
 			}
-			return p.tryOn(body, step.PartialSums(lanes, name)) && (gained || p.require(p.extent(nest.Stmt, name), lanes))
+			return p.tryOn(body, step.PartialSums(lanes, name)) && (gained || p.require(p.extent(nest.Stmt, name), codegen.ShortestSplit(lanes*count)))
 		}) || split
 	}
 	return split

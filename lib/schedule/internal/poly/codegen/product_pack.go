@@ -118,18 +118,23 @@ func (s *side) pack(at instance) (stmts []ir.Stmt) {
 		})
 	}
 	line := func(at instance, start, step ir.Expr, panels []ir.Expr, padded bool) ir.Stmt {
-		copies := s.upTo("lane", number(0), number(s.width), 1, func(lane ir.Expr) (stmts []ir.Stmt) {
-			for i, operand := range s.operands {
-				value := s.value(operand, at.within(s.loop, plus(start, lane)))
-				if padded {
-					value = ir.NewSelect(ir.NewBinary(ir.Lt, plus(start, lane), end), value, number(0))
+		fill := func(count ir.Expr, value func(operand, lane ir.Expr) ir.Expr) *ir.Loop {
+			return s.upTo("lane", number(0), count, 1, func(lane ir.Expr) (stmts []ir.Stmt) {
+				for i, operand := range s.operands {
+					stmts = append(stmts, ir.Set(ir.Placed(ir.At(panels[i], step, lane), operand.Position()), value(operand, lane)))
 				}
-				stmts = append(stmts, ir.Set(ir.Placed(ir.At(panels[i], step, lane), operand.Position()), value))
-			}
-			return stmts
-		})
-		copies.Pragmas = []string{ivdep}
-		return copies
+				return stmts
+			})
+		}
+		read := func(operand, lane ir.Expr) ir.Expr { return s.value(operand, at.within(s.loop, plus(start, lane))) }
+		if !padded {
+			copies := fill(number(s.width), read)
+			copies.Pragmas = []string{ivdep}
+			return copies
+		}
+		copies := fill(minus(end, start), read)
+		copies.Unroll = 1 // gcc would take seconds to write out each possible length
+		return ir.NewBlock(fill(number(s.width), func(_, _ ir.Expr) ir.Expr { return number(0) }), copies)
 	}
 	byFullness := func(start ir.Expr, body func(padded bool) ir.Stmt) ir.Stmt {
 		return either(ir.NewBinary(ir.Le, ir.Plus(start, s.width), end), list(body(false)), list(body(true)))

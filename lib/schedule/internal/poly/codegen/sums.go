@@ -140,6 +140,9 @@ func (g *generator) reducing(loop, plain *ir.Loop, sums []*sum) ir.Stmt {
 	return ir.NewBlock(slices.Concat(stmts, list(loop), merged)...)
 }
 
+// ShortestSplit returns the fewest iterations that repay setting up and merging so many partial results.
+func ShortestSplit(partials int) int { return min(partials*partials/8, 512) }
+
 // inLanes returns an innermost loop with its sums spread over the lanes of some vectors:
 //
 //	for (kb = first; kb + lanes <= end; kb += lanes) for (v = 0; v < lanes; v++) part[v] += x[kb + v];
@@ -205,6 +208,6 @@ func (g *generator) inLanes(loop *ir.Loop, sums []*sum, lanes int64) ir.Stmt {
 	}
 	tail := *loop
 	tail.Init = list(ir.Declare(c.Var, ir.NewRef(rest)))
-	isLong := ir.NewBinary(ir.Ge, minus(end, first), number(max(lanes, narrowest)))
+	isLong := ir.NewBinary(ir.Ge, minus(end, first), number(max(int(lanes), ShortestSplit(int(lanes)*len(sums)))))
 	return ir.NewBlock(append(stmts, either(isLong, append(long, merged...), nil), &tail)...)
 }
