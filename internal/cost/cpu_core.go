@@ -195,7 +195,7 @@ func (b *body) chargeEntries(l ledger, rounds float64, vectorised bool, charge f
 		groups[a.Group] = true
 	}
 	operations := setUp + float64(len(groups))
-	if vectorised {
+	if constant := b.Cond.Op == flow.Const && b.Least == b.Most; vectorised && !constant {
 		operations += 3 * float64(len(groups)) * truth(!b.promised())
 		l.charge(Branches, b.Pos, b.Entries*b.LoopStart)
 	}

@@ -3,6 +3,7 @@ package cost
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"loopbook/internal/cost/flow"
 	"loopbook/internal/ir"
@@ -50,13 +51,14 @@ type GPU struct {
 	memoryBytes     float64 // in a cycle
 }
 
-// hopper has the costs that lib/predict/testdata/mechanisms.cu measured on an H100, apart from the tensor cores'.
+// hopper has the costs that lib/predict/testdata/mechanisms.cu measured on an H100, apart from the tensor cores'
+// and the next launch's, which is from a stream of short kernels.
 var hopper = GPU{
 	FloatLanes: 128, IntLanes: 64, SpecialLanes: 16, TensorRate: 1300,
 	Latency: 4.3, SharedLatency: 27,
 	L2Bytes: 4200, Efficiency: 0.96,
 	SectorAtomic: 1.35, FloatAtomic: 3.5,
-	BlockStart: 1.19, Turnover: 300, Straggle: 24, LaunchMicros: 3.3, NextMicros: 2.2,
+	BlockStart: 1.19, Turnover: 300, Straggle: 24, LaunchMicros: 3.3, NextMicros: 2.5,
 }
 
 func newGPU(m machine.Machine) (*GPU, error) {
@@ -76,7 +78,10 @@ func newGPU(m machine.Machine) (*GPU, error) {
 
 // instructions are what one operation becomes: how many there are in all and for each pipe, and
 // the latency of their chain in that of simple instructions.
-type instructions struct{ all, float, integer, double, special, depth float64 }
+type instructions struct {
+	all, float, integer, double, special, depth float64
+	branches                                    bool
+}
 
 var (
 	floatOp   = instructions{all: 1, float: 1, depth: 1}
@@ -89,7 +94,7 @@ var (
 )
 
 func (i instructions) times(n float64) instructions {
-	return instructions{i.all * n, i.float * n, i.integer * n, i.double * n, i.special * n, i.depth * n}
+	return instructions{i.all * n, i.float * n, i.integer * n, i.double * n, i.special * n, i.depth * n, i.branches}
 }
 
 // routines has the issue slots and the depth of the library's functions, for floats and for
@@ -116,10 +121,10 @@ func familyOf(op string) string {
 func routine(op string, t *ir.Type) instructions {
 	if t == ir.Float64 {
 		r := routines[familyOf(op)][1]
-		return instructions{all: 0.8 * r.slots, double: r.slots / 2, depth: r.depth}
+		return instructions{all: 0.8 * r.slots, double: r.slots / 2, depth: r.depth, branches: true}
 	}
 	r := routines[familyOf(op)][0]
-	return instructions{all: r.slots, float: r.slots / 2, special: 1, depth: r.depth}
+	return instructions{all: r.slots, float: r.slots / 2, special: 1, depth: r.depth, branches: slices.Contains([]string{"divide", "sqrt", "sin", "pow"}, familyOf(op))}
 }
 
 // fused reports whether the one user of n does its work too, as in a multiply-add.

@@ -173,7 +173,7 @@ func (l *launch) unrolling(loop *flow.Region) float64 {
 	loop.Each(func(r *flow.Region) { size += len(r.Nodes) })
 	if loop.Kind == flow.Loop && loop.Source.Unroll > 0 {
 		factor = float64(loop.Source.Unroll)
-	} else if loop.Kind == flow.Loop && loop.Counted && loop.Innermost() && size < largest {
+	} else if loop.Kind == flow.Loop && loop.Counted && loop.Innermost() && size < largest && !slices.ContainsFunc(loop.Phis, mayWrap) {
 		factor = usual
 		if size <= tiny && loop.Trips() >= ofTiny && !slices.ContainsFunc(l.Accesses, func(a *flow.Access) bool {
 			return a.Node.Home.Loop == loop && !constantStride(a, loop) && !a.Node.Args[0].Data
@@ -186,6 +186,16 @@ func (l *launch) unrolling(loop *flow.Region) float64 {
 	}
 	l.unrolled[loop] = factor
 	return factor
+}
+
+// mayWrap reports whether a counter steps by an unsigned variable, as in i += blockDim.x. It may then
+// jump over its bound and wrap, so the compiler cannot count the loop's iterations.
+func mayWrap(phi *flow.Node) bool {
+	next := phi.Args[1]
+	for next.Op == flow.Cast {
+		next = next.Args[0]
+	}
+	return phi.Live && phi.Step != nil && phi.Step.Op != flow.Const && next.T.Unsigned
 }
 
 // runs returns how often warps issue a region's instructions. A short arm is not branched around.

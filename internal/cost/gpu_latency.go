@@ -149,6 +149,8 @@ func (t *timeline) issue(n *flow.Node, share float64) {
 			latency = barrier
 		}
 		t.floor, t.stores = start+latency*share, nil
+	case t.costs[n].branches: // nothing is moved across the test for its rare cases
+		t.floor, t.fenced = max(start, t.latest)+latency*share, true
 	case a == nil || a.Array.Space == ir.Constant:
 	case n.Op == flow.Load:
 		for _, store := range t.stores {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"loopbook/internal/args"
 	"loopbook/internal/cost"
@@ -112,6 +113,8 @@ type Traffic struct {
 	Sectors  int64 `json:"sectors"`
 	Misses   int64 `json:"misses"`
 	L2Misses int64 `json:"l2_misses"`
+	// MemoryReads are the sectors that L2 fetched for its misses, some of them as their neighbours.
+	MemoryReads int64 `json:"memory_reads"`
 	// LeastSectors would do if each request's bytes lay side by side.
 	LeastSectors int64 `json:"least_sectors"`
 	// FirstReads are the misses of sectors that no load had fetched before.
@@ -134,6 +137,7 @@ func (t *Traffic) add(other Traffic) {
 	t.Sectors += other.Sectors
 	t.Misses += other.Misses
 	t.L2Misses += other.L2Misses
+	t.MemoryReads += other.MemoryReads
 	t.LeastSectors += other.LeastSectors
 	t.FirstReads += other.FirstReads
 	t.Passes += other.Passes
@@ -217,9 +221,11 @@ func (k *kernelSource) result(s *settings) *Result {
 		Launch: k.launch, Cores: plan.Cores, Resident: plan.Resident,
 		SharedBytes: plan.SharedBytes, CarveOut: plan.CarveOut, L1Bytes: plan.L1Bytes,
 	}}
-	uses := make([]Use, len(k.report.Uses))
+	uses, bundled := make([]Use, len(k.report.Uses)), bundledCode(k.program)
 	for i, use := range k.report.Uses {
-		uses[i] = newUse(use, len(s.machine.Caches) > 1)
+		if uses[i] = newUse(use, len(s.machine.Caches) > 1); bundled[use.Site.Node] {
+			uses[i].Text, uses[i].Column = strings.TrimSpace(k.program.Unit().Line(use.Site.Node.Position())), 0
+		}
 	}
 	slices.SortStableFunc(uses, func(a, b Use) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
@@ -234,6 +240,20 @@ func (k *kernelSource) result(s *settings) *Result {
 		r.Notes = append(r.Notes, r.Sampling.String()+" That is for L1; a few blocks cannot show what all share in L2, so its misses are estimated from footprints.")
 	}
 	return r
+}
+
+// bundledCode returns the nodes that come from our headers or from PTX, whose text the user has never seen.
+func bundledCode(p *ir.Program) map[ir.Node]bool {
+	nodes := map[ir.Node]bool{}
+	for _, f := range ir.Reachable(p.Entry()) {
+		ir.Inspect(f.Body, func(n ir.Node) bool {
+			if call, ok := n.(*ir.Call); f.Library || ok && call.Builtin().Does("load_matrix", "copy_async") {
+				nodes[n] = true
+			}
+			return true
+		})
+	}
+	return nodes
 }
 
 func newUse(from simt.Use, hasL2 bool) Use {
@@ -259,7 +279,7 @@ func newUse(from simt.Use, hasL2 bool) Use {
 	default:
 		use.Hint, use.Sectors, use.Misses, use.FirstReads = hintNames[from.Hint], from.Sectors, from.Misses, from.Fresh
 		if use.LeastSectors = from.Least; hasL2 {
-			use.L2Misses = from.NextMisses
+			use.L2Misses, use.MemoryReads = from.NextMisses, from.Fetched
 		}
 	}
 	return use
@@ -291,15 +311,11 @@ func (k *kernelSource) levels(m machine.Machine, kernel *Kernel) []Level {
 	}}
 	levels[0].Cache.Size = kernel.L1Bytes
 	if len(m.Caches) > 1 {
-		fetched := int64(0)
-		for _, use := range k.report.Uses {
-			fetched += use.Fetched
-		}
 		levels = append(levels, Level{
 			Name: m.LevelName(1), Cache: m.Caches[1],
 			Reads: loads.Misses, ReadMisses: loads.L2Misses,
 			Writes: stores.Sectors + atomics.Sectors, WriteMisses: stores.L2Misses + atomics.L2Misses,
-			BytesFromNext: fetched * unit, BytesToNext: k.report.WrittenBack * unit,
+			BytesFromNext: (loads.MemoryReads + atomics.MemoryReads) * unit, BytesToNext: k.report.WrittenBack * unit,
 		})
 	}
 	return levels

@@ -89,7 +89,7 @@ func (r *Result) trafficRow(use Use, labels ...any) []any {
 	}
 	reads := []any{nil, nil, nil}
 	if use.Kind == loadKind {
-		reads = []any{use.HitRate(), use.Misses, use.L2Misses}
+		reads = []any{use.HitRate(), use.Misses, use.MemoryReads}
 	}
 	return slices.Concat(labels, []any{kind, use.Requests, use.Sectors, use.SectorsPerRequest()}, reads[:len(r.Levels)+1])
 }

@@ -84,7 +84,7 @@ func (p *Prediction) kernelReason(k *cost.Kernel) string {
 	case cost.Shared:
 		if bad := conflicting(k); len(bad) > 0 {
 			a := worst(bad, func(a cost.Access) float64 { return a.Conflicts })
-			return fmt.Sprintf("Threads want different words of one bank: %s on line %d takes %.2g passes a request.", textOf(a), a.Node.Pos.Line, a.Passes/a.Count)
+			return fmt.Sprintf("Threads want different words of one bank: %s on line %d takes %.2g passes a request.", p.textOf(a), a.Node.Pos.Line, a.Passes/a.Count)
 		}
 		return "Shared memory serves one request a cycle, and is full. A thread that computes several results can use each value that it loads more than once."
 	case cost.Arithmetic, cost.Issue, cost.Doubles, cost.Special, cost.TensorCores:
@@ -117,7 +117,7 @@ func (p *Prediction) kernelReason(k *cost.Kernel) string {
 		}
 		if a := worst(bad, func(a cost.Access) float64 { return a.Sectors - a.Least }); wasted > all/3 {
 			return fmt.Sprintf("Accesses are not coalesced: %s on line %d touches %.2g sectors a request, where %.2g would hold its data. "+
-				"Threads with consecutive x should use consecutive addresses.", textOf(a), a.Node.Pos.Line, a.Sectors/a.Count, a.Least/a.Count)
+				"Threads with consecutive x should use consecutive addresses.", p.textOf(a), a.Node.Pos.Line, a.Sectors/a.Count, a.Least/a.Count)
 		}
 	}
 	if p.Bound == m.LevelName(0) {

@@ -177,9 +177,9 @@ func (p *Prediction) marks(compiled *Compiled) map[string][]display.Mark {
 	for _, k := range p.estimate.Kernels {
 		for _, a := range slices.Concat(uncoalesced(k), conflicting(k)) {
 			if a.Array.Space == ir.Local {
-				mark(a.Node.Pos, display.Warning, "%s takes %.2g passes over the banks, where %.2g would do", textOf(a), a.Passes/a.Count, (a.Passes-a.Conflicts)/a.Count)
+				mark(a.Node.Pos, display.Warning, "%s takes %.2g passes over the banks, where %.2g would do", p.textOf(a), a.Passes/a.Count, (a.Passes-a.Conflicts)/a.Count)
 			} else {
-				mark(a.Node.Pos, display.Warning, "%s touches %.2g sectors a request, where %.2g would hold its data", textOf(a), a.Sectors/a.Count, a.Least/a.Count)
+				mark(a.Node.Pos, display.Warning, "%s touches %.2g sectors a request, where %.2g would hold its data", p.textOf(a), a.Sectors/a.Count, a.Least/a.Count)
 			}
 		}
 	}
@@ -193,9 +193,13 @@ func (c *Compiled) of(line int) string {
 	return cmp.Or(c.Vectorised[line], "did not vectorise a loop on this line")
 }
 
-func textOf(a cost.Access) string {
+// textOf returns a reference as the source spells it, unless that is in a macro.
+func (p *Prediction) textOf(a cost.Access) string {
 	if a.Place == nil {
 		return a.Array.Name
+	}
+	if text, ok := p.subject.program.Unit().TextOf(a.Place); ok && strings.HasSuffix(text, "]") {
+		return text
 	}
 	return ir.Text(a.Place)
 }

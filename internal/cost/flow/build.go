@@ -55,7 +55,8 @@ func (b *builder) pure(n Node) *Node {
 	if copy(key.args[:], n.Args) < len(n.Args) {
 		return b.add(n)
 	}
-	if found := b.made[key]; found != nil {
+	// What one arm computes is not there in another. Leaves cost nothing, so they move out.
+	if found := b.made[key]; found != nil && (n.Op <= Alias || b.region.Within(found.Home)) {
 		for !b.region.Within(found.Home) {
 			found.Home = found.Home.Parent
 		}

@@ -28,9 +28,9 @@ func (l *lowerer) call(e *ir.Call) []*Node {
 			l.Unknown = append(l.Unknown, e.Name)
 		}
 		l.loaded = nil
-	case b.Is(builtin.Heap, builtin.Offload) && e.T.Kind == ir.PointerKind:
-		return []*Node{l.newArray(Array{Name: e.Name, Var: &ir.Var{Name: e.Name, Type: e.T, Param: true}, Space: ir.Global, Size: -1, Distinct: true}).base}
-	case b.Is(builtin.Offload) && l.target.Warp == 0:
+	case b.Is(builtin.Heap) && e.T.Kind == ir.PointerKind:
+		return []*Node{l.allocate(e).base}
+	case b.Is(builtin.Offload):
 		return l.offload(e, arguments)
 	case b.Is(builtin.Exit):
 		l.set(l.jump, l.flag(returning))
@@ -65,17 +65,31 @@ func (l *lowerer) call(e *ir.Call) []*Node {
 	return l.results(e.T, n)
 }
 
-// offload lowers a host's other uses of a GPU. Transfers are not timed, but they bring data along.
+// offload lowers a host's use of a GPU. Transfers are not timed, but they bring data along.
 func (l *lowerer) offload(e *ir.Call, arguments [][]*Node) []*Node {
-	switch {
-	case e.Name == ir.DeviceUpload && arguments[0][0].Array != nil && arguments[1][0].Array != nil:
-		device, host := arguments[0][0].Array, arguments[1][0].Array
-		device.data, device.given = host.data, host.given
-	case len(e.Args) == 1 && e.Args[0].Type().IsInteger(): // it chooses the device
+	send := func(device, host *Array) {
+		if device != nil && host != nil {
+			device.data, device.given = host.data, host.given
+		}
+	}
+	switch e.Name {
+	case ir.DeviceFits:
+		return l.converted([]*Node{l.flag(1)}, e.T)
+	case ir.DeviceAlloc, ir.DeviceBorrow:
+		device := l.allocate(e)
+		send(device, arguments[0][0].Array)
+		return []*Node{device.base}
+	case ir.DeviceUpload:
+		send(arguments[0][0].Array, arguments[1][0].Array)
+	case ir.DeviceUse:
 		choice := l.effect(Node{Op: Launch, T: ir.Int32, Args: arguments[0]})
 		l.region.effects = append(l.region.effects, choice)
 	}
 	return l.zeros(e.T)
+}
+
+func (l *lowerer) allocate(e *ir.Call) *Array {
+	return l.newArray(Array{Name: e.Name, Var: &ir.Var{Name: e.Name, Type: e.T, Param: true}, Space: ir.Global, Size: -1, Distinct: true})
 }
 
 // tensorWork returns the multiply-adds of an mma, counted as if its operands had 16 bits.

@@ -121,8 +121,12 @@ func assignedIn(s *ir.Loop) map[part]bool {
 func (l *lowerer) unrolls(s *ir.Loop) (trips int, ok bool) {
 	mostTrips, mostSize := 16, 1600
 	switch {
-	case s.Unroll == 1 || s.Cond == nil || s.Post == nil || s.BodyFirst || s.Parallel || !steppedApart(s):
+	case s.Cond == nil || s.Post == nil || s.BodyFirst || s.Parallel || !steppedApart(s):
 		return 0, false
+	case s.Unroll == 1 && l.target.Warp > 0:
+		return 0, false
+	case s.Unroll == 1: // a short loop is kept whole for the vectoriser, which then leaves straight code
+		mostSize *= 8
 	case s.Unroll == ir.FullUnroll:
 		mostTrips, mostSize = 1024, 1<<17
 	case l.target.Warp > 0:

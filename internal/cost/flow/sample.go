@@ -43,6 +43,7 @@ type walker struct {
 	device int64
 	active uint64
 	walk   Walk
+	visits map[int]int // by the ID of a loop
 	stored map[uint64]uint64
 	pools  map[*Array][]uint64
 	// stepped is the product of the iterations that the loops around are taking one by one.
@@ -57,6 +58,7 @@ func (g *Graph) Sample(ctx context.Context, quick bool) error {
 	most, batch := 4096, (31/g.target.Warps()+1)*g.target.Warps()
 	w := &walker{
 		Graph: g, ctx: ctx, width: max(g.target.Warp, 1), budget: 40 << 20, pools: map[*Array][]uint64{}, stored: map[uint64]uint64{},
+		visits: map[int]int{},
 		values: make([][]uint64, len(g.Nodes)), stamps: make([]int, len(g.Nodes)), epochs: make([]int, len(g.Regions)),
 	}
 	if quick {
@@ -73,7 +75,7 @@ func (g *Graph) Sample(ctx context.Context, quick bool) error {
 				done = true
 			} else if w.number%batch == 0 {
 				unreached := slices.ContainsFunc(g.Regions, func(r *Region) bool { return r.Runs == 0 })
-				done = w.number >= most || g.Error < goodEnough && (w.number >= searching || !unreached && !w.irregular())
+				done = w.number >= most || g.Error < goodEnough && (w.number >= searching || g.Error < 1e-6 && !unreached && !w.irregular())
 			}
 		}
 	})
@@ -104,10 +106,12 @@ func (g *Graph) scale(by float64) {
 }
 
 // position returns how far through an axis a walk is, from 0 to 1. Successive walks step by an
-// irrational amount, which covers the axes more evenly than chance would.
+// irrational amount, which covers the axes more evenly than chance would. A little chance on top
+// keeps the steps from falling in with a period of the program's, such as i % 2.
 func position(walk, axis int) float64 {
 	primes := [...]float64{2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43}
-	_, fraction := math.Modf(0.5 + float64(walk)*math.Sqrt(primes[axis%len(primes)]))
+	jitter := float64(scramble(uint64(walk<<8|axis))>>11) / (1 << 53) / 16
+	_, fraction := math.Modf(0.5 + jitter + float64(walk)*math.Sqrt(primes[axis%len(primes)]))
 	return fraction
 }
 
@@ -118,6 +122,7 @@ func (w *walker) takeWalk() (work float64) {
 	w.active, w.stepped, w.device = 1<<min(w.width, w.target.Threads()-w.warp*w.width)-1, 1, 0
 	w.effort += len(w.Regions)
 	clear(w.stored)
+	clear(w.visits)
 	w.tick(w.Root)
 	w.run(w.Root, 1)
 	w.number, w.Walks = w.number+1, append(w.Walks, w.walk)

@@ -153,9 +153,13 @@ func (w *walker) skim(p *pass, weight float64) {
 	if slices.ContainsFunc(p.phis, func(phi *Node) bool { return phi.Step == nil && !phi.additive }) {
 		steps = int(min(trips, mostSteps, float64(max(mostInNest/w.stepped, 1))))
 	}
+	// A walk that comes to the loop again takes it at another place.
+	const apart = 4099
+	place := position(w.number+apart*w.visits[p.ID], p.axis())
+	w.visits[p.ID]++
 	w.stepped *= steps
 	for step := range steps {
-		iteration := math.Floor((float64(step) + position(w.number, p.axis())) * trips / float64(steps))
+		iteration := math.Floor((float64(step) + place) * trips / float64(steps))
 		w.seek(p, iteration)
 		w.active = p.reaching(entered, iteration)
 		w.run(p.Region, weight*trips/float64(steps))

@@ -3,6 +3,7 @@ package flow
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"loopbook/internal/ir"
 )
@@ -212,6 +213,18 @@ func (t *tracer) footprint(loop *Region, iterations float64) *footprint {
 	return f
 }
 
+// clipped returns the share of a loop's range that the bounds in the conditions around a region leave, as j < i does.
+func clipped(r *Region) float64 {
+	share := 1.0
+	for ; r.Kind == Arm; r = r.Parent {
+		bounds := !slices.ContainsFunc(conjuncts(nil, r.Cond), func(test *Node) bool { return test.Sub < ir.Lt || test.Sub > ir.Ge })
+		if bounds && !r.Cond.Data && !r.Cond.Invariant(r.Loop) {
+			share *= r.Lanes / r.Parent.Lanes
+		}
+	}
+	return share
+}
+
 // touches returns the units that all the runs of an access ask for.
 func (g *Graph) touches(a *Access, unit float64) float64 {
 	if g.target.Warp == 0 {
@@ -230,7 +243,7 @@ func (s *scope) cover(accesses []*Access, unit, share float64) (first, written m
 		offsets := s.spread(a.Node.Args[0])
 		offsets.base += float64(a.start)
 		shapes[i] = shapeOf(offsets, float64(a.Size), unit)
-		units := min(shapes[i].units, s.touches(a, unit)*share)
+		units := min(shapes[i].units*clipped(a.Node.Home), s.touches(a, unit)*share)
 		taken[i] = units / shapes[i].units
 		var byAny, byStore float64
 		before := earlier[a.Array]

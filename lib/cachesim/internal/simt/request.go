@@ -1,7 +1,9 @@
 package simt
 
 import (
+	"cmp"
 	"math/bits"
+	"slices"
 
 	"loopbook/internal/eval"
 	"loopbook/internal/gpumem"
@@ -18,6 +20,8 @@ type request struct {
 	// pieces[first:end] of the warp are its lines. A request to shared memory has passes instead.
 	first, end int
 	passes     int64
+	// bytes are those that its lanes want, where they are narrower than the words that pieces count.
+	bytes int64
 }
 
 const widest = gpumem.Widest
@@ -57,10 +61,23 @@ func (c *core) observe(r *eval.Request) {
 		case ir.Global:
 			next.first = len(w.pieces)
 			w.pieces = c.coalesce(w.pieces, r, at.base+uint64(skip), size)
-			next.end = len(w.pieces)
+			if next.end = len(w.pieces); size < 1<<c.wordBits {
+				next.bytes = size * distinct(r)
+			}
 		}
 		w.pending = append(w.pending, next)
 	}
+}
+
+// distinct counts the addresses of a request.
+func distinct(r *eval.Request) int64 {
+	var room [eval.MaxWarp]int64
+	offsets := room[:0]
+	for lane := range r.Lanes.Lanes() {
+		offsets = append(offsets, r.Offsets[lane])
+	}
+	slices.Sort(offsets)
+	return int64(len(slices.Compact(offsets)))
 }
 
 // issue sends a request through L1, which looks up a line in each of its slices every cycle.
@@ -80,7 +97,7 @@ func (c *core) issue(w *warp, r *request) {
 			done = max(done, c.pass(r, p, now))
 		}
 	}
-	counts.Least += int64((words-1)>>(c.sectorBits-c.wordBits) + 1)
+	counts.Least += (cmp.Or(r.bytes, int64(words)<<c.wordBits)-1)>>c.sectorBits + 1
 	if done += c.latency; r.kind == load {
 		// The evaluator names only the last load that a value needs, so loads end in order.
 		done = max(w.settled, done)
