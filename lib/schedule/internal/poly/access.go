@@ -143,7 +143,7 @@ func (f *accessFinder) place(place ir.Expr, write bool) {
 	case v == nil:
 		f.refuse(place, "%s is reached through a pointer that is computed or cast, which may point anywhere", ir.Text(place))
 		return
-	case ir.IsVolatile(whole):
+	case ir.IsVolatile(place):
 		f.refuse(place, "%s is volatile", ir.Text(place))
 	case len(at.subscripts) > 0 && (v.Type.Kind == ir.PointerKind || v.Param || at.links != nil) && (f.x.changed[v] || f.own[v]):
 		f.refuse(place, "%s changes inside the loop, so what it points to cannot be followed", v.Name)

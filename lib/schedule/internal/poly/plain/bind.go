@@ -345,7 +345,7 @@ func nameOf(place ir.Expr) string {
 	case *ir.Ref:
 		return place.Var.Name
 	case *ir.Member:
-		if name := strings.Trim(place.X.Type().Fields[place.Field].Name, "_"); place.T.Kind != ir.StructKind || !strings.HasPrefix(name, "base") {
+		if name := strings.Trim(place.X.Type().Fields[place.Field].Name, "_"); place.T.Kind != ir.StructKind || !strings.HasPrefix(name, "base") && !strings.HasPrefix(name, "unnamed") {
 			return nameOf(place.X) + "_" + name
 		}
 		return nameOf(place.X)
