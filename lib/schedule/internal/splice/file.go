@@ -172,7 +172,7 @@ func (f *file) change(g function, change func(*ir.Func) (Change, error)) ([]Edit
 	case g.unread != nil && errors.As(g.unread, new(*diag.Error)):
 		return nil, "", g.unread
 	case g.unread != nil:
-		return nil, g.unread.Error(), nil
+		return nil, "", f.unit.Errorf(ir.Pos{File: f.unit.File, Line: g.line}, "%v", g.unread)
 	case g.Instance:
 		return nil, "", f.unit.Errorf(g.Pos, "it is an instance of a template, whose text serves other instances too")
 	case slices.ContainsFunc(f.bodyOf(g), func(t token) bool { return markerLine.MatchString(t.text) }):

@@ -120,7 +120,7 @@ func (f *file) isDecoration(word string, macro ir.Macro) bool {
 	harmless := func(m ir.Macro) bool { return decoration.MatchString(strings.Join(m.Body, " ")) }
 	return harmless(macro) && len(f.definitions[word]) > 0 && !slices.ContainsFunc(f.definitions[word], func(d definition) bool {
 		other := parseDefinition(d.token)
-		return !harmless(other) && !(len(other.Body) == 1 && strings.Contains(other.Body[0], "restrict"))
+		return !harmless(other) && (len(other.Body) != 1 || !strings.Contains(other.Body[0], "restrict"))
 	})
 }
 

@@ -109,7 +109,9 @@ func (t *tester) measure(o *object) {
 	for i, a := range accesses {
 		if a.Bounded {
 			elements = elements.Union(a.Relation.Range())
-		} else if slices.ContainsFunc(accesses[:i], func(b access) bool { return b.stmt == a.stmt && ir.Equal(a.Place, b.Place) && t.inspected[b.Place] == nil }) {
+		} else if slices.ContainsFunc(accesses[:i], func(b access) bool {
+			return b.stmt == a.stmt && ir.Equal(a.Place, b.Place) && t.inspected[b.Place] == nil
+		}) {
 			continue
 		} else if box, ok := t.box(a); ok {
 			include(box, t.strides(o.array))

@@ -14,7 +14,7 @@ import (
 type inspector struct {
 	*tester
 	needed map[*ir.Var]bool
-	fault  ir.Node          // what cannot be computed ahead
+	fault  ir.Node // what cannot be computed ahead
 }
 
 // inspect widens the ranges of the objects by the accesses that were left to it.

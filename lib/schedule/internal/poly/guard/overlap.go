@@ -166,7 +166,9 @@ func (t *tester) enclosing(place ir.Expr) ir.Expr {
 		whole = whole.(*ir.Member).X
 	}
 	root := ir.Root(whole)
-	if slices.ContainsFunc(t.scop.Form.Bindings, func(b *plain.Binding) bool { return !b.Loaded && b.Within == nil && ir.Root(b.Value) == root && b.Var.Type.IsIndexable() }) {
+	if slices.ContainsFunc(t.scop.Form.Bindings, func(b *plain.Binding) bool {
+		return !b.Loaded && b.Within == nil && ir.Root(b.Value) == root && b.Var.Type.IsIndexable()
+	}) {
 		return place
 	}
 	return whole
@@ -194,7 +196,7 @@ func (t *tester) accesses(array *poly.Array) []access {
 func (t *tester) doubtful() []*object {
 	all := t.objects()
 	return slices.DeleteFunc(slices.Clone(all), func(a *object) bool {
-		return !(a.isJagged() && a.written) && !slices.ContainsFunc(all, func(b *object) bool { return mayOverlap(a, b) })
+		return (!a.isJagged() || !a.written) && !slices.ContainsFunc(all, func(b *object) bool { return mayOverlap(a, b) })
 	})
 }
 

@@ -133,7 +133,9 @@ func (t *tester) eachRow(array *poly.Array, level int, note func(first, end ir.E
 
 // scan translates isl's loops, whose open counters are given by depth.
 func (t *tester) scan(nodes []isl.Node, counters []ir.Expr, body func([]ir.Expr) []ir.Stmt) []ir.Stmt {
-	expr := func(e isl.Expr) ir.Expr { return t.expr(e, func(leaf isl.Expr) ir.Expr { return counters[leaf.Value] }) }
+	expr := func(e isl.Expr) ir.Expr {
+		return t.expr(e, func(leaf isl.Expr) ir.Expr { return counters[leaf.Value] })
+	}
 	var stmts []ir.Stmt
 	for _, node := range nodes {
 		switch node := node.(type) {
