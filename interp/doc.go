@@ -7,6 +7,7 @@
 //   - engine checks, lowers and runs Go, and keeps the session's names;
 //   - bindings holds the packages that cells can import;
 //   - assist completes and documents names;
+//   - widget shows the controls of display.Interact, whose function interact.go runs;
 //   - stdio captures the process's standard streams;
 //   - papermill turns injected parameters into Go.
 package interp

@@ -177,6 +177,7 @@ func TestResetFreesVariables(t *testing.T) {
 }
 
 func TestGoroutineThatFillsTheMemoryIsStopped(t *testing.T) {
+	skipIfShort(t)
 	runtime.GC()
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(memory.InUse()) + 80<<20))
 	n := newNotebook(t)
