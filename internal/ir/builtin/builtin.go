@@ -24,7 +24,7 @@ type Func struct {
 	Suffixed bool   // C has it for doubles, and with an f for floats
 	Masked   bool   // its first argument names the lanes that take part
 	Opaque   bool   // the evaluator does not run it
-	Invented bool   // it stands for what source says in another way, and no compiler has it
+	Invented bool   // it stands for what source says in another way, and no compiler takes it as it is
 	Saturate bool   // a conversion that clamps
 	Rounding Rounding
 	Cache    Cache

@@ -148,7 +148,9 @@ var memoryTable = []section{
 	{Func{Languages: CUDA, Effect: Image, Opaque: true}, `
 		c:t..* tex1Dfetch=sample tex1D=sample tex2D=sample tex3D=sample tex1DLayered=sample tex2DLayered=sample
 		c:t..* tex1DLod=sample tex2DLod=sample tex3DLod=sample tex2DGrad=sample tex3DGrad=sample tex2Dgather=sample
-		c:t..* tex1DLayeredLod=sample tex2DLayeredLod=sample texCubemap=sample texCubemapLod=sample texCubemapLayered=sample
+		c:t..* tex1DLayeredLod=sample tex2DLayeredLod=sample texCubemap=sample texCubemapLod=sample texCubemapLayered=sample`},
+	// The tree does not keep what a surface does at its boundary.
+	{Func{Languages: CUDA, Effect: Image, Opaque: true, Invented: true}, `
 		c:t..* surf1Dread=sample surf2Dread=sample surf3Dread=sample surf1DLayeredread=sample surf2DLayeredread=sample
 		v:...* surf1Dwrite=write_image surf2Dwrite=write_image surf3Dwrite=write_image
 		v:...* surf1DLayeredwrite=write_image surf2DLayeredwrite=write_image`},
