@@ -55,8 +55,7 @@ func TestTheCompilersGuessesAreMarked(t *testing.T) {
 // With no launch bounds clang compiles HIP for groups of 1,024, so the second overload spills.
 func TestTheCompilerTellsOverloadsApartInHIP(t *testing.T) {
 	testtool.Find(t, "clang-19", "clang")
-	heavy := strings.NewReplacer("kernel void", "__global__ void", "global float", "float", "get_global_id(0)", "threadIdx.x").Replace(liveFloats(140, ""))
-	inFolder(t, map[string]string{"k.hip": "#include <hip/hip_runtime.h>\n__global__ void live(double *p) { *p = 1; }\n" + heavy + "void run(double *p) { live<<<1, 64>>>(p); }"})
+	inFolder(t, map[string]string{"k.hip": "#include <hip/hip_runtime.h>\n__global__ void live(double *p) { *p = 1; }\n" + liveFloatsSource(140, "", "") + "void run(double *p) { live<<<1, 64>>>(p); }"})
 	report, err := lint.CheckFiles(t.Context(), lint.Files{Paths: []string{"k.hip"}}, machine.MI210, lint.WithCompiler())
 	skipWithoutDeviceLibrary(t, err)
 	light, spilt := must(report, err)(t).Kernels[0], report.Kernels[1]

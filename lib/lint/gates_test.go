@@ -39,9 +39,13 @@ func TestRegistersAreCappedByWhatTheCompilerIsTold(t *testing.T) {
 	}
 }
 
+func liveFloatsSource(n int, bounds, alsoInLoop string) string {
+	toCUDA := strings.NewReplacer("kernel void", "__global__ void "+bounds, "global float", "float", "get_global_id(0)", "threadIdx.x")
+	return toCUDA.Replace(liveFloats(n, alsoInLoop))
+}
+
 func liveFloatsInCUDA(t *testing.T, n int, bounds, alsoInLoop string) *loop.Program {
-	source := strings.NewReplacer("kernel void", "__global__ void "+bounds, "global float", "float", "get_global_id(0)", "threadIdx.x", "nounroll", "unroll 1")
-	return must(loop.Parse(t.Context(), loop.CUDA, source.Replace(liveFloats(n, alsoInLoop))))(t)
+	return must(loop.Parse(t.Context(), loop.CUDA, liveFloatsSource(n, bounds, alsoInLoop)))(t)
 }
 
 func TestALaunchThatCannotStartIsAnError(t *testing.T) {
@@ -52,6 +56,33 @@ func TestALaunchThatCannotStartIsAnError(t *testing.T) {
 	bounds := regexp.MustCompile(`__launch_bounds__\(.*\)`).FindString(report.Findings[0].Advice)
 	if mended := must(lint.Check(t.Context(), liveFloatsInCUDA(t, 80, bounds, ""), machine.H100, lint.GroupSize(1024)))(t); mended.FailOn(lint.Error) != nil {
 		t.Errorf("with %s: %v", bounds, mended)
+	}
+}
+
+// Each case takes the code in a finding's advice, and puts it where the source has an @.
+func TestAdviceEndsItsFinding(t *testing.T) {
+	for _, test := range []struct {
+		rule            string
+		machine         machine.Machine
+		source, at, put string
+	}{
+		{"stray-double", machine.H100, "__global__ void k(float *p) { *p *= @; }", "1e-7", `\S+f\b`},
+		{"register-spill", machine.MI210, liveFloatsSource(140, "@", ""), "", `__launch_bounds__\(\d+\)`},
+		{"scratch-variable", machine.H100, "__global__ void k(float *p) { float a[900];\n@\nfor (int i = 0; i < 900; i++) a[i] = p[i]; *p = a[9] + a[800]; }", "#pragma nounroll", `#pragma \w+`},
+		{"carried-memory-dependence", machine.IntelFPGA, "__global__ void k(int *a, int n) {\n@\nfor (int i = 0; i < n; i++) a[n - i] = a[i]; }", "", `#pragma \w+`},
+	} {
+		adviceWith := func(code string) string {
+			p := must(loop.Parse(t.Context(), loop.CUDA, strings.Replace(test.source, "@", code, 1)))(t)
+			for _, finding := range must(lint.Check(t.Context(), p, test.machine))(t).Findings {
+				if finding.Rule == test.rule {
+					return finding.Advice
+				}
+			}
+			return ""
+		}
+		if code := regexp.MustCompile(test.put).FindString(adviceWith(test.at)); code == "" || adviceWith(code) != "" {
+			t.Errorf("%s: the advice %q does not end it", test.rule, code)
+		}
 	}
 }
 

@@ -44,6 +44,9 @@ func (r *Report) requireKernel() error {
 		return nil
 	}
 	lines := []string{"no kernel could be checked" + r.omissions()}
+	if len(r.Findings)+len(r.Unchecked) == 0 {
+		lines = append(lines, "None was found. Kernels are sought in files that end in .cl, .cu, .cuh and .hip.")
+	}
 	for _, finding := range r.Findings {
 		lines = append(lines, explained(finding, r.units[finding.File]))
 	}

@@ -146,6 +146,16 @@ func TestWhichLoopsAreUnrolled(t *testing.T) {
 	}
 }
 
+func TestABufferIndexThatIsFlippedTwiceIsAConstant(t *testing.T) {
+	for flip, constant := range map[string]bool{"b ^= 1": true, "b = 1 - b": true, "b = (b + 1) % 2": true, "b = !b": true, "if (!k) b ^= 1": false} {
+		k := onRX570(t, "kernel void k(global float *p, int n) { float a[2][20] = {{0}}; int b = 0; for (int t = 0; t < n; t++)\n#pragma unroll\n"+
+			"for (int k = 0; k < 2; k++) { a[b][k] += p[t]; "+flip+"; } p[0] = a[0][0] + a[1][1]; }")
+		if k.ScratchBytes == 0 != constant {
+			t.Errorf("%s: %v", flip, k)
+		}
+	}
+}
+
 func TestThePeakIsExplained(t *testing.T) {
 	k := onRX570(t, `float heavy(float x) {
 		return pow(x, x);
@@ -218,7 +228,7 @@ func TestWhatTakesRegistersInCUDA(t *testing.T) {
 		"bfloat162":    {"__nv_bfloat162", "", "a[i] *= a[i]", 16},
 		"structs":      {"Pair", "", "a[i] *= a[i]", 32},
 		"PTX":          {"float", "", `asm("ex2.approx.f32 %0, %0;" : "+f"(a[i]))`, 16},
-		"a pointer":    {"float", "auto f = n > 9 ? halve : square", "a[i] = f(a[i])", 16 + 18},
+		"a pointer":    {"float", "auto f = n > 9 ? halve : square", "a[i] = f(a[i])", 16},
 		"accumulators": {"fragment<accumulator, 16, 16, 16, float>", "fragment<matrix_a, 16, 16, 16, half, row_major> x; fragment<matrix_b, 16, 16, 16, half, col_major> y; load_matrix_sync(x, h, 16); load_matrix_sync(y, h + 256, 16)", "mma_sync(a[i], x, y, a[i])", 136},
 	} {
 		const addressesAndTemporaries = 6

@@ -18,7 +18,7 @@ func nvidiaTarget(gpu *machine.GPU) *target {
 		GPU: gpu,
 		policy: ssa.Policy{
 			Unroll: 600, UnrollPrivate: 2700, UnrollLocal: 600, UnrollPragma: 32 << 10,
-			UnrollPartial: 150, RuntimeFactor: 4, UnrollAgain: 20,
+			BoostedArray: 1024, UnrollPartial: 150, RuntimeFactor: 4, UnrollAgain: 20,
 			Inline: 100_000, InlineHinted: 100_000, InlineOnce: 100_000,
 			Speculate: 8, PromoteVolatile: true, GlobalBarriers: true, Size: sizeOf,
 		},

@@ -47,7 +47,7 @@ func amdTarget(gpu *machine.GPU) *target {
 		GPU: gpu,
 		policy: ssa.Policy{
 			Unroll: 300, UnrollPrivate: 2700, UnrollLocal: 1000, UnrollPragma: 16 << 10, UnrollBranch: 200,
-			UnrollPartial: 150, RuntimeFactor: 8,
+			BoostedArray: 960, UnrollPartial: 150, RuntimeFactor: 8,
 			Inline: 250 * inliningScale / 5, InlineHinted: 325 * inliningScale / 5,
 			InlinePrivate: 4000 * inliningScale / 5, InlineOnce: 15_000 / 5,
 			Speculate: 4, Reassociate: true, Size: sizeOf,

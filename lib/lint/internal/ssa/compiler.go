@@ -12,6 +12,8 @@ type Policy struct {
 	// indexes a private array, indexes local memory or has a pragma, and UnrollBranch is added for
 	// each branch that unrolling would decide.
 	Unroll, UnrollPrivate, UnrollLocal, UnrollPragma, UnrollBranch int
+	// BoostedArray is the bytes of the largest private array that is worth unrolling for.
+	BoostedArray int64
 	// UnrollPartial is the size to which a loop that stays is unrolled, by at most RuntimeFactor
 	// if its trip count is not known.
 	UnrollPartial, RuntimeFactor int

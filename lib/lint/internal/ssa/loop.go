@@ -238,14 +238,14 @@ func (l *lowering) closeLoop(source ir.Node, loop *Loop, top *state, again *Valu
 	}
 }
 
-// assignedIn returns the variables that a loop assigns to by name.
+// assignedIn returns the variables that a loop assigns to by name, and is likely to change.
 func (c *Compiler) assignedIn(loop *ir.Loop) []*ir.Var {
 	assigned, known := c.assigned[loop]
 	if !known {
 		seen := map[*ir.Var]bool{}
 		ir.Inspect(loop, func(n ir.Node) bool {
 			if assign, ok := n.(*ir.Assign); ok {
-				if ref, ok := assign.Target.(*ir.Ref); ok && !seen[ref.Var] {
+				if ref, ok := assign.Target.(*ir.Ref); ok && !seen[ref.Var] && !toggles(assign) {
 					seen[ref.Var], assigned = true, append(assigned, ref.Var)
 				}
 			}
@@ -254,4 +254,20 @@ func (c *Compiler) assignedIn(loop *ir.Loop) []*ir.Var {
 		c.assigned[loop] = assigned
 	}
 	return assigned
+}
+
+// toggles reports whether an assignment is like those that pick the other of two buffers. An iteration
+// may do that twice, and leave the index a constant.
+func toggles(assign *ir.Assign) bool {
+	switch value := ir.Unconverted(assign.Value).(type) {
+	case *ir.Int:
+		return assign.Op == ir.BitXor
+	case *ir.Unary:
+		return value.Op == ir.Not
+	case *ir.Binary:
+		_, fromConstant := value.X.(*ir.Int)
+		_, byConstant := value.Y.(*ir.Int)
+		return assign.Op == ir.NoOp && (value.Op == ir.Sub && fromConstant || byConstant && (value.Op == ir.BitXor || value.Op == ir.Rem || value.Op == ir.BitAnd))
+	}
+	return false
 }

@@ -13,7 +13,7 @@ import (
 
 var policy = ssa.Policy{
 	Unroll: 100, UnrollPrivate: 100, UnrollLocal: 100, UnrollPragma: 1000, Inline: 100, Speculate: 2, Reassociate: true,
-	WaveSize: 32, MaxScalars: 64, Size: func(*ssa.Value) int { return 1 },
+	BoostedArray: 256, WaveSize: 32, MaxScalars: 64, Size: func(*ssa.Value) int { return 1 },
 }
 
 // lower returns the instructions of a CUDA kernel with the given body, once they pass the checks of form.

@@ -9,8 +9,6 @@ import (
 const (
 	// loopOverhead is the step, the test and the branch, which unrolling does not repeat.
 	loopOverhead = 3
-	// maxBoostedArray is the largest private array that is worth unrolling for: one that could fit.
-	maxBoostedArray = 960
 	// A loop of up to maxStudiedTrips iterations is unrolled up to maxBoost times further, in
 	// proportion to how much of it then folds away.
 	maxStudiedTrips = 10
@@ -119,7 +117,7 @@ func (l *lowering) profile(loop rolledLoop) loopProfile {
 			folds[v] = true
 			profile.folding += size
 		case (v.Op == Load || v.Op == Store) && v.Block.Loop == loop.Loop && varies(v.Args[1]) && v.Target != nil:
-			profile.private = profile.private || v.Target.IsPrivate() && v.Target.Changed && v.Target.Type.Size() <= maxBoostedArray
+			profile.private = profile.private || v.Target.IsPrivate() && v.Target.Changed && v.Target.Type.Size() <= l.policy.BoostedArray
 			profile.local = profile.local || v.Target.Space == ir.Local && loop.depth <= 2
 		case v.Op == Builtin && v.Name == IndexRegisters:
 			profile.private = true
