@@ -332,7 +332,7 @@ func (r *reader) overloaded(operator string, v value, others []value, at int) (v
 	c := &callee{text: "operator" + operator, at: at, object: &v, operator: true}
 	if operator != "=" && operator != "()" && operator != "[]" && operator != "->" {
 		if sym := r.lookupIf(c.text, func(s *symbol) bool { return s.functions != nil && !s.functions[0].isMember() }); sym != nil {
-			c.functions = sym.functions
+			c.functions = r.visible(sym.functions)
 		}
 		r.associated(c, append([]value{v}, others...))
 	}

@@ -97,6 +97,7 @@ func (r *reader) readAll() (*ir.Unit, error) {
 		return nil, context.Cause(r.ctx)
 	}
 	r.collect(roots)
+	r.countConstants()
 	return r.unit, nil
 }
 

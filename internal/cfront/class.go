@@ -71,8 +71,8 @@ func (r *reader) newClass(tag, name string, outer *scope, union bool) *class {
 	return c
 }
 
-func (r *reader) enclosingClass() *class {
-	for s := r.scope; s != nil; s = s.parent {
+func (s *scope) enclosingClass() *class {
+	for ; s != nil; s = s.parent {
 		if s.class != nil {
 			return s.class
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"loopbook/internal/cfront/outline"
 	"loopbook/internal/ir"
 )
 
@@ -176,4 +177,17 @@ func dependenciesFirst(globals []*ir.Decl) (ordered []*ir.Decl) {
 		add(decl.Var)
 	}
 	return ordered
+}
+
+func (r *reader) countConstants() {
+	for _, p := range r.indexed {
+		if p.Kind == outline.Simple && p.Params == 0 && len(p.Heads) == 0 && r.onGPU() && r.Contains(p.Start, p.End, "__constant__") {
+			r.guarded(func() { r.force(p) }) // one that cannot be read has no size
+		}
+	}
+	for v := range r.globals {
+		if v.Space == ir.Constant && !v.Extern && r.onGPU() {
+			r.unit.ConstantBytes += max(v.Type.Size(), 0)
+		}
+	}
 }

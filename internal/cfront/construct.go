@@ -141,9 +141,12 @@ func (r *reader) construct(t qtype, init initializer) ir.Expr {
 		if f, _ := r.conversionOperator(args[0], t, all.implicit); f != nil {
 			return r.converted(r.callFunction(f, &args[0], nil, at), t, at)
 		}
-		diag.Raise(cmp.Or(why, r.errorAt(at, "a %s cannot be used as a %s", args[0].t, t.plain())))
+		r.fail(at, "a %s cannot be used as a %s", args[0].t, t.plain())
 	}
-	diag.Raise(cmp.Or(why, r.errorAt(at, "no constructor of %s takes these %d arguments", t.plain(), len(args))))
+	if why != nil && len(all.functions) == 1 {
+		diag.Raise(why)
+	}
+	r.fail(at, "no one constructor of %s takes these %d arguments", t.plain(), len(args))
 	return nil
 }
 

@@ -12,6 +12,14 @@ func (r *reader) converted(v value, t qtype, at int) ir.Expr {
 		return r.braced(t, v.list)
 	case v.callee != nil && t.isFunctionPointer():
 		return r.functionAddress(r.onlyFunction(v.callee, t, at), at)
+	case isPlainLambda(v.t) && t.isFunctionPointer():
+		return r.functionAddress(r.forwarder("lambda", t.elem, at, func(args []value) value {
+			result, ok := r.overloaded("()", rvalue(zeroOf(v.t.low, r.pos(at)), v.t), args, at)
+			if !ok {
+				r.fail(at, "this lambda cannot be used as a %s", t)
+			}
+			return result
+		}), at)
 	case t.kind == classKind && r.CPlusPlus:
 		return r.construct(t, initializer{args: []value{v}, given: true, at: at})
 	case v.t.kind == classKind && r.CPlusPlus:

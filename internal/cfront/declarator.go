@@ -128,7 +128,7 @@ func (r *reader) startsNestedDeclarator(mode declaratorMode) bool {
 func (r *reader) declaredName(d *declared) {
 	var parts outline.Declaration
 	class := ""
-	if c := r.enclosingClass(); c != nil && d.ctype == voidType.ctype && r.CPlusPlus && r.At(r.at-1) != "void" {
+	if c := r.scope.enclosingClass(); c != nil && d.ctype == voidType.ctype && r.CPlusPlus && r.At(r.at-1) != "void" {
 		class = c.tag
 	}
 	name, end := r.QualifiedName(&parts, r.at, class)

@@ -362,7 +362,7 @@ func (r *reader) genericSelection() (v value) {
 func (r *reader) this(at int) value {
 	sym := r.lookup("this")
 	if sym == nil {
-		if c := r.enclosingClass(); c != nil && r.unevaluated {
+		if c := r.scope.enclosingClass(); c != nil && r.unevaluated {
 			return rvalue(ir.Convert(ir.NewInt(0), pointerTo(c.t).low), pointerTo(c.t))
 		}
 		r.fail(at, "there is no object here")
@@ -383,8 +383,8 @@ func (r *reader) nameValue(n named) value {
 	case n.symbol == nil:
 		return r.undeclared(n)
 	case n.functions != nil:
-		c := &callee{text: n.text, at: at, functions: n.functions, args: n.args, hasArgs: n.hasArgs, qualified: n.qualifier != nil, err: n.err}
-		if n.functions[0].isMember() && (r.lookup("this") != nil || r.unevaluated && r.enclosingClass() != nil) {
+		c := &callee{text: n.text, at: at, functions: r.visible(n.functions), args: n.args, hasArgs: n.hasArgs, qualified: n.qualifier != nil, err: n.err}
+		if n.functions[0].isMember() && (r.lookup("this") != nil || r.unevaluated && r.scope.enclosingClass() != nil) {
 			if self := r.self(at); self.t.class.derivesFrom(n.functions[0].home.class) >= 0 {
 				c.object = &self
 			}

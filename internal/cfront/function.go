@@ -30,11 +30,11 @@ type function struct {
 
 	host, constexpr, explicit, deleted, defaulted, virtual, overloadable bool
 
-	site            int
-	needed, started bool
-	searched        bool // for a definition elsewhere
-	inline          ir.Expr
-	err             *diag.Error
+	declaredAt, site int
+	needed, started  bool
+	searched         bool // for a definition elsewhere
+	inline           ir.Expr
+	err              *diag.Error
 }
 
 // A body is the state of reading one function.
@@ -101,7 +101,7 @@ func (r *reader) newFunction(s *specifiers, d *declared) *function {
 			f.params = append(f.params, &parameter{qtype: t, variable: &ir.Var{Name: "unused", Type: t.low, Param: true}})
 		}
 	}
-	c, prefix := r.enclosingClass(), r.scope.prefix
+	c, prefix := r.scope.enclosingClass(), r.scope.prefix
 	if c != nil && s.has["friend"] {
 		prefix = c.scope.enclosingNamespace().prefix
 	} else if c != nil && !s.has["static"] && r.body.function == nil {
@@ -145,7 +145,7 @@ func (r *reader) addFunction(s *scope, f *function) *function {
 			}
 		}
 	}
-	sym.functions = append(sym.functions, f)
+	f.declaredAt, sym.functions = r.at, append(sym.functions, f)
 	return f
 }
 

@@ -59,7 +59,9 @@ func (r *reader) component(n *named) {
 	case n.qualifier != nil:
 		n.symbol = r.member(n.qualifier, n.text)
 	case r.is("::"):
-		n.symbol = r.lookupIf(n.text, func(s *symbol) bool { return s.variable == nil && s.functions == nil && s.fieldOf == nil })
+		n.symbol = r.lookupIf(n.text, func(s *symbol) bool {
+			return s.variable == nil && s.constant == nil && s.functions == nil && s.fieldOf == nil
+		})
 	default:
 		n.symbol = r.lookup(n.text)
 	}

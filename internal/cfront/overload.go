@@ -281,6 +281,8 @@ func (r *reader) standardFit(v value, to qtype) fit {
 	case from.kind == voidKind:
 	case alike(from, to):
 		return fit{}
+	case isPlainLambda(from) && to.isFunctionPointer():
+		return fit{rank: userDefined}
 	case to.kind == classKind:
 		if steps := r.distance(from, to); steps > 0 {
 			return fit{rank: conversion, detail: steps}
@@ -418,6 +420,25 @@ func (r *reader) onlyFunction(c *callee, want qtype, at int) *function {
 	return nil
 }
 
+// visible returns the overloads that are declared above the cursor, or all if none is.
+func (r *reader) visible(functions []*function) []*function {
+	isLater := func(f *function) bool { return f.declaredAt > r.at && f.home.enclosingClass() == nil }
+	if earlier := slices.DeleteFunc(slices.Clone(functions), isLater); len(earlier) > 0 {
+		return earlier
+	}
+	return functions
+}
+
+// inTemplate reports whether the cursor is in an instance, where arguments bring later functions too.
+func (r *reader) inTemplate() bool {
+	for s := r.scope; s != nil; s = s.parent {
+		if s.binds {
+			return true
+		}
+	}
+	return false
+}
+
 // associated adds the functions called name that the types of args bring with them.
 func (r *reader) associated(c *callee, args []value) {
 	seen := map[*scope]bool{}
@@ -461,5 +482,8 @@ func (r *reader) associated(c *callee, args []value) {
 	}
 	for _, arg := range args {
 		visit(arg.t, 0)
+	}
+	if !r.inTemplate() {
+		c.functions = r.visible(c.functions)
 	}
 }

@@ -62,12 +62,23 @@ func (r *reader) builtinFunction(c *callee, want qtype, at int) *function {
 	if want.ctype == nil || !want.isFunctionPointer() {
 		r.fail(at, "%s is not a value", c.text)
 	}
-	f := r.standIn(c.text+"_function", want.elem, at)
+	return r.forwarder(c.text+"_function", want.elem, at, func(args []value) value { return r.callNamed(c, args) })
+}
+
+// forwarder returns a function of the type t that passes its arguments on to call.
+func (r *reader) forwarder(name string, t qtype, at int, call func(args []value) value) *function {
+	f := r.standIn(name, t, at)
 	var args []value
 	for _, param := range f.params {
-		args = append(args, resultValue(ir.NewRef(param.variable), param.qtype))
+		args = append(args, r.variableValue(&symbol{variable: param.variable, t: param.qtype}, at))
 	}
-	f.Body = ir.NewBlock(r.withTemporaries(func() []ir.Stmt { return r.returning(f, r.converted(r.callNamed(c, args), f.result, at)) })...)
+	f.Body = ir.NewBlock(r.withTemporaries(func() []ir.Stmt {
+		result := call(args)
+		if f.result.kind == voidKind {
+			return r.effects(result)
+		}
+		return r.returning(f, r.converted(result, f.result, at))
+	})...)
 	f.implicit = func() *ir.Block { return f.Body }
 	return f
 }

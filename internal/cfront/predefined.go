@@ -18,6 +18,11 @@ const (
 	commonMacros = `__STDC__ __LP64__ _LP64 __CHAR_BIT__=8 __SIZEOF_SHORT__=2 __SIZEOF_INT__=4 __SIZEOF_LONG__=8 __SIZEOF_LONG_LONG__=8
 		__SIZEOF_POINTER__=8 __SIZEOF_SIZE_T__=8 __SIZEOF_FLOAT__=4 __SIZEOF_DOUBLE__=8 __ORDER_LITTLE_ENDIAN__=1234 __ORDER_BIG_ENDIAN__=4321
 		__ORDER_PDP_ENDIAN__=3412 __BYTE_ORDER__=__ORDER_LITTLE_ENDIAN__ __has_attribute(name)=0 __has_cpp_attribute(name)=0`
+	limitMacros = `__SCHAR_MAX__=0x7f __SHRT_MAX__=0x7fff __INT_MAX__=0x7fffffff __LONG_MAX__=0x7fffffffffffffffL __LONG_LONG_MAX__=0x7fffffffffffffffLL
+		__INT32_MAX__=0x7fffffff __UINT32_MAX__=0xffffffffU __INT64_MAX__=0x7fffffffffffffffL __UINT64_MAX__=0xffffffffffffffffUL
+		__SIZE_MAX__=0xffffffffffffffffUL __SIZE_TYPE__=size_t __PTRDIFF_TYPE__=long __INTPTR_TYPE__=long __UINTPTR_TYPE__=size_t
+		__FLT_MAX__=0x1.fffffep127f __FLT_MIN__=0x1p-126f __FLT_EPSILON__=0x1p-23f __FLT_DENORM_MIN__=0x1p-149f __FLT_MANT_DIG__=24 __FLT_EVAL_METHOD__=0
+		__DBL_MAX__=0x1.fffffffffffffp1023 __DBL_MIN__=0x1p-1022 __DBL_EPSILON__=0x1p-52 __DBL_DENORM_MIN__=0x1p-1074 __DBL_MANT_DIG__=53`
 	gccMacros    = `__STDC_HOSTED__ __GNUC__=14 __GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=0`
 	clangMacros  = `__clang__ __clang_major__=19 __clang_minor__=1 __clang_patchlevel__=0 __LITTLE_ENDIAN__`
 	nvccMacros   = `__NVCC__ __CUDACC__ __CUDACC_VER_MAJOR__=13 __CUDACC_VER_MINOR__=2 __CUDACC_VER_BUILD__=0 CUDART_VERSION=13020 CUDA_VERSION=13020`
@@ -50,7 +55,7 @@ func (s Source) waveSize() int64 {
 
 // predefined returns the #define lines that s's compiler starts with.
 func (s Source) predefined() string {
-	macros := []string{commonMacros, s.versionMacro()}
+	macros := []string{commonMacros, limitMacros, s.versionMacro()}
 	switch s.Language {
 	case ir.OpenCL:
 		macros = append(macros, openCLMacros, s.targetMacros())
@@ -65,6 +70,7 @@ func (s Source) predefined() string {
 		for word := range strings.FieldsSeq(cudaQualifiers) {
 			macros = append(macros, word+"="+word)
 		}
+		macros = append(macros, "__CUDA_ALIGN__=__align__ __builtin_align__=__align__")
 	}
 	for macro, defined := range map[string]bool{
 		"_OPENMP=201511": s.OpenMP, "__OPTIMIZE__": s.Optimize != "" && s.Optimize != "0", "__CUDACC_DEBUG__": s.DeviceDebug && s.Language == ir.CUDA,
@@ -76,6 +82,9 @@ func (s Source) predefined() string {
 		}
 	}
 	var lines []string
+	if s.Language == ir.OpenCL {
+		lines = []string{"#define __kernel_exec(size, type) __kernel __attribute__((work_group_size_hint(size, 1, 1)))\n#define kernel_exec __kernel_exec\n"}
+	}
 	for macro := range strings.FieldsSeq(strings.Join(macros, " ")) {
 		name, value, _ := strings.Cut(macro, "=")
 		lines = append(lines, fmt.Sprintf("#define %s %s\n", name, cmp.Or(value, "1")))

@@ -47,6 +47,7 @@ type scope struct {
 	isNamespace bool
 	class       *class
 	prefix      string // of the names within, such as a::b::
+	binds       bool   // the parameters of a template
 	hasPacks    bool   // it or a scope around it declares a pack
 
 	symbols map[string]*symbol

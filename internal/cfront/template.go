@@ -137,6 +137,7 @@ func (r *reader) declareTemplate(p *pending) {
 // bind returns a scope within outer in which params name args.
 func bind(outer *scope, params []templateParameter, args []argument) *scope {
 	s := newScope(outer)
+	s.binds = true
 	for i, arg := range args[:min(len(args), len(params))] {
 		s.define(params[i].name, arg.symbol())
 	}
@@ -300,7 +301,7 @@ func (r *reader) instance(t *template, given []argument, at int) *symbol {
 			return s.symbols[t.name]
 		default:
 			c := r.newClass(t.name, name, t.scope, r.At(t.Rest) == "union")
-			c.template, c.args = t, args
+			c.template, c.args, c.bundled = t, args, r.bundled(t.Start)
 			return &symbol{typedef: c.t}
 		}
 	})

@@ -232,7 +232,7 @@ func (r *reader) initializeGlobal(sym *symbol, s *specifiers, read func() initia
 		if !init.given && (s.has["extern"] || sym.t.isUnsized()) {
 			return nil
 		}
-		if v.Extern = false; init.given || v.Space == ir.Global && !r.onGPU() {
+		if v.Extern = false; init.given || v.Space != ir.Local {
 			x, steps = r.initialValue(sym, s, init, at)
 		} else {
 			r.requireObject(sym, s, at)
@@ -307,15 +307,17 @@ func (r *reader) partsOf(whole value, count, at int) (parts []value) {
 		for i := range count {
 			parts = append(parts, r.subscript(whole, rvalue(ir.NewInt(int64(i)), intType), at))
 		}
+	case t.kind == classKind && t.class.bundled && t.class.tag == "tuple":
+		for i := range flattened(t.class.args) {
+			index := argument{kind: valueArgument, t: intType, value: ir.NewInt(int64(i))}
+			parts = append(parts, r.callNamed(&callee{text: "get", at: at, args: []argument{index}, hasArgs: true}, []value{whole}))
+		}
 	case t.kind == classKind:
 		for _, f := range t.class.fields {
 			parts = append(parts, r.selected(whole, f, at))
 		}
 		if len(parts) == 1 && count > 1 { // std::array
 			return r.partsOf(parts[0], count, at)
-		}
-		if len(parts) == 2 && count > 2 && t.class.bundled { // std::tuple
-			return append(parts[:1], r.partsOf(parts[1], count-1, at)...)
 		}
 	}
 	return parts

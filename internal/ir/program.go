@@ -113,6 +113,8 @@ type Unit struct {
 	// CPlusPlus says that the source is C++. Its tree is that of C, and Language is C unless it is a GPU's.
 	CPlusPlus bool
 	Flags     Flags
+	// ConstantBytes counts CUDA's __constant__ variables, also those that no function uses.
+	ConstantBytes int64
 	// Missing lists the headers that were not found, and were passed over.
 	Missing []string
 	// Assumed holds the declarations that a bare loop nest was read with, as a list of parameters.

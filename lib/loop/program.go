@@ -82,7 +82,11 @@ func (p *Program) String() string {
 // Display shows the program as highlighted source, under the steps that made it.
 func (p *Program) Display() display.View {
 	highlighting := [...]string{C: "c", OpenCL: "opencl", CUDA: "cuda", HIP: "cuda"}[p.Language()]
-	parts := []any{display.Source{Text: p.String(), Language: highlighting}}
+	plain, tested := p.tree().WithoutTests()
+	parts := []any{display.Source{Text: (*Program)(plain).String(), Language: highlighting}}
+	if tested {
+		parts = append(parts, display.Details("With the run-time tests of overlap and overflow", display.Source{Text: p.String(), Language: highlighting}))
+	}
 	if steps := p.tree().Steps(); len(steps) > 0 {
 		parts = append(parts, display.Note("after "+strings.Join(steps, ", ")))
 	}

@@ -95,6 +95,9 @@ int overload(long) { return 2; }
 int overload(double) { return 3; }
 int overload(const char *) { return 4; }
 int overload(bool) { return 5; }
+int early(int) { return 1; }
+int callsEarly() { return early(1.5); }
+int early(double) { return 2; }
 int binding(int &) { return 1; }
 int binding(const int &) { return 2; }
 int binding(int &&) { return 3; }
@@ -169,6 +172,7 @@ int main() {
   const int fixed = 1;
   SHOW(overload(small) * 10000 + overload(1L) * 1000 + overload(1.0f) * 100 + overload("") * 10 + overload(small < 2)); SHOW(overload(Blue));
   SHOW(binding(base) * 1000 + binding(fixed) * 100 + binding(1) * 10 + binding(std::move(base)));
+  SHOW(callsEarly() * 10 + early(1.5));
   SHOW(defaults(1) + defaults(1, 3));
   larger(base, calls) = 0;
   (base > calls ? base : calls) += 5;
