@@ -14,7 +14,7 @@ func (r *reader) assembly() (stmts []ir.Stmt) {
 	if r.At(at+1) == "goto" {
 		r.fail(at, "asm goto is not supported")
 	}
-	for r.at++; r.accept("volatile") || r.accept("inline"); { //nolint:revive // the conditions do the work
+	for r.at++; r.accept("volatile") || r.accept("inline"); {
 	}
 	var text string
 	var operands []ptx.Operand

@@ -58,7 +58,7 @@ func (r *reader) attribute(a *attributes) bool {
 }
 
 func (r *reader) attributes(a *attributes) {
-	for r.attribute(a) { //nolint:revive // the condition does the work
+	for r.attribute(a) {
 	}
 }
 

@@ -278,7 +278,7 @@ func (n *nest) read(text *lex.Output) (*ir.Unit, error) {
 func spell(tokens []lex.Token) string {
 	var text strings.Builder
 	for i, t := range tokens {
-		if i > 0 && !strings.Contains("[]),", t.Text) && !strings.Contains("[(", tokens[i-1].Text) && (t.Text != "(" || tokens[i-1].Kind != lex.Word) &&
+		if i > 0 && !strings.ContainsAny(t.Text, "[]),") && !strings.ContainsAny(tokens[i-1].Text, "[(") && (t.Text != "(" || tokens[i-1].Kind != lex.Word) &&
 			(tokens[i-1].Text != "*" || i > 1 && tokens[i-2].Kind != lex.Keyword) {
 			text.WriteByte(' ')
 		}

@@ -123,7 +123,7 @@ func (r *reader) callBuiltin(c *callee, args []value) (value, bool) {
 		if xs[i] = arg.x; arg.t.isNumber() && arg.t.kind != boolKind {
 			xs[i] = ir.Coerce(arg.x, arg.t.low)
 		} else if arg.t.kind == pointerKind && arg.t.elem.kind == classKind {
-			r.attempt(func() { r.require(arg.t.elem, c.at) }) // the builtin may need its size
+			_ = r.attempt(func() { r.require(arg.t.elem, c.at) }) // the builtin may need its size
 		}
 		if first.ctype == nil {
 			first = arg.t

@@ -105,7 +105,7 @@ func (r *reader) readAll() (*ir.Unit, error) {
 func (r *reader) defineAll() {
 	for next, grew := 0, true; grew; {
 		for ; next < len(r.functions); next++ {
-			r.guarded(func() { r.define(r.functions[next]) }) // the function keeps its error
+			_ = r.guarded(func() { r.define(r.functions[next]) }) // the function keeps its error
 		}
 		grew = false
 		for i := 0; i < len(r.dispatchers); i++ { //nolint:intrange // a case may add another

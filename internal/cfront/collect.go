@@ -146,7 +146,7 @@ func (r *reader) completeReachable(t *ir.Type, depth int, done map[*ir.Type]bool
 	}
 	if c := r.classes[t]; c != nil && !done[t] && depth < deepest {
 		done[t] = true
-		r.guarded(func() { r.complete(c, r.end) }) // one that cannot be read stays opaque
+		_ = r.guarded(func() { r.complete(c, r.end) }) // one that cannot be read stays opaque
 		for _, field := range t.Fields {
 			r.completeReachable(field.Type, depth+1, done)
 		}
@@ -182,7 +182,7 @@ func dependenciesFirst(globals []*ir.Decl) (ordered []*ir.Decl) {
 func (r *reader) countConstants() {
 	for _, p := range r.indexed {
 		if p.Kind == outline.Simple && p.Params == 0 && len(p.Heads) == 0 && r.onGPU() && r.Contains(p.Start, p.End, "__constant__") {
-			r.guarded(func() { r.force(p) }) // one that cannot be read has no size
+			_ = r.guarded(func() { r.force(p) }) // one that cannot be read has no size
 		}
 	}
 	for v := range r.globals {

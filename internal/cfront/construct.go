@@ -187,7 +187,7 @@ func (r *reader) implicitMember(c *class, name, key string, at int, params []qty
 		return f
 	}
 	f := r.synthesize(ir.Identifier(c.t.String())+"_"+name, voidType, at)
-	f.key, f.class, f.home, f.signature.scope, f.t = key, c, c.scope, newScope(c.scope), functionOf(voidType, params, false)
+	f.key, f.class, f.home, f.scope, f.t = key, c, c.scope, newScope(c.scope), functionOf(voidType, params, false)
 	for _, t := range params {
 		f.params = append(f.params, &parameter{qtype: t, variable: &ir.Var{Pos: f.Pos, Name: "other", Type: t.low, Param: true, Reference: true}})
 	}

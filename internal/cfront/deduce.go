@@ -68,7 +68,7 @@ func (r *reader) patternsOf(t *template) []pattern {
 					p.qtype = p.decayed()
 				}
 			}
-			r.attempt(func() { // it then tells nothing
+			_ = r.attempt(func() { // it then tells nothing
 				if p.isPack {
 					r.expand(start, dots, read)
 				} else {
@@ -303,7 +303,7 @@ func (r *reader) deduceFromType(generic *function, explicit []argument, want qty
 	d := r.given(t, explicit, at)
 	d.unifyArguments(patternArguments(r.patternsOf(t), d), typeArguments(want.params)) // a mismatch shows in the instance
 	if slices.ContainsFunc(d.args, func(a argument) bool { return a.kind == missingArgument }) && len(t.Heads) > 0 {
-		r.attempt(func() { // a result that cannot be read tells nothing
+		_ = r.attempt(func() { // a result that cannot be read tells nothing
 			r.elsewhere(t.Rest, t.unbound(), func() {
 				r.deducing = true
 				result := &declared{qtype: r.specifiers(t.Qualified).qtype}

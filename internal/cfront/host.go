@@ -83,7 +83,7 @@ func (r *reader) findLaunching() {
 	for _, p := range r.indexed {
 		survey(p.Declaration)
 	}
-	for i := 0; i < len(queue); i++ {
+	for i := 0; i < len(queue); i++ { //nolint:intrange // the queue grows
 		for _, name := range mentioners[queue[i]] {
 			reach(name)
 		}
@@ -145,7 +145,7 @@ func (r *reader) salvage(first, end int) {
 		}
 		switch name := r.At(i); {
 		case name == "{" && r.mentionsLaunch(i, r.Partner(i)):
-			r.attempt(func() { r.visit(i, newScope(r.scope), r.salvageBlock) }) // it may be a list
+			_ = r.attempt(func() { r.visit(i, newScope(r.scope), r.salvageBlock) }) // it may be a list
 			i = r.Partner(i)
 		case r.Token(i).Kind != lex.Word || r.At(i-1) == "." || r.At(i-1) == "->":
 		case r.launching[name]:
@@ -222,7 +222,7 @@ func (r *reader) launch(v value, at int) value {
 	for r.at < end {
 		stop := min(r.ElementEnd(r.at, false, r.opensArguments), end)
 		size := r.unknown()
-		r.attempt(func() { // its value is then not known
+		_ = r.attempt(func() { // its value is then not known
 			r.visit(r.at, r.scope, func() {
 				r.inAngles = stop == end
 				size = r.assignment()

@@ -39,6 +39,7 @@ func TestInstancesAndLaunches(t *testing.T) {
 		"":                                      {"unread k:2"},
 		"void h(float *y) { k<<<1, 32>>>(y); }": {"k<float, 8> [32 1 1]"},
 		"template __global__ void k<double, 2>(double *);":                                                {"k<double, 2>"},
+		"template __global__ void k<int, 2>(int *);\ntemplate __global__ void k<lost::Real>(lost::Real *);":   {"k<int, 2>", "unread k<lost::Real>:4"},
 		"void h() { cudaFuncSetAttribute(k<int, 3>, cudaFuncAttributeMaxDynamicSharedMemorySize, 1); }":   {"k<int, 3>"},
 		"void h(float *y) { auto kernel = k<float, 1>; kernel<<<1, 96>>>(y); }":                           {"k<float, 1> [96 1 1]"},
 		"void h(float *y, int n) { int b = 64; dim3 block(b, 2); k<<<n, block>>>(y); }":                   {"k<float, 8> [64 2 1]"},

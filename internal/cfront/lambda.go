@@ -230,4 +230,6 @@ func (r *reader) declareCaptures(f *function, this *ir.Var) {
 }
 
 // isPlainLambda reports whether t is a lambda without captures, which can stand for a function.
-func isPlainLambda(t qtype) bool { return t.class != nil && t.class.closure && len(t.class.captures) == 0 }
+func isPlainLambda(t qtype) bool {
+	return t.class != nil && t.class.closure && len(t.class.captures) == 0
+}

@@ -147,7 +147,7 @@ func (r *reader) extend(d *dispatcher) (grew bool) {
 		}) {
 			continue
 		}
-		r.guarded(func() { // a function that does not take these arguments has no case
+		_ = r.guarded(func() { // a function that does not take these arguments has no case
 			var args []value
 			for _, param := range d.params {
 				args = append(args, r.variableValue(&symbol{variable: param.variable, t: param.qtype}, f.site))

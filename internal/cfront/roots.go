@@ -81,16 +81,23 @@ func (r *reader) findRoots() []*root {
 		}
 	}
 	for _, p := range hosts {
-		r.guarded(func() { r.explore(all, p) }) // what it fails to instantiate is listed below
+		r.listFailure(all, p, r.guarded(func() { r.explore(all, p) }))
 	}
 	for _, p := range templates {
 		if r.At(p.Rest-2) == "<" && r.At(p.Rest-1) == ">" {
-			r.guarded(func() { r.instantiate(all, p) })
+			r.listFailure(all, p, r.guarded(func() { r.instantiate(all, p) }))
 		}
 	}
 	r.addInstances(all, templates)
 	r.addLostKernels(all)
 	return all.list
+}
+
+// listFailure lists an explicit instance of a kernel that could not be made.
+func (r *reader) listFailure(all *roots, p *pending, err *diag.Error) {
+	if err != nil && r.isKernel(p.Declaration) {
+		r.addUnread(all, p, r.nameOf(p), err)
+	}
 }
 
 func (r *reader) addInstances(all *roots, templates []*pending) {
@@ -114,7 +121,7 @@ func (r *reader) addInstances(all *roots, templates []*pending) {
 }
 
 func (r *reader) addRoot(all *roots, f *function) {
-	r.guarded(func() { // its error shows when it is defined
+	_ = r.guarded(func() { // its error shows when it is defined
 		if !all.seen[f] && r.need(f, r.end) {
 			all.seen[f], all.list = true, append(all.list, &root{function: f, at: f.definition.Name})
 		}
@@ -200,7 +207,7 @@ func (r *reader) explore(all *roots, p *pending) {
 				if !member.Defines() || len(member.Heads) > 0 {
 					continue
 				} else if r.onGPU() {
-					r.guarded(func() { r.explore(all, member) })
+					_ = r.guarded(func() { r.explore(all, member) })
 				} else if r.hasLoop(member) {
 					r.addDefinition(all, member)
 				}
@@ -215,7 +222,7 @@ func (r *reader) hasLoop(p *pending) bool {
 
 // scanDefinition scans a host function, or only its body if its head cannot be read.
 func (r *reader) scanDefinition(p *pending) {
-	if r.declareOutlined(p); p.function != nil && p.function.definition != nil {
+	if r.declareOutlined(p) == nil && p.function != nil && p.function.definition != nil {
 		r.define(p.function)
 		return
 	}
@@ -366,7 +373,7 @@ func (r *reader) addLostKernels(all *roots) {
 				name = d.Names[0]
 			}
 			err := r.errorAt(i, "this kernel cannot be told from the text around it").WithHint("A bracket or a semicolon may be missing here or above, or a macro may not be defined.")
-			r.addUnread(all, &pending{Declaration: d}, name, err).Unread.Kernel = true
+			r.addUnread(all, &pending{Declaration: d}, name, err).Kernel = true
 		}
 	}
 }

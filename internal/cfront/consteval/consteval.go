@@ -219,10 +219,10 @@ func (m *machine) eval(e ir.Expr) value {
 		return unary(e, m.eval(e.X))
 	case *ir.Binary:
 		x := m.eval(e.X)
-		switch {
-		case e.Op == ir.Comma:
+		switch e.Op {
+		case ir.Comma:
 			return m.eval(e.Y)
-		case e.Op == ir.And || e.Op == ir.Or:
+		case ir.And, ir.Or:
 			return truth(holds(x) && e.Op == ir.Or || holds(x) == (e.Op == ir.And) && holds(m.eval(e.Y)))
 		}
 		return binary(e.Op, e.X.Type(), e.Y.Type(), x, m.eval(e.Y))

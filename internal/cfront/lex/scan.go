@@ -117,9 +117,10 @@ func numberLength(text string) int {
 
 func quotedLength(text string) int {
 	for n := 1; n < len(text) && text[n] != '\n'; n++ {
-		if text[n] == '\\' {
+		switch text[n] {
+		case '\\':
 			n++
-		} else if text[n] == text[0] {
+		case text[0]:
 			return n + 1
 		}
 	}

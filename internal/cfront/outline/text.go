@@ -35,6 +35,8 @@ func (t *Text) Append(tokens []lex.Token) int {
 	return first
 }
 
+var closers = map[string]string{"(": ")", "[": "]", "{": "}"}
+
 // pair lets braces outrank the other brackets, so that a lost parenthesis stays within its block.
 func (t *Text) pair(first int) {
 	var open []int
@@ -60,7 +62,7 @@ func (t *Text) pair(first int) {
 			}
 			fallthrough
 		case ")", "]":
-			if last := len(open) - 1; last >= 0 && strings.Contains("() [] {}", t.At(open[last])+token.Text) {
+			if last := len(open) - 1; last >= 0 && closers[t.At(open[last])] == token.Text {
 				t.partner[open[last]], t.partner[i] = int32(i), int32(open[last])
 				open = open[:last]
 			}
