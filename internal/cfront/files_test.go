@@ -69,6 +69,14 @@ void f(M &m, const std::vector<std::vector<float>> &v, std::array<int, 4> a, int
 	}
 }
 
+func TestVolatileFieldsStayVolatile(t *testing.T) {
+	unit := read(t, cfront.Source{File: "f.c", Text: "struct s { volatile int stop[2]; int n; };\nint f(struct s *c) { return c->stop[1] + c->n; }"})
+	accesses := ir.Accesses(unit.Func("f").Body.Stmts[0].(*ir.Return).Value)
+	if !ir.IsVolatile(accesses[0].Place) || ir.IsVolatile(accesses[1].Place) {
+		t.Error("only stop is volatile")
+	}
+}
+
 func TestNodesKnowTheirText(t *testing.T) {
 	unit := read(t, cfront.Source{File: "f.c", Text: `#define N (2 * 4)
 #define AT(i) a[i]

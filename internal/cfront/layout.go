@@ -15,12 +15,13 @@ import (
 const bitsPrefix = "bits_"
 
 type layout struct {
-	union  bool
-	fields []ir.Field
-	bits   int64 // used so far
-	run    int64 // the first byte of the bit-fields that have no fields yet, or -1
-	align  int64
-	pack   int64
+	union    bool
+	fields   []ir.Field
+	bits     int64 // used so far
+	run      int64 // the first byte of the bit-fields that have no fields yet, or -1
+	volatile bool  // one of those is
+	align    int64
+	pack     int64
 }
 
 func roundUp(n, multiple int64) int64 { return (n + multiple - 1) / multiple * multiple }
@@ -93,7 +94,7 @@ func (l *layout) addField(f *field) {
 	} else if name == "" {
 		name = "unnamed" + strconv.Itoa(f.index)
 	}
-	l.add(ir.Field{Name: name, Type: f.low, Private: f.private}, align)
+	l.add(ir.Field{Name: name, Type: f.low, Private: f.private, Volatile: f.volatile}, align)
 }
 
 func (l *layout) add(f ir.Field, align int64) {
@@ -116,13 +117,14 @@ func (l *layout) addBits(f *field) {
 		l.align = max(l.align, align)
 	}
 	if l.union {
-		l.add(ir.Field{Name: bitsPrefix + strconv.Itoa(len(l.fields)), Type: ir.IntType(f.low.Bits, true)}, align)
+		l.add(ir.Field{Name: bitsPrefix + strconv.Itoa(len(l.fields)), Type: ir.IntType(f.low.Bits, true), Volatile: f.volatile}, align)
 		f.index = len(l.fields) - 1
 		return
 	}
 	if l.run < 0 {
-		l.run = l.bits / 8
+		l.run, l.volatile = l.bits/8, false
 	}
+	l.volatile = l.volatile || f.volatile
 	if f.width == 0 || !f.packed && l.pack == 0 && l.bits%unit+f.width > unit {
 		l.bits = roundUp(l.bits, unit)
 	}
@@ -140,7 +142,7 @@ func (l *layout) endRun() {
 		for l.bits%(8*size) != 0 || l.bits/8+size > end {
 			size /= 2
 		}
-		l.add(ir.Field{Name: bitsPrefix + strconv.Itoa(len(l.fields)), Type: ir.IntType(int(8*size), true)}, min(size, l.align))
+		l.add(ir.Field{Name: bitsPrefix + strconv.Itoa(len(l.fields)), Type: ir.IntType(int(8*size), true), Volatile: l.volatile}, min(size, l.align))
 	}
 	l.run = -1
 }

@@ -45,13 +45,7 @@ func (s Source) dialect() lex.Dialect {
 	return lex.Dialect{Language: s.Language, CPlusPlus: s.Language == ir.CUDA || s.Language == ir.HIP || s.CPlusPlus && s.Language == ir.C}
 }
 
-// waveSize returns the threads of a warp or a wavefront.
-func (s Source) waveSize() int64 {
-	if len(s.Arch) == len("gfx90a") && strings.HasPrefix(s.Arch, "gfx") || s.Language == ir.HIP && s.Arch == "" {
-		return 64
-	}
-	return 32
-}
+func (s Source) waveSize() int64 { return int64(ir.WarpSize(s.Language, s.Arch)) }
 
 // predefined returns the #define lines that s's compiler starts with.
 func (s Source) predefined() string {

@@ -55,7 +55,9 @@ func pointerInto(place Expr, elem *Type) *Type {
 		v := place.Var
 		return &Type{Kind: PointerKind, Elem: elem, Space: v.Space, ReadOnly: v.Const, Volatile: v.Volatile}
 	case *Member:
-		return pointerInto(place.X, elem)
+		pointer := pointerInto(place.X, elem)
+		pointer.Volatile = pointer.Volatile || place.X.Type().Fields[place.Field].Volatile
+		return pointer
 	case *Swizzle:
 		return pointerInto(place.X, elem)
 	case *Index:

@@ -51,10 +51,11 @@ type Type struct {
 
 // Field is a member of a struct or union.
 type Field struct {
-	Name   string
-	Type   *Type
-	Offset int64
-	Align  int64 // a stated alignment; 0 is the type's own and 1 is packed
+	Name     string
+	Type     *Type
+	Offset   int64
+	Align    int64 // a stated alignment; 0 is the type's own and 1 is packed
+	Volatile bool
 	// Private says that code outside its class cannot name it. Getter is a public method that only returns
 	// it, such as size().
 	Private bool
