@@ -202,7 +202,8 @@ func (s Source) html() string {
 		blankMargin += "  "
 	}
 	var out strings.Builder
-	out.WriteString(`<div style="overflow:auto;white-space:pre;line-height:1.4;font-size:13px;` + monospace + `">`)
+	// Outside a pre, nbconvert shrinks each run of spaces between two tags to one.
+	out.WriteString(`<pre style="margin:0;padding:0;background:none;overflow:auto;white-space:pre;line-height:1.4;font-size:13px;` + monospace + `">`)
 	if figureWidth > 0 && s.Gutter.Name != "" {
 		out.WriteString("<div>" + span(unselected+mutedText, s.Gutter.Name) + "</div>")
 	}
@@ -226,7 +227,7 @@ func (s Source) html() string {
 	for _, mark := range stray {
 		out.WriteString("<div>" + Status(mark.Tone, mark.strayNote()).HTML() + "</div>")
 	}
-	return out.String() + "</div>"
+	return out.String() + "</pre>"
 }
 
 // writeMargin opens the line's element, and writes its figure and its number.

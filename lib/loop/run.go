@@ -96,7 +96,8 @@ func MaxIterations(n int) RunOption {
 	return runOption(func(o *eval.Options) { o.MaxIterations = int64(n) })
 }
 
-// WarpSize sets the number of threads in a warp, from 1 to 64. The default is 32.
+// WarpSize sets the number of threads in a warp, from 1 to 64. The default is 32, or 64 for HIP
+// source whose target has such waves.
 func WarpSize(n int) RunOption { return runOption(func(o *eval.Options) { o.Launch.Warp = n }) }
 
 // An Outcome is what a run leaves behind.
