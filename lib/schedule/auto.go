@@ -32,7 +32,7 @@ type options struct {
 func For(m machine.Machine) Option { return func(o *options) { o.machine = &m } }
 
 // Within sets how long the search may take for one function. By default it is limited by work instead,
-// about ten seconds' worth, so that a busy machine gives the same result.
+// ten to twenty seconds' worth, so that a busy machine gives the same result.
 func Within(budget time.Duration) Option {
 	return func(o *options) { o.budget, o.timed = isl.Budget{Time: budget}, true }
 }

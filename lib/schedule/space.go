@@ -87,7 +87,7 @@ func axisFor(counter string, width int64) axis {
 func (p *plane) tileWidth(stmt *poly.Stmt, counter string) (width int64) {
 	var visit func(value poly.Aff)
 	visit = func(value poly.Aff) {
-		for _, term := range value.Terms {
+		for _, term := range value.Atoms() {
 			if term.Of == nil {
 				continue
 			}

@@ -16,8 +16,8 @@ type Budget struct {
 	Time time.Duration // if set, it counts instead
 }
 
-// DefaultBudget is about ten seconds of a core of 2024.
-var DefaultBudget = Budget{Work: 90_000_000}
+// DefaultBudget is ten to twenty seconds of a core. The hardest functions that were tried need 8 million.
+var DefaultBudget = Budget{Work: 36_000_000}
 
 func (b Budget) String() string {
 	if b.Time != 0 {

@@ -1,22 +1,20 @@
-package isl_test
+package isl
 
 import (
 	"errors"
 	"testing"
-
-	"loopbook/lib/schedule/internal/isl"
 )
 
 func TestWorkRunsOutAtTheSamePointEachTime(t *testing.T) {
 	unions := func(work int) (count int) {
-		ctx, cancel := isl.Budget{Work: work}.Thirds(t.Context(), 3)
+		ctx, cancel := Budget{Work: work}.Thirds(t.Context(), 3)
 		defer cancel()
-		err := isl.Do(ctx, func(c *isl.Context) error {
+		err := do(t, ctx, func(c *Context) {
 			for ; ; count++ {
 				c.Set("{ [i] : 0 <= i < 9 }").Union(c.Set("{ [i] : i > 5 }")).Coalesce()
 			}
 		})
-		if !errors.Is(err, isl.ErrBudget) {
+		if !errors.Is(err, ErrBudget) {
 			t.Fatalf("got %v", err)
 		}
 		return count

@@ -7,24 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"loopbook/internal/affine"
 	"loopbook/internal/intmath"
 	"loopbook/lib/schedule/internal/isl"
 )
 
 // Aff is a quasi-affine expression of named counters and parameters. It is immutable, and prints
 // in isl's notation.
-type Aff struct {
-	Terms    []Term
-	Constant int64
-}
-
-// Term is a multiple of a name, or of floor(Of / Divisor).
-type Term struct {
-	Coefficient int64
-	Name        string
-	Of          *Aff
-	Divisor     int64
-}
+type Aff affine.Sum[Atom]
 
 // Atom is a name, or floor(Of / Divisor).
 type Atom struct {
@@ -33,89 +23,69 @@ type Atom struct {
 	Divisor int64
 }
 
+// Same reports whether two atoms are the same name, or the same floor.
+func (a Atom) Same(b Atom) bool {
+	return a.Name == b.Name && a.Divisor == b.Divisor && (a.Of == nil || a.Of.Equal(*b.Of))
+}
+
+func (a Aff) sum() affine.Sum[Atom] { return affine.Sum[Atom](a) }
+
 // Atoms yields each term as a factor and an atom.
 func (a Aff) Atoms() iter.Seq2[int64, Atom] {
 	return func(yield func(int64, Atom) bool) {
 		for _, term := range a.Terms {
-			if !yield(term.Coefficient, Atom{term.Name, term.Of, term.Divisor}) {
+			if !yield(term.Factor, term.Atom) {
 				return
 			}
 		}
 	}
 }
 
+func (a Aff) has(match func(Atom) bool) bool {
+	return slices.ContainsFunc(a.Terms, func(t affine.Term[Atom]) bool { return match(t.Atom) })
+}
+
+// mapped returns a with each atom replaced by its value.
+func (a Aff) mapped(value func(Atom) Aff) Aff {
+	return Aff(a.sum().Map(func(atom Atom) affine.Sum[Atom] { return value(atom).sum() }))
+}
+
 // Name returns the expression that is just a counter or a parameter.
-func Name(name string) Aff { return Aff{Terms: []Term{{Coefficient: 1, Name: name}}} }
+func Name(name string) Aff { return Aff(affine.Just(Atom{Name: name})) }
 
 // Number returns a constant expression.
 func Number(n int64) Aff { return Aff{Constant: n} }
 
 // Add returns a + b.
-func (a Aff) Add(b Aff) Aff {
-	terms := slices.Clone(a.Terms)
-	for _, term := range b.Terms {
-		if i := slices.IndexFunc(terms, term.sameAtom); i >= 0 {
-			terms[i].Coefficient += term.Coefficient
-		} else {
-			terms = append(terms, term)
-		}
-	}
-	return Aff{slices.DeleteFunc(terms, func(t Term) bool { return t.Coefficient == 0 }), a.Constant + b.Constant}
-}
-
-func (t Term) sameAtom(u Term) bool {
-	return t.Name == u.Name && t.Divisor == u.Divisor && (t.Of == nil || t.Of.Equal(*u.Of))
-}
+func (a Aff) Add(b Aff) Aff { return Aff(a.sum().Add(b.sum())) }
 
 // Sub returns a - b.
-func (a Aff) Sub(b Aff) Aff { return a.Add(b.Times(-1)) }
+func (a Aff) Sub(b Aff) Aff { return Aff(a.sum().Sub(b.sum())) }
 
 // Plus returns a + n.
-func (a Aff) Plus(n int64) Aff { return Aff{a.Terms, a.Constant + n} }
+func (a Aff) Plus(n int64) Aff { return Aff(a.sum().Plus(n)) }
 
 // Times returns n a.
-func (a Aff) Times(n int64) Aff {
-	if n == 0 {
-		return Aff{}
-	}
-	terms := slices.Clone(a.Terms)
-	for i := range terms {
-		terms[i].Coefficient *= n
-	}
-	return Aff{terms, a.Constant * n}
-}
+func (a Aff) Times(n int64) Aff { return Aff(a.sum().Times(n)) }
 
 // Floor returns a / divisor rounded down. The divisor is positive.
 func (a Aff) Floor(divisor int64) Aff {
-	switch {
-	case divisor == 1:
-		return a
-	case a.IsConstant():
-		return Number(intmath.FloorDiv(a.Constant, divisor))
-	case !slices.ContainsFunc(a.Terms, func(t Term) bool { return t.Coefficient%divisor != 0 }):
-		quotient := Aff{slices.Clone(a.Terms), intmath.FloorDiv(a.Constant, divisor)}
-		for i := range quotient.Terms {
-			quotient.Terms[i].Coefficient /= divisor
-		}
-		return quotient
-	default:
-		return Aff{Terms: []Term{{Coefficient: 1, Of: &a, Divisor: divisor}}}
+	if whole, rest := a.sum().Divide(divisor); rest.IsConstant() {
+		return Aff(whole)
 	}
+	return Aff(affine.Just(Atom{Of: &a, Divisor: divisor}))
 }
 
 // Normal returns a with the whole multiples of each divisor moved out of the constant under its floor.
 func (a Aff) Normal() Aff {
-	sum := Number(a.Constant)
-	for _, term := range a.Terms {
-		atom := Name(term.Name)
-		if term.Of != nil {
-			of := term.Of.Normal()
-			whole := intmath.FloorDiv(of.Constant, term.Divisor)
-			atom = of.Plus(-whole * term.Divisor).Floor(term.Divisor).Plus(whole)
+	return a.mapped(func(atom Atom) Aff {
+		if atom.Of == nil {
+			return Name(atom.Name)
 		}
-		sum = sum.Add(atom.Times(term.Coefficient))
-	}
-	return sum
+		of := atom.Of.Normal()
+		whole := intmath.FloorDiv(of.Constant, atom.Divisor)
+		return of.Plus(-whole * atom.Divisor).Floor(atom.Divisor).Plus(whole)
+	})
 }
 
 // RoundedDown returns the greatest multiple of size that is not above a.
@@ -128,46 +98,29 @@ func (a Aff) Mod(divisor int64) Aff { return a.Sub(a.RoundedDown(divisor)) }
 func (a Aff) IsConstant() bool { return len(a.Terms) == 0 }
 
 // IsLinear reports whether a has no floors.
-func (a Aff) IsLinear() bool {
-	return !slices.ContainsFunc(a.Terms, func(t Term) bool { return t.Of != nil })
-}
+func (a Aff) IsLinear() bool { return !a.has(func(atom Atom) bool { return atom.Of != nil }) }
 
 // Equal reports whether a and b have the same terms, in any order.
-func (a Aff) Equal(b Aff) bool {
-	difference := a.Sub(b)
-	return difference.IsConstant() && difference.Constant == 0
-}
+func (a Aff) Equal(b Aff) bool { return a.sum().Equal(b.sum()) }
 
 // Coefficient returns the multiple of name in a, outside any floor.
-func (a Aff) Coefficient(name string) int64 {
-	for _, term := range a.Terms {
-		if term.Name == name {
-			return term.Coefficient
-		}
-	}
-	return 0
-}
+func (a Aff) Coefficient(name string) int64 { return a.sum().Factor(Atom{Name: name}) }
 
 // Uses reports whether a mentions any of the names.
 func (a Aff) Uses(names ...string) bool {
-	return slices.ContainsFunc(a.Terms, func(t Term) bool {
-		return slices.Contains(names, t.Name) || t.Of != nil && t.Of.Uses(names...)
-	})
+	return a.has(func(atom Atom) bool { return slices.Contains(names, atom.Name) || atom.Of != nil && atom.Of.Uses(names...) })
 }
 
 // Substitute returns a with names replaced, all at once, by their values.
 func (a Aff) Substitute(values map[string]Aff) Aff {
-	sum := Number(a.Constant)
-	for _, term := range a.Terms {
-		value, known := values[term.Name]
-		if term.Of != nil {
-			value = term.Of.Substitute(values).Floor(term.Divisor)
-		} else if !known {
-			value = Name(term.Name)
+	return a.mapped(func(atom Atom) Aff {
+		if value, known := values[atom.Name]; atom.Of != nil {
+			return atom.Of.Substitute(values).Floor(atom.Divisor)
+		} else if known {
+			return value
 		}
-		sum = sum.Add(value.Times(term.Coefficient))
-	}
-	return sum
+		return Name(atom.Name)
+	})
 }
 
 // Shifted returns a as it is after each counter has grown by its offset.
@@ -199,8 +152,8 @@ func (a Aff) String() string {
 			fmt.Fprintf(&text, "%d*%s", n, atom)
 		}
 	}
-	for _, term := range a.Terms {
-		write(term.Coefficient, term.atom())
+	for factor, atom := range a.Atoms() {
+		write(factor, atom.String())
 	}
 	if a.Constant != 0 || a.IsConstant() {
 		write(a.Constant, "")
@@ -208,15 +161,15 @@ func (a Aff) String() string {
 	return text.String()
 }
 
-func (t Term) atom() string {
-	if t.Of == nil {
-		return t.Name
+func (a Atom) String() string {
+	if a.Of == nil {
+		return a.Name
 	}
-	dividend := t.Of.String()
+	dividend := a.Of.String()
 	if strings.ContainsAny(dividend, " *-") {
 		dividend = "(" + dividend + ")"
 	}
-	return fmt.Sprintf("floor(%s/%d)", dividend, t.Divisor)
+	return fmt.Sprintf("floor(%s/%d)", dividend, a.Divisor)
 }
 
 // FromISL returns an expression of isl's, with the given values for its inputs.
@@ -269,13 +222,10 @@ func anyOf(constraints ...string) string {
 
 // At returns the value of a, given that of each name.
 func (a Aff) At(value func(name string) int64) int64 {
-	sum := a.Constant
-	for _, term := range a.Terms {
-		if term.Of != nil {
-			sum += term.Coefficient * intmath.FloorDiv(term.Of.At(value), term.Divisor)
-		} else {
-			sum += term.Coefficient * value(term.Name)
+	return a.sum().Eval(func(atom Atom) int64 {
+		if atom.Of != nil {
+			return intmath.FloorDiv(atom.Of.At(value), atom.Divisor)
 		}
-	}
-	return sum
+		return value(atom.Name)
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"loopbook/internal/affine"
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/isl"
@@ -158,7 +159,7 @@ func (t *translator) modular(e ir.Expr) ([]formula, bool) {
 func isHuge(f formula) bool {
 	const maxConstant = 1 << 40
 	return max(f.value.Constant, -f.value.Constant) > maxConstant || f.value.Constant == math.MinInt64 ||
-		slices.ContainsFunc(f.value.Terms, func(t Term) bool { return max(t.Coefficient, -t.Coefficient) > maxCoefficient })
+		slices.ContainsFunc(f.value.Terms, func(t affine.Term[Atom]) bool { return max(t.Factor, -t.Factor) > maxCoefficient })
 }
 
 func just(value Aff) ([]formula, bool) { return []formula{{always, value}}, true }

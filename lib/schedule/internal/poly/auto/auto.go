@@ -118,13 +118,15 @@ func (p *planner) alone(stmts []*poly.Stmt) *poly.Schedule { return p.schedule()
 // optimizeNest reports whether it found a gain for the statements of one outermost loop.
 func (p *planner) optimizeNest(stmts []*poly.Stmt) bool {
 	source, bold := subset(p.schedule().Scop, stmts), !p.target.Modest
-	p.needs = nil
+	if p.needs = nil; !p.target.Reassociate && sumsInLanes(stmts) {
+		return false
+	}
 	blocks := bold && !p.target.NoBlocks && p.thin == nil && hasPrivateProduct(source, 0)
 	gained := blocks && p.reorder(source, outline{products: true}) ||
 		p.reorder(source, outline{modest: !bold}) ||
 		bold && p.reorder(source, outline{modest: true}) || // the loops inside a band that gained nothing may still gain
 		p.attempt(func() bool { return p.tileTable(source) })
-	if split := p.splitSums(stmts, gained); !gained && !split || !p.require(p.work(stmts), leastWork) {
+	if split := p.splitSums(stmts, gained); !gained && !split || !p.requireWork(stmts) {
 		return false
 	}
 	p.keepSmallSizes(stmts)

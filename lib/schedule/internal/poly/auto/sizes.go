@@ -124,6 +124,14 @@ func (p *planner) require(a amount, least int) bool {
 	return true
 }
 
+// requireWork is require for the instances of the busiest of some statements.
+func (p *planner) requireWork(stmts []*poly.Stmt) bool {
+	if slices.ContainsFunc(arraysOf(stmts), func(a *poly.Array) bool { return a.Jagged }) { // the test for overlap sorts their rows
+		return p.require(p.work(stmts), 16*leastWork)
+	}
+	return p.require(p.work(stmts), leastWork)
+}
+
 // requireLong is require for the extent of a vector loop. One whose length is not known needs more,
 // for the compiler's tests and tails.
 func (p *planner) requireLong(stmt *poly.Stmt, loop string) bool {

@@ -41,11 +41,11 @@ func (p *planner) fuse(nests [][]*poly.Stmt) {
 		if count > 1 {
 			p.markInnermost(run)
 			p.spread(run)
-			p.require(p.work(run), leastWork)
+			p.requireWork(run)
 			p.keepSmallSizes(run)
-		} else if !isThreaded(run) {
+		} else if !isThreaded(run) && !sumsInLanes(run) {
 			p.attempt(func() bool {
-				spread := p.spread(run) && p.require(p.work(run), leastWork)
+				spread := p.spread(run) && p.requireWork(run)
 				p.keepSmallSizes(run)
 				return spread && guard.Accepts(p.alone(run))
 			})

@@ -1,6 +1,8 @@
 package auto
 
 import (
+	"slices"
+
 	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/codegen"
 	"loopbook/lib/schedule/internal/poly/step"
@@ -56,4 +58,12 @@ func (p *planner) splitSums(stmts []*poly.Stmt, gained bool) (split bool) {
 		}) || split
 	}
 	return split
+}
+
+// sumsInLanes reports whether the author has vectorised a floating-point sum. Any other order would round it differently.
+func sumsInLanes(stmts []*poly.Stmt) bool {
+	return slices.ContainsFunc(stmts, func(stmt *poly.Stmt) bool {
+		return stmt.MayReassociate && targetOf(stmt).Place.Type().IsFloat() &&
+			slices.ContainsFunc(stmt.Counters, func(c *poly.Counter) bool { return c.Marks.Vectorize })
+	})
 }

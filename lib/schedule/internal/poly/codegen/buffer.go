@@ -110,10 +110,10 @@ func (g *generator) looseLoops(nest poly.Nest, depth int) isl.Map {
 
 // rounding recognises a value that is cut rounded down to a multiple of size.
 func rounding(value poly.Aff) (cut poly.Aff, size int64, ok bool) {
-	if len(value.Terms) != 1 || value.Constant != 0 || value.Terms[0].Coefficient != value.Terms[0].Divisor {
+	if len(value.Terms) != 1 || value.Constant != 0 || value.Terms[0].Factor != value.Terms[0].Atom.Divisor {
 		return poly.Aff{}, 0, false
 	}
-	return *value.Terms[0].Of, value.Terms[0].Divisor, true
+	return *value.Terms[0].Atom.Of, value.Terms[0].Atom.Divisor, true
 }
 
 // limitStack moves the buffers that would overfill the stack to the heap.

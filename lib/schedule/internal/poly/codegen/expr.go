@@ -80,14 +80,14 @@ func (g *generator) aff(a poly.Aff, at instance) ir.Expr {
 // FromAff translates a, with the given value for each name.
 func FromAff(a poly.Aff, value func(name string) ir.Expr) ir.Expr {
 	total := ir.NewInt(a.Constant)
-	for _, term := range a.Terms {
+	for factor, term := range a.Atoms() {
 		var atom ir.Expr
 		if term.Of != nil {
 			atom = ir.NewBinary(ir.FloorDiv, FromAff(*term.Of, value), ir.NewInt(term.Divisor))
 		} else {
 			atom = value(term.Name)
 		}
-		total = ir.NewBinary(ir.Add, total, ir.NewBinary(ir.Mul, ir.NewInt(term.Coefficient), atom))
+		total = ir.NewBinary(ir.Add, total, ir.NewBinary(ir.Mul, ir.NewInt(factor), atom))
 	}
 	return tidy(total)
 }

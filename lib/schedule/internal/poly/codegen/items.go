@@ -220,7 +220,7 @@ func (it *item) nameFloors() (constraints []string) {
 	var linear func(a poly.Aff) poly.Aff
 	linear = func(a poly.Aff) poly.Aff {
 		sum := poly.Number(a.Constant)
-		for _, term := range a.Terms {
+		for factor, term := range a.Atoms() {
 			atom := poly.Name(term.Name)
 			if term.Of != nil {
 				of := linear(*term.Of)
@@ -232,7 +232,7 @@ func (it *item) nameFloors() (constraints []string) {
 				}
 				atom = names[key]
 			}
-			sum = sum.Add(atom.Times(term.Coefficient))
+			sum = sum.Add(atom.Times(factor))
 		}
 		return sum
 	}
