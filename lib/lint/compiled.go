@@ -36,11 +36,11 @@ func sourceOf(unit *ir.Unit, asWritten bool) cfront.Source {
 		return source
 	}
 	for _, name := range slices.Sorted(maps.Keys(unit.Macros)) {
-		if macro := unit.Macros[name]; macro.Line == 0 {
+		if macro := unit.Macros[name]; macro.Line == 0 && !macro.Builtin {
 			if macro.FunctionLike {
 				name += "(" + strings.Join(macro.Params, ",") + ")"
 			}
-			source.Defines = append(source.Defines, name+"="+strings.Join(macro.Body, " "))
+			source.Defines = append(source.Defines, name+"="+macro.Text)
 		}
 	}
 	for _, f := range unit.Funcs {

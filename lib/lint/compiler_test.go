@@ -85,13 +85,14 @@ func TestWithNVCC(t *testing.T) {
 	if _, err := exec.LookPath("nvcc"); err != nil {
 		t.Skip("nvcc is not on PATH")
 	}
-	p := must(loop.Parse(t.Context(), loop.CUDA, `__global__ void k(float *p, int *index) {
-		__shared__ float tile[100];
-		float a[100];
-		for (int i = 0; i < 100; i++) tile[index[i]] = a[i] = p[i];
+	p := must(loop.Parse(t.Context(), loop.CUDA, `#include <cuda_fp16.h>
+	template <class T, int N> __global__ void k(T *p, int *index) {
+		__shared__ float tile[TILE];
+		float a[N];
+		for (int i = 0; i < N; i++) tile[index[i]] = a[i] = p[i];
 		p[0] = a[index[0]] + tile[index[20]];
-	}`))(t)
-	if k := must(lint.Spills(t.Context(), p, machine.H100, lint.WithCompiler()))(t); k.Compiler.ScratchBytes != 400 || k.Compiler.LocalBytes != 400 {
+	}`, loop.Flags("-DTILE=SECOND(1, 50)", "-DSECOND(a,b)=b"), loop.Entry("k<half, 300>")))(t)
+	if k := must(lint.Spills(t.Context(), p, machine.H100, lint.WithCompiler()))(t); k.Compiler == nil || k.Compiler.ScratchBytes != 1200 || k.Compiler.LocalBytes != 200 {
 		t.Errorf("got %+v", k.Compiler)
 	}
 }

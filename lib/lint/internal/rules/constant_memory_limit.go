@@ -22,9 +22,12 @@ var constantMemoryLimit = &Rule{
 			p.Reportf(p.Kernel.Pos, advice, "the parameters of %s take %d bytes, and may take %d", p.Kernel.Name, parameters, parameterLimit)
 		}
 		constants := constantsOf(p.Unit)
-		if total := packedSize(constants); total > constantLimit {
-			largest := slices.MaxFunc(constants, func(a, b *ir.Var) int { return cmp.Compare(a.Type.Size(), b.Type.Size()) })
-			p.Reportf(largest.Pos, advice, "the file's constant variables take %d bytes, and constant memory has %d", total, constantLimit)
+		if total := max(packedSize(constants), p.Unit.ConstantBytes); total > constantLimit {
+			pos := ir.Pos{File: p.Unit.File, Line: 1}
+			if len(constants) > 0 {
+				pos = slices.MaxFunc(constants, func(a, b *ir.Var) int { return cmp.Compare(a.Type.Size(), b.Type.Size()) }).Pos
+			}
+			p.Reportf(pos, advice, "the file's constant variables take %d bytes, and constant memory has %d", total, constantLimit)
 		}
 	},
 }

@@ -25,6 +25,10 @@ func nvcc(ctx context.Context, j job) (*Result, error) {
 	flags := slices.Concat([]string{"-x", "cu", "-arch=" + j.Arch, "-cubin", "--resource-usage", "--keep", "--keep-dir", j.folder, "--expt-relaxed-constexpr", "--extended-lambda"},
 		when(j.DeviceDebug, "-G"), when(!j.DeviceDebug, "-lineinfo"), when(j.FastMath, "--use_fast_math"),
 		when(j.Std != "", "-std="+strings.Replace(j.Std, "gnu", "c", 1)), when(j.MaxRegisters > 0, "-maxrregcount="+strconv.Itoa(j.MaxRegisters)))
+	j.Defines = slices.Clone(j.Defines)
+	for i, definition := range j.Defines { // nvcc takes a bare comma to start another
+		j.Defines[i] = strings.ReplaceAll(definition, ",", `\,`)
+	}
 	output, err := j.run(ctx, compiler, flags...)
 	if err != nil {
 		return nil, err
