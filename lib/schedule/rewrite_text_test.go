@@ -189,3 +189,18 @@ int main() {
 	file := rewritten(t, interchanged(t, p, "flip"), schedule.Also(interchanged(t, p, "nested"), interchanged(t, p, "Matrix::scale")))
 	requireSameOutput(t, source, file.Text, "-xc++", "-Wall", "-Werror", "-D_GLIBCXX_ASSERTIONS")
 }
+
+func TestRewrittenBareNestAssertsItsTypes(t *testing.T) {
+	const nest = "for (i = 0; i < n; i++) for (j = 0; j < n; j++) B[j][i] += A[i][j] + j;\n"
+	file := rewritten(t, interchanged(t, parse(t, nest), "nest"))
+	if !strings.Contains(file.Notes[len(file.Notes)-1], "read with these declarations") {
+		t.Errorf("the notes are %q", file.Notes)
+	}
+	within := func(element, text string) string {
+		return "#include <stdio.h>\nint main(void) { static " + element + " B[9][20], (*A)[20] = B + 4; int i, j, n = 5;\n" + text + `printf("%a", B[4][4] + B[3][4]); }`
+	}
+	requireSameOutput(t, within("double", nest), within("double", file.Text))
+	if messages, err := output(t, within("float", file.Text)); err == nil || !strings.Contains(messages, "or a type") {
+		t.Errorf("got %v: %s", err, messages)
+	}
+}

@@ -85,6 +85,7 @@ func TestWhatStaysInPlace(t *testing.T) {
 		"for (int i = 0; i < n; i++) { assert(a[i] > 0); a[i] = 0; }":                                 "this assert must run before",
 		"for (int i = 0; i < n; i++) if (a[i] > 0) rows[i][0] = 1;":                                   "it depends on data which rows",
 		"for (int i = 0; i < n; i++) { rows[i] = a; rows[i][0] = 1; }":                                "is used as a value",
+		"struct { volatile int v; } s; for (int i = 0; i < n; i++) a[i] = s.v;":                       "is volatile",
 		"int i; for (i = 0; i < n; i++) a[i] = 0; assert(i == n);":                                    "may be read after this loop",
 		"\n#pragma omp parallel for\nfor (int i = 0; i < n; i++) a[i] = own;":                         "has its own own",
 		"\n#pragma omp parallel for\nfor (int i = 0; i < n; i++) {\n#pragma omp atomic\na[0] += i; }": "new code would lose it",

@@ -120,6 +120,9 @@ func Edits(unit *ir.Unit, request Request) (edits []Edit, lines []string, err er
 		outcome, _, _ = strings.Cut(outcome, "\n")
 		edits, lines = append(edits, more...), append(lines, fmt.Sprintf("%s:%d: %s %s", at.File, at.Line, g.name, outcome))
 	}
+	if unit.Assumed != "" {
+		lines = append(lines, unit.File+" was read with these declarations: "+unit.Assumed)
+	}
 	if lines == nil {
 		lines = []string{unit.File + " has no loops, so it is unchanged"}
 	}

@@ -94,7 +94,7 @@ func (s *spelling) forget(text string, t *ir.Type) {
 
 // assertions returns tests that each name which is not C's own still has the size, kind and sign that it had.
 func (s *spelling) assertions() []string {
-	var tests []string
+	tests := s.guesses()
 	for text, t := range s.types {
 		switch {
 		case t == ir.Bool, !slices.ContainsFunc(words(text), func(word string) bool { return !slices.Contains(keywords, word) || word == "enum" || word == "long" }) || strings.Contains(text, "long long"):
@@ -108,6 +108,27 @@ func (s *spelling) assertions() []string {
 		}
 	}
 	slices.Sort(tests)
+	return tests
+}
+
+// guesses returns tests that the variables of a bare nest have the types that it was read with.
+func (s *spelling) guesses() []string {
+	if s.unit.Assumed == "" {
+		return nil
+	}
+	var tests []string
+	for _, v := range s.function.Params {
+		if !ir.Uses(ir.NewBlock(s.stmts...), v) {
+			continue
+		}
+		element, t := v.Name, v.Type
+		for ; t.IsIndexable(); element, t = element+"[0]", t.Elem {
+			if element != v.Name && t.Kind == ir.ArrayKind {
+				tests = append(tests, fmt.Sprintf("!__builtin_types_compatible_p(__typeof__(%[1]s), __typeof__(&%[1]s[0]))", element))
+			}
+		}
+		tests = append(tests, fmt.Sprintf("__builtin_types_compatible_p(__typeof__(%s), %s)", element, t))
+	}
 	return tests
 }
 

@@ -53,7 +53,7 @@ func (t *tester) strides(array *poly.Array) []ir.Expr {
 		}
 		stride := unsigned(ir.NewInt(element.Size()))
 		for _, extent := range extents {
-			if !t.scop.IsCurrent(extent) {
+			if !t.scop.IsCurrent(extent) || t.scop.Unit.Assumed != "" { // the extents of a bare nest are guesses
 				stride = ir.NewBinary(ir.Sub, unsigned(ir.NewBinary(ir.Add, row, ir.NewInt(1))), unsigned(row))
 				break
 			}
