@@ -115,7 +115,7 @@ func (f *function) timeLoop(loop *flow.Region) {
 	if parallel := loop.Parallel(); parallel != nil && f.threads > 1 {
 		speed, f.estimate.Threads = f.speedUp(parallel), int(f.threads)
 		// All the cores together may want more than memory has.
-		cycles[Memory] += max(b.memoryBytes()/f.CPU.memoryBytes*speed-cycles.Sum(), 0)
+		cycles[Memory] += max(b.bytesInMemory()/f.memoryBytes*speed-cycles.Sum(), 0)
 		if parallel == loop {
 			cycles[Threads] = loop.Entries * f.Fork * speed
 		}

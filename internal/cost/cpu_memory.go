@@ -114,8 +114,8 @@ func (b *body) countMisses(l ledger, issued float64) Times {
 	return cycles
 }
 
-// memoryBytes returns what a loop moves in memory.
-func (b *body) memoryBytes() (bytes float64) {
+// bytesInMemory returns what a loop moves in memory.
+func (b *body) bytesInMemory() (bytes float64) {
 	for _, a := range b.accesses {
 		if t := b.caches[a]; t != nil && len(t.Misses) > 0 {
 			last := len(t.Misses) - 1

@@ -90,12 +90,12 @@ func (c *CPU) dividing(cycles float64, vector bool) uops {
 }
 
 func (c *CPU) floatOperation(n *flow.Node, vector bool) (uops, float64) {
-	switch t := n.Args[0].T; {
-	case n.Sub == ir.Mul:
+	switch t := n.Args[0].T; n.Sub {
+	case ir.Mul:
 		return multiplyOp, c.MultiplyLatency
-	case n.Sub == ir.Div:
+	case ir.Div:
 		return c.dividing(byWidth(t, c.DivideFloat, c.DivideDouble), vector), c.DivideLatency * byWidth(t, 0.8, 1)
-	case n.Sub == ir.Neg:
+	case ir.Neg:
 		return vectorOp, 1
 	}
 	return addOp, c.AddLatency

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"loopbook/internal/args"
 	"loopbook/internal/cost/flow"
@@ -141,11 +142,14 @@ func (l *launch) place(entry *ir.Func) error {
 	blocks, room := l.target.Blocks(), l.resident*float64(l.Cores)
 	l.kernel = &Kernel{
 		Name: entry.Name, Func: entry, Launches: 1, Blocks: blocks, Registers: registers, SharedBytes: shared,
-		Occupancy: held.Fraction, Limit: string(held.Limit), Waves: blocks / room,
+		Occupancy: held.Fraction, Limit: limitNames.Replace(string(held.Limit)), Waves: blocks / room,
 		Achieved: held.Fraction * blocks / (math.Ceil(blocks/room) * room),
 	}
 	return nil
 }
+
+// limitNames speak of warps and blocks, as the rest of a prediction does.
+var limitNames = strings.NewReplacer("wave", "warp", "local", "shared", "group", "block")
 
 // guessRegisters allows for what loops carry, half as much again for operands, and a few for addresses.
 func (l *launch) guessRegisters() int {

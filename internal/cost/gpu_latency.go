@@ -32,13 +32,18 @@ func (l *launch) blockLatency() (typical, longest float64) {
 			iteration[r.ID] = l.iterationLatency(r)
 		}
 	}
+	special := 0.0
 	sums, counts := make([]float64, l.target.Warps()), make([]float64, l.target.Warps())
 	for _, walk := range l.Walks {
 		cycles := 0.0
 		for id, runs := range walk.Runs {
 			cycles += float64(runs)*iteration[id] + toEnter*float64(walk.Entries[id])
 		}
-		sums[walk.Warp], counts[walk.Warp], longest = sums[walk.Warp]+cycles, counts[walk.Warp]+1, max(longest, cycles)
+		if walk.Special {
+			special = max(special, cycles)
+		} else {
+			sums[walk.Warp], counts[walk.Warp], longest = sums[walk.Warp]+cycles, counts[walk.Warp]+1, max(longest, cycles)
+		}
 	}
 	for warp, sum := range sums {
 		typical = max(typical, sum/max(counts[warp], 1))
@@ -47,7 +52,7 @@ func (l *launch) blockLatency() (typical, longest float64) {
 	if slices.ContainsFunc(l.Regions, func(r *flow.Region) bool { return r.Depth > 1 && r.Least != r.Most }) {
 		longest = typical
 	}
-	return typical, longest
+	return typical, max(longest, special)
 }
 
 func (l *launch) iterationLatency(loop *flow.Region) float64 {
@@ -81,12 +86,12 @@ func (t *timeline) latency(n *flow.Node) float64 {
 		if a.Into != nil {
 			a = a.Into
 		}
-		return t.waits[a] + t.GPU.Latency
+		return t.waits[a] + t.Latency
 	}
 	if n.Builtin.Does("sample") {
 		return t.l2.Latency
 	}
-	return t.costs[n].depth * t.GPU.Latency
+	return t.costs[n].depth * t.Latency
 }
 
 func truth(holds bool) float64 {

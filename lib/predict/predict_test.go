@@ -104,7 +104,7 @@ func TestLoopsAreVectorisedAsTheCompilerDoes(t *testing.T) {
 			t.Errorf("%s: %d lanes, since %q", body, l.Lanes, l.NotVectorised)
 		}
 		if c := e.Compiled; c != nil && strings.HasPrefix(c.Command, "gcc") && (c.Vectorised[3] != "") != (why == "") && !strings.HasPrefix(body, "y[0]") {
-			t.Errorf("%s: the compiler says %q", body, c.Vectorised)
+			t.Errorf("%s: the compiler says %v", body, c.Vectorised)
 		}
 	}
 }
@@ -210,6 +210,17 @@ func TestAMappedProgramCountsAllItsLaunches(t *testing.T) {
 	const moved = 100 * 4 * 4 << 27
 	if len(p.Kernels) != 2 || !near(p.Kernels[0].Launches, 100, 1e-6) || !near(p.Seconds, moved/2.7e12, 0.2) {
 		t.Error(p)
+	}
+}
+
+// A million dependent multiply-adds take four cycles each, wherever they are.
+func TestOneThreadsLongWorkIsFound(t *testing.T) {
+	for _, block := range []string{"0", "gridDim.x - 1"} {
+		p := kernel("__global__ void k(float *y) { if (blockIdx.x == "+block+" && threadIdx.x == 0) { float s = *y; for (int k = 0; k < 1000000; k++) s = s * s + 1; *y = s; } }",
+			loop.Launch{Grid: 50_000, Block: 256})
+		if got := must(predict.Time(t.Context(), machine.H100, nil, p)).Seconds; !near(got, 4e6/1.98e9, 0.4) {
+			t.Errorf("in block %s: %g s", block, got)
+		}
 	}
 }
 

@@ -38,9 +38,13 @@ func digits(x float64) float64 {
 // notable is the least share of the time that is worth a row or a mark.
 const notable = 0.02
 
+// notableParts returns the parts that count, and the few that would bound the program next.
 func (p *Prediction) notableParts() []Part {
-	const nearly = 0.25
-	return slices.DeleteFunc(slices.Clone(p.Parts), func(part Part) bool { return part.Seconds < notable*p.Seconds && part.Alone < nearly*p.Seconds })
+	const runnersUp = 4
+	byAlone := slices.SortedStableFunc(slices.Values(p.Parts), func(a, b Part) int { return cmp.Compare(b.Alone, a.Alone) })
+	return slices.DeleteFunc(slices.Clone(p.Parts), func(part Part) bool {
+		return part.Seconds < notable*p.Seconds && (slices.Index(byAlone, part) >= runnersUp || part.Alone < notable*p.Seconds)
+	})
 }
 
 func (p *Prediction) partsTable() *display.Table {
@@ -59,7 +63,7 @@ func (p *Prediction) partsTable() *display.Table {
 // bar is what bounds the program next.
 func (p *Prediction) Plot() display.Plot {
 	plot := display.Plot{
-		Kind: display.StackedBars, Title: "Where the time goes",
+		Kind: display.StackedBars, Title: "Where the time goes", Width: 560, Height: 260,
 		Y:      display.Axis{Unit: display.Seconds, References: []display.Reference{{At: p.Seconds, Label: "in all"}}},
 		Series: []display.Series{{Name: "adds to the time"}, {Name: "hidden behind the others"}},
 	}
@@ -123,7 +127,7 @@ func (p *Prediction) sources(marks map[string][]display.Mark) display.View {
 	unit := p.subject.program.Unit()
 	var files []display.Source
 	for _, line := range p.Lines {
-		if line.Seconds < notable/4*p.Seconds || line.Line == 0 || unit.Sources[line.File] == "" {
+		if line.Seconds < notable*p.Seconds || line.Line == 0 || unit.Sources[line.File] == "" {
 			continue
 		}
 		if len(files) == 0 || files[len(files)-1].Title != line.File {

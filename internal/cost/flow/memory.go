@@ -405,7 +405,7 @@ func MayAlias(a, b *Access) bool {
 	sealed := func(array *Array) bool { return array.Distinct && (array.Space != ir.Global || array.Var.Param) }
 	s, t := a.Node.T, b.Node.T
 	byType := s.Bits == 8 || t.Bits == 8 || s.Bits == t.Bits && s.IsFloat() == t.IsFloat()
-	return x.Space == y.Space && !sealed(x) && !sealed(y) && !(x.Distinct && y.Distinct) && (byType || x.untyped)
+	return x.Space == y.Space && !sealed(x) && !sealed(y) && (!x.Distinct || !y.Distinct) && (byType || x.untyped)
 }
 
 func encode(t *ir.Type, bits uint64) []byte {

@@ -16,6 +16,8 @@ type Walk struct {
 	// Runs and Entries are by the ID of a region.
 	Runs, Entries []float32
 	Warp          int
+	// Special says that it stands for no other warp.
+	Special bool
 }
 
 // Launched is a launch that a walk came to.
@@ -67,23 +69,43 @@ func (g *Graph) Sample(ctx context.Context, quick bool) error {
 	var sum, squares float64
 	fault := diag.Catch(func() {
 		for done := false; !done; {
-			work := w.takeWalk()
+			work := w.takeWalk(uint64(position(w.number, blockAxis)*g.target.Blocks()), w.number%g.target.Warps())
 			sum, squares = sum+work, squares+work*work
 			n := float64(w.number)
 			g.Error = math.Sqrt(max(squares*n/max(sum*sum, 1)-1, 0) / n)
 			if w.number%g.target.Warps() == 0 && w.effort > w.budget || w.effort > 3*w.budget || ctx.Err() != nil {
 				done = true
 			} else if w.number%batch == 0 {
-				unreached := slices.ContainsFunc(g.Regions, func(r *Region) bool { return r.Runs == 0 })
-				done = w.number >= most || g.Error < goodEnough && (w.number >= searching || g.Error < 1e-6 && !unreached && !w.irregular())
+				done = w.number >= most || g.Error < goodEnough && (w.number >= searching || g.Error < 1e-6 && !g.unreached() && !w.irregular())
 			}
 		}
+		w.finish()
 	})
 	if fault != nil {
 		return fault
 	}
-	g.scale(g.target.Blocks() * float64(g.target.Warps()) / float64(w.number))
 	return context.Cause(ctx)
+}
+
+func (g *Graph) unreached() bool {
+	return slices.ContainsFunc(g.Regions, func(r *Region) bool { return r.Runs == 0 })
+}
+
+// finish makes the walks stand for the grid. Code that none came to may be the first or the last
+// block's alone, so those two are then walked for themselves.
+func (w *walker) finish() {
+	blocks := w.target.Blocks()
+	var ends []float64
+	if blocks > 2 && w.unreached() && w.effort < 2*w.budget {
+		ends = []float64{0, blocks - 1}
+	}
+	w.scale((blocks - float64(len(ends))) * float64(w.target.Warps()) / float64(w.number))
+	for _, block := range ends {
+		for warp := 0; warp < w.target.Warps() && w.effort < 3*w.budget; warp++ {
+			w.takeWalk(uint64(block), warp)
+			w.Walks[len(w.Walks)-1].Special = true
+		}
+	}
 }
 
 // irregular reports whether data decides addresses, whose range then takes more walks to find.
@@ -116,8 +138,8 @@ func position(walk, axis int) float64 {
 }
 
 // takeWalk returns the operations that it stands for.
-func (w *walker) takeWalk() (work float64) {
-	w.block, w.warp = uint64(position(w.number, blockAxis)*w.target.Blocks()), w.number%w.target.Warps()
+func (w *walker) takeWalk(block uint64, warp int) (work float64) {
+	w.block, w.warp = block, warp
 	w.walk = Walk{Runs: make([]float32, len(w.Regions)), Entries: make([]float32, len(w.Regions)), Warp: w.warp}
 	w.active, w.stepped, w.device = 1<<min(w.width, w.target.Threads()-w.warp*w.width)-1, 1, 0
 	w.effort += len(w.Regions)

@@ -17,12 +17,22 @@ from typing import Any
 import cupy  # type: ignore[import-not-found]
 
 ARRAY_BYTES = 2 << 30
-TYPES = {"int": "int32", "unsigned": "uint32", "long long": "int64", "unsigned long long": "uint64",
-         "float": "float32", "double": "float64", "unsigned char": "uint8"}
-PREPARE = cupy.RawKernel("""extern "C" __global__ void prepare(const float *x, float *y) {
+TYPES = {
+    "int": "int32",
+    "unsigned": "uint32",
+    "long long": "int64",
+    "unsigned long long": "uint64",
+    "float": "float32",
+    "double": "float64",
+    "unsigned char": "uint8",
+}
+PREPARE = cupy.RawKernel(
+    """extern "C" __global__ void prepare(const float *x, float *y) {
   for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < 64 << 20; i += gridDim.x * blockDim.x) if (x[i] < 0) *y = 1;
   for (long long start = clock64(); clock64() - start < 600000;) {}  // until the host has queued the rest
-}""", "prepare")
+}""",
+    "prepare",
+)
 
 
 def argument(kind: str, text: str | None) -> Any:
@@ -48,7 +58,10 @@ def main(name: str) -> None:
     print("kernel", "grid", "block", "arguments", "registers", "seconds", sep="\t")
     for row in csv.DictReader(pathlib.Path(name + ".tsv").read_text().splitlines(), delimiter="\t"):
         given = dict(pair.split("=") for pair in row["arguments"].split())
-        values = tuple(argument(kind, given.get(key)) for kind, key in re.findall(r"([^,]*?)(\w+)(?:,|$)", parameters[row["kernel"]]))
+        values = tuple(
+            argument(kind, given.get(key))
+            for kind, key in re.findall(r"([^,]*?)(\w+)(?:,|$)", parameters[row["kernel"]])
+        )
         grid, block = (tuple(map(int, row[key].split(","))) for key in ("grid", "block"))
         kernel, times = module.get_function(row["kernel"]), []
         for _ in range(5):
