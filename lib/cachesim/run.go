@@ -107,6 +107,9 @@ func (p *programSource) run(ctx context.Context, s *settings) (*Result, error) {
 }
 
 func (p *programSource) notes(s *settings) (notes []string) {
+	if assumed := p.program.Unit().Assumed; assumed != "" {
+		notes = append(notes, "The loops were read with these declarations: "+assumed)
+	}
 	if p.Dynamic != nil {
 		notes = append(notes, fmt.Sprintf("The program was evaluated access by access, which is slower, as at line %d %s.", p.Dynamic.Line, p.Dynamic.Message))
 		notes = append(notes, p.values.Notes()...)
