@@ -12,6 +12,7 @@ import (
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
+	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/step"
 	"loopbook/lib/schedule/internal/splice"
 )
@@ -168,22 +169,40 @@ func (o origin) change(remark string) splice.Change {
 	return change
 }
 
-// obstacleIn returns what kept the deepest nest of a function out of the model, unless the model has a deeper one.
+// obstacleIn returns what most limits the model of a function's deepest nest, or nil.
 func obstacleIn(state *step.State) *diag.Error {
 	var obstacle *diag.Error
 	deepest := 0
 	for _, scop := range state.Model.Scops {
-		deepest = max(deepest, depthOf(ir.NewBlock(scop.Source...)))
+		if depth := depthOf(ir.NewBlock(scop.Source...)); depth > deepest {
+			obstacle, deepest = unknownIn(scop), depth
+		}
 	}
 	for _, skip := range state.Model.Skipped {
 		if depth := depthOf(skip.Stmt); depth > deepest {
-			obstacle, deepest = new(*skip.Reason), depth
+			if obstacle, deepest = new(*skip.Reason), depth; len(state.Model.Scops) > 0 {
+				obstacle.Message += ", and its other loops gain nothing"
+			}
 		}
 	}
-	if obstacle != nil {
-		obstacle.Message += ", and its other loops gain nothing"
-	}
 	return obstacle
+}
+
+// unknownIn returns what the model of a region knows too little of: an inner loop, or else a subscript. It may be nil.
+func unknownIn(scop *poly.Scop) *diag.Error {
+	for _, stmt := range scop.AsRead {
+		if stmt.Opaque != nil && depthOf(stmt.Body) > 0 {
+			return stmt.Opaque
+		}
+	}
+	for _, stmt := range scop.AsRead {
+		for _, access := range stmt.Accesses {
+			if !access.Bounded && len(stmt.Counters) > 1 {
+				return scop.Errorf(access.Place.Position(), "the subscript of %s is not an affine function of the counters and sizes", access.Array.Var.Name)
+			}
+		}
+	}
+	return nil
 }
 
 // depthOf returns how deep loops are nested in n.

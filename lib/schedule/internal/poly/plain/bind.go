@@ -337,4 +337,3 @@ func (r *Region) Bind(name string, binding Binding) ir.Expr {
 	}
 	return ir.Placed(ir.NewRef(r.Bindings[i].Var), at)
 }
-
