@@ -75,6 +75,9 @@ func TestVolatileFieldsStayVolatile(t *testing.T) {
 	if !ir.IsVolatile(accesses[0].Place) || ir.IsVolatile(accesses[1].Place) {
 		t.Error("only stop is volatile")
 	}
+	if text := printed(unit); !strings.Contains(text, "volatile int stop[2];") {
+		t.Error(text)
+	}
 }
 
 func TestNodesKnowTheirText(t *testing.T) {

@@ -105,6 +105,16 @@ func (r *reader) scopeOf(n named) *scope {
 	return nil
 }
 
+// qualifierOf reads the A<T>:: before the name that p defines.
+func (r *reader) qualifierOf(p *pending) *scope {
+	n := named{start: r.at}
+	for r.accept("::"); r.at < p.Name; r.at++ {
+		r.component(&n)
+		n.qualifier = r.scopeOf(n)
+	}
+	return n.qualifier
+}
+
 // peekName returns the name at i and the token after it.
 func (r *reader) peekName(i int) (n named, end int) {
 	at := r.at

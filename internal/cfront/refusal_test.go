@@ -3,9 +3,13 @@ package cfront_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -136,19 +140,42 @@ func FuzzRead(f *testing.F) {
 	f.Add(uint8(ir.C), "double a[N][N];\nfor (i = 1; i < N; i++) s += a[i][b[i]] * f(c[i, 2]);")
 	f.Add(uint8(ir.CUDA), "struct a{int b;};using c=a;template<int N>__global__ void k(c&d){[&]{d.b=int(1.5);}();}void h(c x){k<1><<<1,2>>>(x);}")
 	f.Fuzz(func(t *testing.T, language uint8, text string) {
-		defer cfront.OnFault(func(fault any) { t.Errorf("%v\n%s", fault, debug.Stack()) })()
-		source := cfront.Source{Language: ir.Language(language % 4 % 3), CPlusPlus: language%4 == 3, File: "f", Text: text}
-		unit, err := cfront.Read(t.Context(), source)
-		if err != nil {
+		checkSound(t, cfront.Source{Language: ir.Language(language % 4 % 3), CPlusPlus: language%4 == 3, File: "f", Text: text})
+	})
+}
+
+func checkSound(t *testing.T, source cfront.Source) {
+	defer cfront.OnFault(func(fault any) { t.Errorf("%v\n%s", fault, debug.Stack()) })()
+	unit, err := cfront.Read(t.Context(), source)
+	if err != nil {
+		return
+	}
+	for _, f := range unit.Funcs {
+		if err := ir.Verify(f); err != nil {
+			t.Error(err)
 			return
 		}
-		for _, f := range unit.Funcs {
-			if err := ir.Verify(f); err != nil {
-				t.Error(err)
+	}
+	if len(unit.Funcs) > 0 && printed(unit) == "" {
+		t.Error("functions were read but none is printed")
+	}
+}
+
+var typos = flag.Int("typos", 10, "how many mistyped versions of each program to read")
+
+// Mistyped tokens reach deeper into the reader than random bytes do.
+func TestTyposAreRefusedOrRead(t *testing.T) {
+	token := regexp.MustCompile(`\w+|\s+|.`)
+	for _, name := range []string{"features.c", "features.cl", "programs/templates.cpp", "programs/classes.cpp", "programs/idioms.cpp", "programs/extensions.c"} {
+		source := sample(t, name)
+		words := token.FindAllString(source.Text, -1)
+		for seed := range *typos {
+			random, changed := rand.New(rand.NewPCG(uint64(seed), 0)), slices.Clone(words)
+			for range 3 {
+				changed[random.IntN(len(words))] = words[random.IntN(len(words))]
 			}
+			source.Text = strings.Join(changed, "")
+			checkSound(t, source)
 		}
-		if len(unit.Funcs) > 0 && printed(unit) == "" {
-			t.Error("functions were read but none is printed")
-		}
-	})
+	}
 }

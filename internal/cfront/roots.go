@@ -156,12 +156,7 @@ func (r *reader) declareOutlined(p *pending) *diag.Error {
 			return
 		}
 		r.elsewhere(p.Qualified, p.scope, func() {
-			var n named
-			for r.accept("::"); r.at < p.Name; r.at++ {
-				r.component(&n)
-				n.qualifier = r.scopeOf(n)
-			}
-			if sym := r.own(n.qualifier, p.Names[0]); sym != nil {
+			if sym := r.own(r.qualifierOf(p), p.Names[0]); sym != nil {
 				for _, f := range sym.functions {
 					if f.generic == nil {
 						r.findBody(f)

@@ -79,12 +79,7 @@ func (r *reader) scopeOfDefinition(p *pending, c *class) *scope {
 	var owner *scope
 	_ = r.attempt(func() { // it is about another class if its qualifier cannot be read for this one
 		r.elsewhere(p.Qualified, outside, func() {
-			var n named
-			for r.accept("::"); r.at < p.Name; r.at++ {
-				r.component(&n)
-				n.qualifier = r.scopeOf(n)
-			}
-			owner = n.qualifier
+			owner = r.qualifierOf(p)
 		})
 	})
 	if owner != c.scope {

@@ -134,7 +134,7 @@ func (p *Printer) defineStruct(t *Type) {
 		if p.defineStruct(field.Type); field.Type.Kind == PointerKind && field.Type.Elem.Kind == ArrayKind {
 			p.defineStruct(field.Type.Elem)
 		}
-		definition += "  " + p.Declarator(field.Type, p.fieldName(t, i))
+		definition += "  " + p.qualified(field.Type, p.fieldName(t, i), p.qualifiersOf(Private, false, field.Volatile))
 		if field.Align > 0 && field.Align < field.Type.Align() || field.Align == 1 {
 			definition += " __attribute__((packed))"
 		}

@@ -1,3 +1,4 @@
+#include <sys/select.h>
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
 #define RAND_MAX 2147483647
