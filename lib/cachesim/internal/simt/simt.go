@@ -163,7 +163,7 @@ func Simulate(ctx context.Context, p *ir.Program, args args.Values, config Confi
 func (s *simulation) place() error {
 	const alignment, roomForUnsized = 2 << 20, 1<<30 + 64<<20
 	var names []string
-	next := uint64(0)
+	next := uint64(alignment) // no array is at the null address
 	for index, array := range s.arrays {
 		at := placement{index: index}
 		if array.Space == ir.Global {
