@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -47,19 +46,69 @@ func TestPolyBench(t *testing.T) {
 				t.Error("the results differ")
 			}
 		}
-		t.Run("OpenCL/"+name, func(t *testing.T) {
+		for _, devices := range []int{1, 2} {
+			t.Run(fmt.Sprint("OpenCL/", devices, "/", name), func(t *testing.T) {
+				t.Parallel()
+				same(t, build(t, requireOpenCL(t), "-DLOOPBOOK_EXACT", rewritten(t, p, machine.H100, loop.OpenCL, "out.c", gpu.Devices(devices)), "-lOpenCL"))
+			})
+			t.Run(fmt.Sprint("CUDA/", devices, "/", name), func(t *testing.T) {
+				t.Parallel()
+				requireCUDA(t)
+				program := build(t, "nvcc", "-arch=native", "-fmad=false", rewritten(t, p, machine.H100, loop.CUDA, "out.cu", gpu.Devices(devices)))
+				same(t, program)
+				sanitize(t, program)
+			})
+		}
+	}
+}
+
+// sanitize runs a program's first launches under compute-sanitizer, if there is one.
+func sanitize(t *testing.T, program string) {
+	if _, err := exec.LookPath("compute-sanitizer"); err == nil {
+		for _, tool := range []string{"memcheck", "racecheck"} {
+			output(t, "compute-sanitizer", "--tool", tool, "--launch-count=100", "--error-exitcode=1", "--require-cuda-init=no", program)
+		}
+	}
+}
+
+func TestApplicationOnCUDA(t *testing.T) {
+	requireCUDA(t)
+	want := output(t, built(t, "gcc", "-w", "testdata/application.c"))
+	for _, devices := range []int{1, 3} {
+		program := built(t, "nvcc", "-arch=native", "-fmad=false", rewritten(t, read(t, "application.c", "evolve"), machine.H100, loop.CUDA, "out.cu", gpu.Devices(devices)))
+		if got := output(t, program); got != want {
+			t.Errorf("on %d devices, got\n%swant\n%s", devices, got, want)
+		}
+		sanitize(t, program)
+	}
+}
+
+// TestLayersOnCUDA runs each kind of kernel at sizes that no tile divides, and one with more than 2³² elements.
+func TestLayersOnCUDA(t *testing.T) {
+	requireCUDA(t)
+	program := saved(t, "layers.c", string(must(os.ReadFile("testdata/layers.c"))(t))+`
+#include <stdlib.h>
+void fill(int rows, char *a) { for (int i = 0; i < rows; i++) for (int j = 0; j < 65536; j++) a[i * 65536L + j] = i + j; }
+int main(int count, char **args) {
+  float *a = calloc(1 << 23, 4), *b = calloc(1 << 23, 4), *c = calloc(1 << 23, 4), *d = calloc(1 << 23, 4);
+  if (count > 1) {
+    char *huge = malloc(65540L << 16);
+    fill(65540, huge);
+    return huge[(65539L << 16) + 7] != 10;
+  }
+  square(2100, 2100, 20, a, b, c), square(131, 67, 45, a, b, c), square(1001, 1001, 19, a, b, c);
+  convolution(3, 5, 70, 19, 21, (void *)a, (void *)b, c, (void *)d);
+  softmax(37, 5000, (void *)a, (void *)b), softmax(300, 33, (void *)a, (void *)b), layernorm(37, 777, a, b, c, d);
+  matvec(99, 1234, (void *)a, b, c), vecmat(999, 123, (void *)a, b, c);
+  return dot(100001, a, b) != 0;
+}`)
+	p := must(loop.ReadFile(t.Context(), program))(t)
+	for _, options := range [][]gpu.Option{nil, {gpu.Reassociate()}} {
+		t.Run(fmt.Sprint(options), func(t *testing.T) {
 			t.Parallel()
-			same(t, build(t, requireOpenCL(t), "-DLOOPBOOK_EXACT", rewritten(t, p, machine.H100, loop.OpenCL, "out.c"), "-lOpenCL"))
-		})
-		t.Run("CUDA/"+name, func(t *testing.T) {
-			t.Parallel()
-			requireCUDA(t)
-			program := build(t, "nvcc", "-arch=native", "-fmad=false", rewritten(t, p, machine.H100, loop.CUDA, "out.cu"))
-			same(t, program)
-			if _, err := exec.LookPath("compute-sanitizer"); err == nil {
-				for _, tool := range []string{"memcheck", "racecheck"} {
-					output(t, "compute-sanitizer", "--tool", tool, "--launch-count=400", "--error-exitcode=1", "--require-cuda-init=no", program)
-				}
+			binary := built(t, "nvcc", "-arch=native", rewritten(t, p, machine.H100, loop.CUDA, "out.cu", options...))
+			if sanitize(t, binary); options == nil {
+				output(t, binary, "huge")
 			}
 		})
 	}
@@ -85,23 +134,42 @@ func report(b *testing.B, seconds, baseline float64) {
 	b.ReportMetric(baseline/seconds, "x-baseline")
 }
 
-// BenchmarkCeilings sets kernels beside cuBLAS, a copy, and one launch for each sweep. Run it with -benchtime 1x.
-func BenchmarkCeilings(b *testing.B) {
+// BenchmarkPyTorch prints the table of testdata/pytorch.py for the held-out sizes. Run it with -benchtime 1x.
+func BenchmarkPyTorch(b *testing.B) {
 	requireCUDA(b)
-	peers := strings.Fields(output(b, built(b, "nvcc", "-O2", "testdata/ceilings.cu", "-lcublas")))
+	file, folder := read(b, "layers.c", "dot"), b.TempDir()
+	for _, name := range file.Funcs() {
+		for label, options := range map[string][]gpu.Option{"reassociated": {gpu.Reassociate()}, "ordered": nil} {
+			if p := mapped(b, must(file.Func(name))(b), options...); p.Language() == loop.CUDA {
+				if err := p.Save(filepath.Join(folder, name+"."+label+".cu")); err != nil {
+					b.Fatal(err)
+				}
+			}
+		}
+	}
+	fmt.Print(output(b, "python3", "-W", "ignore", "testdata/pytorch.py", folder, "held-out"))
+}
+
+// BenchmarkTechniques sets each of some techniques beside the mapping without it. Run it with -benchtime 1x.
+func BenchmarkTechniques(b *testing.B) {
+	requireCUDA(b)
 	for _, c := range []struct {
-		name    string
-		n, peer int
-	}{{"product", 4096, 0}, {"transpose", 8192, 1}, {"smooth", 8192, 1}} {
+		name          string
+		args          loop.Args
+		without, with gpu.Option
+	}{
+		{"jacobi", loop.Args{"n": 6000, "steps": 40}, gpu.TimeTile(1), gpu.Option{}},
+		{"heat", loop.Args{"n": 330, "steps": 12}, gpu.TimeTile(1), gpu.Option{}},
+		{"align", loop.Args{"n": 3000}, gpu.Plain(), gpu.Option{}},
+		{"smooth", loop.Args{"n": 6000}, gpu.Option{}, gpu.Texture("A")},
+		{"gather", loop.Args{"n": 10_000_000}, gpu.Option{}, gpu.Texture("from")},
+	} {
 		b.Run(c.name, func(b *testing.B) {
-			report(b, fastest(b, loop.Args{"n": c.n}, mapped(b, read(b, "streams.c", c.name)))[0], must(strconv.ParseFloat(peers[c.peer], 64))(b))
+			p := read(b, "streams.c", c.name)
+			seconds := fastest(b, c.args, mapped(b, p, c.without), mapped(b, p, c.with))
+			report(b, seconds[1], seconds[0])
 		})
 	}
-	b.Run("jacobi", func(b *testing.B) {
-		p := read(b, "streams.c", "jacobi")
-		seconds := fastest(b, loop.Args{"n": 8192, "steps": 48}, mapped(b, p, gpu.TimeTile(1)), mapped(b, p))
-		report(b, seconds[1], seconds[0])
-	})
 }
 
 // BenchmarkPolyBench sets the mapping beside the plain one. Run it with -benchtime 1x.

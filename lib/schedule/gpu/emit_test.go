@@ -40,9 +40,9 @@ func saved(t testing.TB, name, text string) string {
 	return path
 }
 
-func rewritten(t testing.TB, p *loop.Program, m machine.Machine, language loop.Language, name string) string {
+func rewritten(t testing.TB, p *loop.Program, m machine.Machine, language loop.Language, name string, options ...gpu.Option) string {
 	t.Helper()
-	return saved(t, name, must(gpu.Rewrite(t.Context(), p, m, gpu.As(language)))(t).Text)
+	return saved(t, name, must(gpu.Rewrite(t.Context(), p, m, append(options, gpu.As(language))...))(t).Text)
 }
 
 func requireOpenCL(t testing.TB) (compiler string) {

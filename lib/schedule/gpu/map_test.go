@@ -2,6 +2,7 @@ package gpu_test
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -140,6 +141,9 @@ func TestUsualSizesKeepResults(t *testing.T) {
 		source := read(t, "streams.c", name)
 		requireIdentical(t, source, mapped(t, source), args)
 	}
+	heat, align := read(t, "streams.c", "heat"), read(t, "streams.c", "align")
+	requireIdentical(t, heat, mapped(t, heat, gpu.TimeTile(2), gpu.Block(16, 4), gpu.Depth(4)), loop.Args{"n": 11, "steps": 3})
+	requireIdentical(t, align, mapped(t, align, gpu.Block(4, 1), gpu.Depth(3)), loop.Args{"n": 13})
 	source := read(t, "varied.c", "varied")
 	onGPU := mapped(t, source)
 	requireIdentical(t, source, onGPU, loop.Args{"n": 9, "steps": 5})
@@ -175,4 +179,71 @@ func TestPipelines(t *testing.T) {
 		}
 		requireIdentical(t, source, onGPU, nil)
 	}
+}
+
+func TestShortWavefrontsShareLaunches(t *testing.T) {
+	const n = 1000
+	launches := must(gpu.Launches(t.Context(), mapped(t, read(t, "streams.c", "align")), loop.Args{"n": n}))(t)
+	if len(launches) != 1 || launches[0].Count > 2*n/16 {
+		t.Errorf("%d fronts take %v", 2*n, launches)
+	}
+}
+
+func TestARowIsMovedOnce(t *testing.T) {
+	launches := must(gpu.Launches(t.Context(), mapped(t, read(t, "layers.c", "softmax"), gpu.Reassociate()), loop.Args{"rows": 4, "n": 512}))(t)
+	k := must(cachesim.RunKernel(t.Context(), machine.H100, launches[0].Args, launches[0].Kernel, launches[0].Size))(t).Kernel
+	const sectors = 4 * 512 * 4 / 32
+	if len(launches) != 1 || k.Loads("in").Sectors != sectors || k.Stores("out").Sectors != sectors || k.Loads("out").Sectors != 0 {
+		t.Errorf("%v\nloads %+v, stores %+v", launches, k.Loads("in"), k.Stores("out"))
+	}
+}
+
+// A zero in place of a missing pixel would make a NaN of an infinite weight.
+func TestPaddingSparesInfiniteWeights(t *testing.T) {
+	source, filter := read(t, "layers.c", "convolution"), make([]float32, 2*9)
+	filter[0] = float32(math.Inf(1))
+	requireIdentical(t, source, mapped(t, source, gpu.Block(4, 1), gpu.PerThread(1, 1), gpu.Depth(4)), loop.Args{"count": 1, "from": 1, "to": 2, "h": 3, "w": 3, "filter": filter})
+}
+
+func TestIndicesDoNotOverflow(t *testing.T) {
+	for source, want := range map[string]string{
+		"void f(long n, char *a) { for (long i = 0; i < n; i++) a[i] = 1; }":                                   "1024 * (long)(int)blockIdx.x",
+		"void f(int n, char *a) { for (int i = 0; i < n; i++) a[i] = 1; }":                                     "n <= 2139095039",
+		"void f(int n, char *a) { for (int i = 0; i < n; i++) for (int j = 0; j < 8; j++) a[i * 4096L] += j; }": "4096 * (long)i",
+		"void f(char *a) { for (int i = 0; i < 2147483647; i++) a[i] = 1; }":                                   "long i0",
+	} {
+		if text := must(mapped(t, parse(t, source)).Emit(loop.CUDA))(t); !strings.Contains(text, want) {
+			t.Errorf("no %q in\n%s", want, text)
+		}
+	}
+}
+
+func TestConstantMemoryFitsTheDevice(t *testing.T) {
+	var text strings.Builder
+	for i := range 34 {
+		fmt.Fprintf(&text, "void f%d(int n, const float w[512], float x[n]) { for (int i = 0; i < n; i++) x[i] *= w[511]; }\n", i)
+	}
+	file := must(gpu.Rewrite(t.Context(), parse(t, text.String()), machine.H100))(t)
+	if got := strings.Count(file.Text, "__constant__ float"); got != 64<<10/2048 {
+		t.Errorf("%d arrays of 2 KiB are in constant memory", got)
+	}
+}
+
+// The evaluator withholds what a region keeps from the host until it is reclaimed.
+func TestArraysStayOnTheDevice(t *testing.T) {
+	source := parse(t, `float f(int n, float *u, float *v) {
+  float seen = 0;
+  for (int step = 0; step < 5 && seen < 1e30f; step++) {
+    for (int i = 1; i < n; i++) v[i] = u[i] - u[i - 1];
+    if (step == 2) { seen += v[3]; u[2] = 1; }
+    float *held = u;
+    u = v, v = held;
+  }
+  return seen + u[1];
+}`)
+	onGPU := mapped(t, source)
+	if text := onGPU.String(); strings.Contains(text, "loopbook_download") || strings.Count(text, "loopbook_reclaim") < 2 {
+		t.Errorf("got\n%s", text)
+	}
+	requireIdentical(t, source, onGPU, loop.Args{"n": 9, "u": loop.Random(9, -1, 1), "v": loop.Random(9, -1, 1)})
 }
