@@ -20,7 +20,7 @@ const (
 	DeviceBorrow  = "loopbook_borrow"  // (host, start, end), giving a void *
 	DeviceKeep    = "loopbook_keep"    // (host, device, start, end), in place of a download
 	DeviceReclaim = "loopbook_reclaim" // (host, start, end, whether the host will change it)
-	DeviceSettle  = "loopbook_settle"  // (), which reclaims everything, giving 0
+	DeviceSettle  = "loopbook_settle"  // (), which reclaims everything
 
 	DeviceUse  = "loopbook_use"  // (part), for the calls that follow; -1 when done
 	DeviceSend = "loopbook_send" // (to part, its buffer, where that starts, the same three for the sender, start, end)

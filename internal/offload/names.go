@@ -125,11 +125,11 @@ func fileScope(text string) map[string]declaration {
 		switch first := token[0]; {
 		case token == "\n" || directive || first == '#':
 			directive = token != "\n"
-		case strings.Contains("([{", token):
+		case token == "(" || token == "[" || token == "{":
 			function = function || token == "(" && closers == "" && !initial
 			enumeration = token == "{" && slices.Contains(head, "enum") && !function
 			closers += token
-		case strings.Contains(")]}", token) && closers != "":
+		case (token == ")" || token == "]" || token == "}") && closers != "":
 			if closers = closers[:len(closers)-1]; token == "}" && closers == "" && function && !initial {
 				finish(true)
 			}

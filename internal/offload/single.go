@@ -26,7 +26,6 @@ func (s Single) File(p *ir.Program, language ir.Language) string {
 		value, t := fmt.Sprintf("slots[%d]", i), param.Type
 		switch {
 		case t.IsIndexable() && language == ir.OpenCL && ir.Decayed(ir.NewRef(param)).Type().Space == ir.Local:
-			value = "NULL"
 			args = append(args, fmt.Sprintf("{%d, NULL}", max(s.Sizes[i], int64(s.Shared), 1)))
 			continue
 		case t.IsIndexable():

@@ -10,7 +10,7 @@ var offloadTable = []section{
 		i:rlli     loopbook_finite
 		P:rll      loopbook_borrow
 		v:wlli     loopbook_reclaim
-		i:         loopbook_settle
+		v:         loopbook_settle
 		v:mlmll    loopbook_upload_at loopbook_download_at
 		v:i        loopbook_use
 		v:iwlirlll loopbook_send`},

@@ -3,7 +3,6 @@ package gpu_test
 import (
 	"flag"
 	"fmt"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -158,11 +157,11 @@ func BenchmarkTechniques(b *testing.B) {
 		args          loop.Args
 		without, with gpu.Option
 	}{
-		{"jacobi", loop.Args{"n": 6000, "steps": 40}, gpu.TimeTile(1), gpu.Option{}},
-		{"heat", loop.Args{"n": 330, "steps": 12}, gpu.TimeTile(1), gpu.Option{}},
-		{"align", loop.Args{"n": 3000}, gpu.Plain(), gpu.Option{}},
-		{"smooth", loop.Args{"n": 6000}, gpu.Option{}, gpu.Texture("A")},
-		{"gather", loop.Args{"n": 10_000_000}, gpu.Option{}, gpu.Texture("from")},
+		{"jacobi", loop.Args{"n": 8192, "steps": 48}, gpu.TimeTile(1), gpu.Option{}},
+		{"heat", loop.Args{"n": 384, "steps": 10}, gpu.TimeTile(1), gpu.Option{}},
+		{"align", loop.Args{"n": 4000}, gpu.Plain(), gpu.Option{}},
+		{"smooth", loop.Args{"n": 8192}, gpu.Option{}, gpu.Texture("A")},
+		{"gather", loop.Args{"n": 1 << 24}, gpu.Option{}, gpu.Texture("from")},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			p := read(b, "streams.c", c.name)
@@ -170,32 +169,4 @@ func BenchmarkTechniques(b *testing.B) {
 			report(b, seconds[1], seconds[0])
 		})
 	}
-}
-
-// BenchmarkPolyBench sets the mapping beside the plain one. Run it with -benchtime 1x.
-func BenchmarkPolyBench(b *testing.B) {
-	requireCUDA(b)
-	paths, include := polybenchKernels(b)
-	var logs []float64
-	for _, c := range []struct {
-		name string
-		args loop.Args
-	}{
-		{"gemm", loop.Args{"ni": 1800, "nj": 1900, "nk": 2000}}, {"2mm", loop.Args{"ni": 800, "nj": 900, "nk": 1100, "nl": 1200}},
-		{"syrk", loop.Args{"m": 1300, "n": 1500}}, {"trmm", loop.Args{"m": 1200, "n": 1400}}, {"lu", loop.Args{"n": 1500}},
-		{"mvt", loop.Args{"n": 9000}}, {"covariance", loop.Args{"m": 1300, "n": 1500}}, {"jacobi-2d", loop.Args{"tsteps": 200, "n": 2800}},
-		{"seidel-2d", loop.Args{"tsteps": 50, "n": 2000}}, {"fdtd-2d", loop.Args{"tmax": 200, "nx": 2000, "ny": 2600}},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			p := must(loop.ReadFile(b.Context(), paths[c.name], loop.Flags(include, "-DPOLYBENCH_USE_C99_PROTO")))(b)
-			seconds := fastest(b, c.args, mapped(b, p, gpu.Plain()), mapped(b, p))
-			report(b, seconds[1], seconds[0])
-			logs = append(logs, math.Log(seconds[0]/seconds[1]))
-		})
-	}
-	sum := 0.0
-	for _, x := range logs {
-		sum += x
-	}
-	fmt.Printf("geometric mean of %d: %.2f times the plain mapping\n", len(logs), math.Exp(sum/float64(len(logs))))
 }

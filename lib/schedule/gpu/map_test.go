@@ -189,6 +189,24 @@ func TestShortWavefrontsShareLaunches(t *testing.T) {
 	}
 }
 
+// PoCL 3.1 miscompiles the barriers that staging would put in this kernel.
+func TestIrregularKernelsHaveNoBarriers(t *testing.T) {
+	source := parse(t, `void f(int n, int A[16][16], int x[16], int y[16]) {
+  for (int i = 0; i + 1 < n; i++) for (int j = 0; j < i; j++) {
+    int s = 0; for (int k = 0; k <= j; k++) s += y[j];
+    A[i][i] = s;
+    for (int k = 0; k < n; k++) { A[k][i] += x[j + 1] + x[i]; A[i][1] += y[k]; }
+    int u = 0; for (int k = 0; k < n; k++) u += x[i + 2];
+    x[j] = u;
+  }
+}`)
+	onGPU := mapped(t, source, gpu.As(loop.OpenCL))
+	if text := onGPU.String(); strings.Contains(text, "barrier") {
+		t.Errorf("got\n%s", text)
+	}
+	requireIdentical(t, source, onGPU, loop.Args{"n": 5})
+}
+
 func TestARowIsMovedOnce(t *testing.T) {
 	launches := must(gpu.Launches(t.Context(), mapped(t, read(t, "layers.c", "softmax"), gpu.Reassociate()), loop.Args{"rows": 4, "n": 512}))(t)
 	k := must(cachesim.RunKernel(t.Context(), machine.H100, launches[0].Args, launches[0].Kernel, launches[0].Size))(t).Kernel
@@ -207,10 +225,10 @@ func TestPaddingSparesInfiniteWeights(t *testing.T) {
 
 func TestIndicesDoNotOverflow(t *testing.T) {
 	for source, want := range map[string]string{
-		"void f(long n, char *a) { for (long i = 0; i < n; i++) a[i] = 1; }":                                   "1024 * (long)(int)blockIdx.x",
-		"void f(int n, char *a) { for (int i = 0; i < n; i++) a[i] = 1; }":                                     "n <= 2139095039",
+		"void f(long n, char *a) { for (long i = 0; i < n; i++) a[i] = 1; }":                                    "1024 * (long)(int)blockIdx.x",
+		"void f(int n, char *a) { for (int i = 0; i < n; i++) a[i] = 1; }":                                      "n <= 2139095039",
 		"void f(int n, char *a) { for (int i = 0; i < n; i++) for (int j = 0; j < 8; j++) a[i * 4096L] += j; }": "4096 * (long)i",
-		"void f(char *a) { for (int i = 0; i < 2147483647; i++) a[i] = 1; }":                                   "long i0",
+		"void f(char *a) { for (int i = 0; i < 2147483647; i++) a[i] = 1; }":                                    "long i0",
 	} {
 		if text := must(mapped(t, parse(t, source)).Emit(loop.CUDA))(t); !strings.Contains(text, want) {
 			t.Errorf("no %q in\n%s", want, text)
@@ -235,7 +253,8 @@ func TestArraysStayOnTheDevice(t *testing.T) {
   float seen = 0;
   for (int step = 0; step < 5 && seen < 1e30f; step++) {
     for (int i = 1; i < n; i++) v[i] = u[i] - u[i - 1];
-    if (step == 2) { seen += v[3]; u[2] = 1; }
+    int third = step == 2;
+    if (third) { seen += v[3]; u[2] = 1; }
     float *held = u;
     u = v, v = held;
   }

@@ -4,7 +4,7 @@ usage: pytorch.py FOLDER tuning|held-out
 
 FOLDER holds KERNEL.cu, or KERNEL.LABEL.cu for each of several mappings. Each is compiled, checked
 against PyTorch and timed. A time is the sum of a call's kernels as the profiler sees them, and the
-least of several calls. A line of output has the kernel, label, sizes, both times in ms, and their ratio.
+least of several calls. A line has the kernel, label, sizes, both times in ms, and their ratio.
 """
 
 import ctypes
@@ -13,6 +13,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,15 @@ F = torch.nn.functional
 
 SIZES: dict[str, dict[str, list[tuple[int, ...]]]] = {
     "tuning": {
-        "square": [(4096, 4096, 4096), (2048, 2048, 2048), (1024, 1024, 1024), (1001, 1001, 1001), (512, 512, 512), (16, 4096, 4096), (4096, 16, 4096)],
+        "square": [
+            (4096, 4096, 4096),
+            (2048, 2048, 2048),
+            (1024, 1024, 1024),
+            (1001, 1001, 1001),
+            (512, 512, 512),
+            (16, 4096, 4096),
+            (4096, 16, 4096),
+        ],
         "transposed": [(4096, 1024, 768)],
         "batched": [(64, 512, 512, 512), (256, 128, 128, 64)],
         "matvec": [(8192, 8192), (65536, 500)],
@@ -52,7 +61,9 @@ SIZES: dict[str, dict[str, list[tuple[int, ...]]]] = {
 
 def seven_points(a: Any) -> Any:
     c, low, high = slice(1, -1), slice(None, -2), slice(2, None)
-    return 0.4 * a[c, c, c] + 0.1 * (a[low, c, c] + a[high, c, c] + a[c, low, c] + a[c, high, c] + a[c, c, low] + a[c, c, high])
+    return 0.4 * a[c, c, c] + 0.1 * (
+        a[low, c, c] + a[high, c, c] + a[c, low, c] + a[c, high, c] + a[c, c, low] + a[c, c, high]
+    )
 
 
 # For each kernel: the shapes of its inputs, given its sizes, and PyTorch's way to its output.
@@ -62,7 +73,10 @@ KERNELS: dict[str, tuple[Callable[..., list[tuple[int, ...]]], Callable[..., Any
     "batched": (lambda b, m, n, k: [(b, m, k), (b, k, n)], torch.bmm),
     "matvec": (lambda m, n: [(m, n), (n,)], torch.mv),
     "vecmat": (lambda m, n: [(m, n), (m,)], lambda a, x: x @ a),
-    "convolution": (lambda n, c, o, h, w: [(n, c, h, w), (o, c, 3, 3), (o,)], lambda x, f, b: F.conv2d(x, f, b, padding=1)),
+    "convolution": (
+        lambda n, c, o, h, w: [(n, c, h, w), (o, c, 3, 3), (o,)],
+        lambda x, f, b: F.conv2d(x, f, b, padding=1),
+    ),
     "unpadded": (lambda n, c, o, h, w: [(n, c, h + 2, w + 2), (o, c, 3, 3)], F.conv2d),
     "softmax": (lambda m, n: [(m, n)], lambda x: torch.softmax(x, 1)),
     "layernorm": (lambda m, n: [(m, n), (n,), (n,)], lambda x, w, b: F.layer_norm(x, w.shape, w, b)),
@@ -78,7 +92,9 @@ def milliseconds(call: Callable[[], Any], repeats: int) -> float:
         for _ in range(repeats):
             call()
         torch.cuda.synchronize()
-    events = [e for e in profile.events() if e.device_type.name == "CUDA" and not e.name.startswith(("Memcpy", "Memset"))]
+    events = [
+        e for e in profile.events() if e.device_type.name == "CUDA" and not e.name.startswith(("Memcpy", "Memset"))
+    ]
     times = [e.time_range.elapsed_us() for e in sorted(events, key=lambda e: e.time_range.start)]
     each = len(times) // repeats
     return float(min(sum(times[i * each : (i + 1) * each]) for i in range(repeats))) / 1000
@@ -86,7 +102,9 @@ def milliseconds(call: Callable[[], Any], repeats: int) -> float:
 
 def build(source: Path) -> Path:
     library = source.with_suffix(".so")
-    subprocess.run(["nvcc", "-O3", "-arch=native", "-w", "-shared", "-Xcompiler=-fPIC", source, "-o", library], check=True)
+    subprocess.run(
+        ["nvcc", "-O3", "-arch=native", "-w", "-shared", "-Xcompiler=-fPIC", source, "-o", library], check=True
+    )
     return library
 
 
@@ -97,18 +115,33 @@ def compare(name: str, sizes: tuple[int, ...], libraries: list[Path]) -> None:
     inputs = [torch.rand(shape, device="cuda") - 0.25 for shape in shapes(*sizes)]
     want = peer(*inputs)
     theirs = milliseconds(lambda: peer(*inputs), 8)
-    arrays = [torch.empty(x.shape, pin_memory=True).copy_(x) for x in [*inputs, inputs[0] if name == "stencil" else want]]
+    arrays = [
+        torch.empty(x.shape, pin_memory=True).copy_(x) for x in [*inputs, inputs[0] if name == "stencil" else want]
+    ]
     for library in libraries:
         function = getattr(ctypes.CDLL(str(library)), name)
         function.restype = ctypes.c_float
         arrays[-1].zero_()
         arguments = [*sizes, *(ctypes.c_void_p(x.data_ptr()) for x in arrays)]
         returned = function(*arguments)
-        got = torch.tensor(returned) if name == "dot" else arrays[-1][1:-1, 1:-1, 1:-1] if name == "stencil" else arrays[-1]
+        got = (
+            torch.tensor(returned)
+            if name == "dot"
+            else arrays[-1][1:-1, 1:-1, 1:-1]
+            if name == "stencil"
+            else arrays[-1]
+        )
         error = float((got.cuda() - want).norm() / want.norm())
-        ours = milliseconds(lambda f=function, a=arguments: f(*a), 4)  # type: ignore[misc]
+        ours = milliseconds(partial(function, *arguments), 4)
         label = "".join(library.suffixes[:-1]).lstrip(".") or "-"
-        print(name, label, "x".join(map(str, sizes)), f"{ours:.4f} {theirs:.4f} {theirs / ours:.2f}", "" if error < 1e-4 else f"WRONG by {error}", flush=True)
+        print(
+            name,
+            label,
+            "x".join(map(str, sizes)),
+            f"{ours:.4f} {theirs:.4f} {theirs / ours:.2f}",
+            "" if error < 1e-4 else f"WRONG by {error}",
+            flush=True,
+        )
 
 
 def main() -> None:

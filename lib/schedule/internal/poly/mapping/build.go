@@ -97,7 +97,11 @@ func unrolled(name string, count int64, body func(counter ir.Expr) []ir.Stmt) []
 func affine(constant int64, terms ...term) ir.Expr {
 	sum := ir.NewInt(constant)
 	for _, t := range terms {
-		sum = ir.NewBinary(ir.Add, sum, times(ir.NewInt(t.factor), t.value))
+		if multiple := times(ir.NewInt(t.factor), t.value); isFalse(sum) {
+			sum = ir.Convert(multiple, ir.Common(sum.Type(), multiple.Type()))
+		} else {
+			sum = ir.NewBinary(ir.Add, sum, multiple)
+		}
 	}
 	return codegen.Tidy(sum)
 }

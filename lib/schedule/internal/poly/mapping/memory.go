@@ -194,7 +194,8 @@ func (b *buffer) spanOf(elements isl.Set, in scope) span {
 		corner := func(element isl.Set) []ir.Expr {
 			subscripts := make([]ir.Expr, len(b.extents))
 			for d := range subscripts {
-				subscripts[d], _ = in.knowing(elements.Params()).extremes(element, d)
+				value, _ := element.Extremes(d, in.known.Intersect(elements.Params()))
+				subscripts[d] = in.expr(value)
 			}
 			return subscripts
 		}

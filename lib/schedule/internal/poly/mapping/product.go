@@ -244,9 +244,12 @@ type tiling struct {
 // tilings returns the sizes among which the host chooses, largest first.
 func (c *contraction) tilings() []tiling {
 	list := []tiling{
-		{Sizes{Block: [2]int{16, 16}, Each: [2]int{8, 8}, Depth: 8}, 1, 0.2},
+		{Sizes{Block: [2]int{8, 16}, Each: [2]int{16, 8}, Depth: 8}, 1, 0.2},
 		{Sizes{Block: [2]int{16, 8}, Each: [2]int{4, 8}, Depth: 16}, 1.16, 0.6},
 		{Sizes{Block: [2]int{16, 16}, Each: [2]int{2, 2}, Depth: 32}, 2.1, 0.7},
+	}
+	if c.Warp > shuffleWidth { // a thread of a wider wave has fewer registers to spare
+		list[0].Block, list[0].Each = [2]int{16, 16}, [2]int{8, 8}
 	}
 	accumulators := int64(0) // bytes at each point
 	for _, reg := range c.registers {

@@ -39,7 +39,7 @@ func residenceOf(f *ir.Func, regions []*region) *residence {
 
 func is[T ir.Node](n ir.Node) bool { _, ok := n.(T); return ok }
 
-func settle() ir.Expr { return runtimeCall(ir.DeviceSettle, ir.Int32) }
+func settle() ir.Expr { return runtimeCall(ir.DeviceSettle, ir.Void) }
 
 func (s *residence) inRegion(stmt ir.Stmt) bool {
 	return slices.ContainsFunc(s.regions, func(r *region) bool { return slices.Contains(r.Source, stmt) })
@@ -180,9 +180,8 @@ func (s *residence) adapt(rewrite *poly.Rewrite, r *region) {
 		return true
 	})
 	rewrite.Before = append(before, s.withReclaims(ir.NewBlock(rewrite.Before...)).Stmts...)
-	rewrite.Test = ir.NewBinary(ir.Or, rewrite.Test, settle())
-	if rewrite.Bare != nil {
-		rewrite.Bare.Test = ir.NewBinary(ir.Or, rewrite.Bare.Test, settle())
+	if rewrite.Otherwise = []ir.Stmt{&ir.Do{X: settle()}}; rewrite.Bare != nil {
+		rewrite.Bare.Otherwise = rewrite.Otherwise
 	}
 }
 

@@ -36,7 +36,7 @@ func (k *kernel) planTiles(p *phase) {
 	for _, ref := range p.references {
 		ref.tile = nil
 	}
-	if k.Plain || k.threads() == 1 {
+	if k.Plain || k.threads() == 1 || k.Shared == nil && !k.isRegular(p) {
 		return
 	}
 	for _, t := range k.boxes(p) {
@@ -57,6 +57,16 @@ func (k *kernel) planTiles(p *phase) {
 			k.layOut(t)
 		}
 	}
+}
+
+// isRegular reports whether each statement of a phase runs on a convex piece of the grid, and not in
+// wavefronts. Otherwise most of a tile is wasted, and its barriers come under conditions so tangled
+// that PoCL's compiler gets them wrong.
+func (k *kernel) isRegular(p *phase) bool {
+	return !slices.ContainsFunc(p.stmts, func(s sliced) bool {
+		space := k.spaceOf(p, s)
+		return slices.ContainsFunc(s.host, func(row poly.Aff) bool { return len(row.Terms) > 1 }) || !space.Hull().IsSubset(space)
+	})
 }
 
 // stageable reports whether a box of constant size holds what a block reads through ref, and nothing overwrites it.
