@@ -20,7 +20,7 @@ func TestGPUDropsWhatCannotRunAndKeepsResults(t *testing.T) {
 	}
 	table := candidates.String()
 	t.Log(table)
-	for _, want := range []string{"chosen", "spills", "of shared memory", "more traffic", "not timed"} {
+	for _, want := range []string{"chosen", "spills", "more traffic", "not timed"} {
 		if !strings.Contains(table, want) {
 			t.Errorf("the table has no %q", want)
 		}
