@@ -302,6 +302,7 @@ func (r *reader) instance(t *template, given []argument, at int) *symbol {
 			return s.symbols[t.name]
 		default:
 			c := r.newClass(t.name, name, t.scope, r.At(t.Rest) == "union")
+			c.t.low.Name = structName(t, args)
 			c.template, c.args, c.bundled = t, args, r.bundled(t.Start)
 			return &symbol{typedef: c.t}
 		}
@@ -329,3 +330,17 @@ func spellArguments(args []argument, unique bool) string {
 
 // maxNameBytes keeps names from doubling with each level of a runaway template.
 const maxNameBytes = 2000
+
+// structName names an instance of a class in C. It leaves out allocators, which would double its length.
+func structName(t *template, args []argument) string {
+	name := t.scope.prefix + t.name
+	for _, arg := range flattened(args) {
+		switch c := arg.t; {
+		case arg.kind != typeArgument || c.class == nil:
+			name += " " + arg.String()
+		case c.class.tag != "allocator":
+			name += " " + c.low.Name
+		}
+	}
+	return ir.Identifier(name[:min(len(name), maxNameBytes)])
+}
