@@ -36,6 +36,17 @@ func SumOf(e ir.Expr) Sum[Operand] {
 	return Just(Operand{e})
 }
 
+// TypeRange returns the values of an integer type, as far as a range reaches.
+func TypeRange(t *ir.Type) Range {
+	width := min(t.Bits, 60)
+	switch {
+	case t == ir.Bool:
+		return Range{High: 1}
+	case t.Unsigned:
+		return Range{High: 1<<width - 1}
+	}
+	return Range{Low: -1 << (width - 1), High: 1<<(width-1) - 1}
+}
 
 var treeOps = map[ir.Op]Op{
 	ir.Mul: Mul, ir.Div: Div, ir.Min: Min, ir.Max: Max,

@@ -190,7 +190,12 @@ func (b *binder) look() {
 	b.survey.run(b.entry, b.unit.Globals)
 	b.surveyed = true
 	if b.survey.incomplete {
-		b.eachInput(func(p *part) { p.written = true })
+		b.eachInput(func(p *part) {
+			p.written = true
+			if b.survey.steps > maxSurveySteps && p.use < inBranches { // what was not reached may decide anything
+				p.use, p.usedAt = p.use|inBranches, b.entry.Pos
+			}
+		})
 	}
 }
 
@@ -236,7 +241,7 @@ func (b *binder) scalar(v *Value, arg any) error {
 	switch {
 	case v.Initialised:
 		return nil
-	case arg == nil && v.Role == Parameter && v.Elem.Kind != ir.StructKind && !(b.options.AnyFloat && v.Elem.IsFloat()) && b.uses(v.Param):
+	case arg == nil && v.Role == Parameter && v.Elem.Kind != ir.StructKind && (!b.options.AnyFloat || !v.Elem.IsFloat()) && b.uses(v.Param):
 		return fmt.Errorf(`no value; give one, as in loop.Args{%q: 64} or --arg %[1]s=64`, v.Param.Name)
 	}
 	if err := v.allocate(); err != nil {

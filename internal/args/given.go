@@ -85,7 +85,7 @@ func listOf(arg any) ([]any, bool) {
 // hasRecords reports whether arg is a map, or a list that starts with one.
 func hasRecords(arg any) bool {
 	v := reflect.ValueOf(arg)
-	for depth := 0; depth < maxDepth; depth++ {
+	for range maxDepth {
 		switch {
 		case v.Kind() == reflect.Interface:
 			v = v.Elem()

@@ -46,7 +46,7 @@ func (b *binder) mustBeGiven(p *part) bool {
 	case b.trial != nil:
 		return p.use&needsData != 0 && (p.isScalar() && !p.t.Lane().IsFloat() || p.t.Kind == ir.PointerKind)
 	}
-	return byValue && !(b.options.AnyFloat && p.t.Lane().IsFloat())
+	return byValue && (!b.options.AnyFloat || !p.t.Lane().IsFloat())
 }
 
 // isLength reports whether p counts a container's elements.
@@ -184,8 +184,8 @@ func (b *binder) widest(p *part) int64 {
 	if p.use&inAddresses == 0 {
 		widest = fairCount
 	}
-	if t := p.t.Lane(); t.Bits == 8 || widest > rangeOf(t).High {
-		return rangeOf(t).High
+	if t := p.t.Lane(); t.Bits == 8 || widest > affine.TypeRange(t).High {
+		return affine.TypeRange(t).High
 	}
 	return widest
 }

@@ -13,23 +13,12 @@ func (s *survey) value(e ir.Expr) flow {
 		return anything
 	}
 	f := s.compute(e)
-	if t := e.Type(); t.IsInteger() && f.to == nil && !f.values.Within(rangeOf(t)) {
+	if t := e.Type(); t.IsInteger() && f.to == nil && !f.values.Within(affine.TypeRange(t)) {
 		if f.values = affine.Unbounded; t.Bits < 32 {
-			f.values = rangeOf(t)
+			f.values = affine.TypeRange(t)
 		}
 	}
 	return f
-}
-
-func rangeOf(t *ir.Type) affine.Range {
-	width := min(t.Bits, 60)
-	switch {
-	case t == ir.Bool:
-		return affine.Range{High: 1}
-	case t.Unsigned:
-		return affine.Range{High: 1<<width - 1}
-	}
-	return affine.Range{Low: -1 << (width - 1), High: 1<<(width-1) - 1}
 }
 
 func (s *survey) compute(e ir.Expr) flow {
@@ -352,8 +341,8 @@ func (s *survey) assign(e *ir.Assign) flow {
 	if e.Op != ir.NoOp {
 		old = s.load(address, e.T, size, e.Target)
 		operand := e.OperandType()
-		if f = s.binary(e.Op, operand, old, f, operand); e.T.IsInteger() && e.T.Bits < 32 && !f.values.Within(rangeOf(e.T)) {
-			f.values = rangeOf(e.T)
+		if f = s.binary(e.Op, operand, old, f, operand); e.T.IsInteger() && e.T.Bits < 32 && !f.values.Within(affine.TypeRange(e.T)) {
+			f.values = affine.TypeRange(e.T)
 		}
 	}
 	if s.store(address, f, e.T, size, e.Target); e.Postfix {

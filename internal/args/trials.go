@@ -203,7 +203,7 @@ func (t *trial) float(source *rand.Rand, lone bool) float64 {
 }
 
 func (t *trial) integer(of *ir.Type, source *rand.Rand) int64 {
-	whole := rangeOf(of)
+	whole := affine.TypeRange(of)
 	values := whole
 	switch {
 	case t.pattern == Ties && of.Bits < 32 && source.IntN(3) == 0:

@@ -19,14 +19,14 @@ import (
 type Option func(*settings) error
 
 type settings struct {
-	machine                     machine.Machine
-	input                       inputKind
+	machine                             machine.Machine
+	input                               inputKind
 	classify, flush, tlb, plain, sample bool
-	cores, workers              int
-	seed                        uint64
-	layout                      nest.Layout
-	reading                     trace.Options
-	maxIterations               int64
+	cores, workers                      int
+	seed                                uint64
+	layout                              nest.Layout
+	reading                             trace.Options
+	maxIterations                       int64
 }
 
 type inputKind string

@@ -68,7 +68,7 @@ func (r *Result) Padding(ctx context.Context) (*PaddingAdvice, error) {
 		}
 	}
 	advice.After = advice.Before
-	for round := 0; round < maxRounds; round++ {
+	for range maxRounds {
 		now, candidates := advice.After, advice.After.candidates(ctx)
 		advice.Tried += len(candidates)
 		tried, err := runAll(ctx, "Trying layouts", len(candidates), func(ctx context.Context, i, workers int) (*Result, error) {

@@ -27,7 +27,7 @@ func (c *compiler) value(e ir.Expr) value {
 			return value{} // an array within a variable has no address here
 		} else if e.Type().Kind == ir.ArrayKind {
 			return address
-		} else if inMemory && !(address.isConstant() && address.array != nil && address.array.inRegister(address.expr.Constant)) {
+		} else if inMemory && !address.inRegister() {
 			c.access(e, address, false)
 		}
 		return c.contents(address, e.Type())
@@ -85,7 +85,7 @@ func (c *compiler) address(place ir.Expr) (address value, inMemory bool) {
 func (c *compiler) advance(pointer, count value, countType, element *ir.Type) value {
 	// An unsigned i - 1 only seems able to wrap where a guard prevents it; if it does
 	// wrap, it is out of bounds either way.
-	wide := countType.Unsigned && countType.Bits >= 32 && count.bounds.High <= rangeOf(countType).High
+	wide := countType.Unsigned && countType.Bits >= 32 && count.bounds.High <= affine.TypeRange(countType).High
 	if !wide && !count.fits(countType) {
 		return value{}
 	}

@@ -34,6 +34,11 @@ func (a *Array) isFrozen() bool {
 // isNowhere reports whether a is a struct that is a variable, and so in no simulated memory.
 func (a *Array) isNowhere() bool { return a.contents != nil && !a.contents.IsArray() }
 
+// inRegister reports whether a load from the address v is of a field that stays in a register.
+func (v value) inRegister() bool {
+	return v.isConstant() && v.array != nil && v.array.inRegister(v.expr.Constant)
+}
+
 // contents returns what is known of the t at an address.
 func (c *compiler) contents(address value, t *ir.Type) value {
 	if address.array == nil || address.array.contents == nil {

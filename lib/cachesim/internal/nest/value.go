@@ -47,20 +47,9 @@ func (v value) constantOr(otherwise int64) int64 {
 	return otherwise
 }
 
-func rangeOf(t *ir.Type) affine.Range {
-	width := min(t.Bits, 60)
-	switch {
-	case t == ir.Bool:
-		return affine.Range{High: 1}
-	case t.Unsigned:
-		return affine.Range{High: 1<<width - 1}
-	}
-	return affine.Range{Low: -1 << (width - 1), High: 1<<(width-1) - 1}
-}
-
 // fits reports whether v is a known integer that t holds without wrapping.
 func (v value) fits(t *ir.Type) bool {
-	return v.expr != nil && v.array == nil && t.IsInteger() && v.bounds.Within(rangeOf(t))
+	return v.expr != nil && v.array == nil && t.IsInteger() && v.bounds.Within(affine.TypeRange(t))
 }
 
 // number makes a value of an expression that is known to lie within bounds.
