@@ -19,7 +19,7 @@ var pasteable = map[string]any{
 	"Wavefront": schedule.Wavefront, "Parallel": schedule.Parallel, "Vectorize": schedule.Vectorize, "Threads": schedule.Threads,
 	"PartialSums": schedule.PartialSums, "RegisterBlock": schedule.RegisterBlock, "Independent": schedule.Independent, "Inline": schedule.Inline,
 	"When": schedule.When, "Otherwise": schedule.Otherwise, "UnrollJam": schedule.UnrollJam, "Map": schedule.Map, "Distribute": schedule.Distribute,
-	"Pluto": schedule.Pluto, "ReuseFusion": schedule.ReuseFusion, "Feautrier": schedule.Feautrier,
+	"Reorder": schedule.Reorder, "Pluto": schedule.Pluto, "ReuseFusion": schedule.ReuseFusion, "Feautrier": schedule.Feautrier,
 }
 
 // paste evaluates the Go that stands after the program in a call of Apply.

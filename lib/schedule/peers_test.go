@@ -23,7 +23,10 @@ func TestPolyBenchKeepsResults(t *testing.T) {
 	for _, sizes := range [][]string{{"-DMEDIUM_DATASET"}, {"-DSMALL_DATASET", "-DPOLYBENCH_USE_SCALAR_LB"}} {
 		for _, s := range polybenchSubjects(t, func(string) []string { return sizes }) {
 			t.Run(s.name, func(t *testing.T) {
-				if notes := s.requireSameBits(t); slices.ContainsFunc(notes, func(note string) bool { return !strings.Contains(note, "keeps its order") && !strings.Contains(note, "reassociate") }) {
+				inexact := func(note string) bool {
+					return !strings.Contains(note, "is scheduled with") && !strings.Contains(note, "no other order") && !strings.Contains(note, "reassociate")
+				}
+				if notes := s.requireSameBits(t); slices.ContainsFunc(notes, inexact) {
 					t.Errorf("it is not modelled exactly: %q", notes)
 				}
 			})
@@ -52,34 +55,23 @@ func TestNestsKeepResults(t *testing.T) {
 	}
 }
 
-// headline holds the ten kernels that the manual's first table compares, with sizes far beyond the caches.
-var headline = map[string]string{
-	"gemm": "NI=1800 NJ=1900 NK=2000", "2mm": "NI=800 NJ=900 NK=1100 NL=1200", "syrk": "M=1300 N=1500", "trmm": "M=1200 N=1400",
-	"lu": "N=1500", "mvt": "N=9000", "covariance": "M=1300 N=1500", "jacobi-2d": "TSTEPS=200 N=2800",
-	"seidel-2d": "TSTEPS=50 N=2000", "fdtd-2d": "TMAX=200 NX=2000 NY=2600",
-}
-
-// resized holds the other kernels whose default sizes take under 10 ms, or make a run take minutes.
+// resized holds the kernels whose LARGE sizes take under 10 ms, or make a run take minutes.
 var resized = map[string]string{
-	"atax": "M=6000 N=6000", "bicg": "M=6000 N=6000", "gemver": "N=6000", "gesummv": "N=5000", "trisolv": "N=8000", "durbin": "N=10000",
-	"jacobi-1d": "TSTEPS=200 N=1000000", "adi": "TSTEPS=40 N=1000", "heat-3d": "TSTEPS=20 N=200", "cholesky": "N=1200", "ludcmp": "N=1200",
-	"floyd-warshall": "N=1200", "nussinov": "N=1500",
+	"atax": "M=4000 N=4000", "bicg": "M=4000 N=4000", "gemver": "N=4000", "gesummv": "N=3000", "mvt": "N=4000", "trisolv": "N=5000",
+	"durbin": "N=10000", "jacobi-1d": "TSTEPS=200 N=1000000", "adi": "TSTEPS=20 N=1000", "seidel-2d": "TSTEPS=10 N=2000",
+	"heat-3d": "TSTEPS=16 N=200", "jacobi-2d": "TSTEPS=48 N=2000", "fdtd-2d": "TMAX=48 NX=1500 NY=1800",
+	"cholesky": "N=1000", "lu": "N=1000", "ludcmp": "N=1000", "gramschmidt": "M=700 N=800", "floyd-warshall": "N=1000", "nussinov": "N=1500",
 }
 
-func timedPolybench(b *testing.B, inHeadline bool) []subject {
-	subjects := polybenchSubjects(b, func(name string) []string {
+func BenchmarkPolyBench(b *testing.B) {
+	race(b, polybenchSubjects(b, func(name string) []string {
 		flags := []string{"-DPOLYBENCH_USE_SCALAR_LB"}
-		for _, size := range strings.Fields(headline[name] + resized[name]) {
+		for _, size := range strings.Fields(resized[name]) {
 			flags = append(flags, "-D"+size)
 		}
 		return flags
-	})
-	return slices.DeleteFunc(subjects, func(s subject) bool { return (headline[s.name] != "") != inHeadline })
+	}))
 }
-
-func BenchmarkHeadline(b *testing.B) { race(b, timedPolybench(b, true)) }
-
-func BenchmarkRestOfPolyBench(b *testing.B) { race(b, timedPolybench(b, false)) }
 
 func BenchmarkNests(b *testing.B) { raceNests(b, "nests.c") }
 
@@ -89,7 +81,9 @@ func BenchmarkApplications(b *testing.B) { raceNests(b, "applications.c") }
 
 func BenchmarkHeldOutApplications(b *testing.B) { raceNests(b, "heldout_applications.c") }
 
-func BenchmarkReassociated(b *testing.B) { raceNests(b, "heldout_applications.c", schedule.Reassociate()) }
+func BenchmarkReassociated(b *testing.B) {
+	raceNests(b, "heldout_applications.c", schedule.Reassociate())
+}
 
 // BenchmarkBLAS reports the speed of scheduled loops as a share of OpenBLAS's, on one thread.
 func BenchmarkBLAS(b *testing.B) {

@@ -22,7 +22,7 @@ func randomStep(t *rapid.T, loops, statements []string) schedule.Step {
 		schedule.Split(n, a), schedule.SplitAt(a, "floor(n/2)"), schedule.Tile(n, a, b), schedule.Tile(2*n, a, b), schedule.TileBy("m", a),
 		schedule.Fuse(a), schedule.Distribute(a), schedule.Unroll(n, a), schedule.UnrollJam(n, a), schedule.UnrollJam(2, a),
 		schedule.Sink(a), schedule.Threads("n * m > 3", a, b), schedule.RegisterBlock(n, 1, 2, a, b, order[2%len(order)]), schedule.Inline("s"),
-		 schedule.When("n > 1"), schedule.Vectorize(a), schedule.Parallel(a), schedule.Wavefront(a, b), schedule.Pack("C", a), schedule.Pack("B", a),
+		schedule.When("n > 1"), schedule.Vectorize(a), schedule.Parallel(a), schedule.Wavefront(a, b), schedule.Pack("C", a), schedule.Pack("B", a),
 		schedule.Pluto(schedule.Fusion(n - 2)), schedule.Feautrier(), schedule.Partition(),
 	}).Draw(t, "step")
 	if rapid.IntRange(0, 3).Draw(t, "confined") == 3 {

@@ -108,7 +108,9 @@ func (a Aff) Coefficient(name string) int64 { return a.sum().Factor(Atom{Name: n
 
 // Uses reports whether a mentions any of the names.
 func (a Aff) Uses(names ...string) bool {
-	return a.has(func(atom Atom) bool { return slices.Contains(names, atom.Name) || atom.Of != nil && atom.Of.Uses(names...) })
+	return a.has(func(atom Atom) bool {
+		return slices.Contains(names, atom.Name) || atom.Of != nil && atom.Of.Uses(names...)
+	})
 }
 
 // Substitute returns a with names replaced, all at once, by their values.

@@ -9,6 +9,7 @@
 package auto
 
 import (
+	"fmt"
 	"slices"
 
 	"loopbook/internal/cost"
@@ -175,7 +176,8 @@ func (p *planner) thinVersions(stmts []*poly.Stmt) (versions [2][]step.Step) {
 			continue
 		}
 		thin := &planner{plan: plan{state: step.Start(p.state.Model)}, region: p.region, target: p.target, thin: nest.Stmt.Counters[i]}
-		if thin.optimizeNest(stmts) {
+		few := step.When(fmt.Sprintf("%v < %d", extents[i], 2*leastLoop)) // many lanes must not be moved outwards
+		if thin.optimizeNest(stmts) && (version == 0 || thin.tryOn(stmts, few)) {
 			versions[version] = thin.state.Steps
 		}
 	}

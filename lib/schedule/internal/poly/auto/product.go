@@ -144,6 +144,9 @@ func (p *planner) improveProductBand(g group) bool {
 			found = append(found, one)
 		}
 	}
+	if len(found) > 1 && targetOf(found[0].stmt).Array.Private > 0 { // a block for one would leave the others small tiles
+		return false
+	}
 	if found == nil || p.target.Modest || p.target.NoBlocks || p.thin != nil || !p.block(found[0], g.stmts) {
 		return false
 	}
@@ -166,10 +169,11 @@ type blockShape struct {
 	triangle                       int // the side of a tile where the depth depends on the row or the lane
 }
 
-// shapeFor fills most of the registers with sums. A panel of the rows' operand stays in L1 while the
+// shapeOf fills most of the registers with sums. A panel of the rows' operand stays in L1 while the
 // lanes' operand streams from L2, so that the blocks walk along the rows of the result.
-func (t Target) shapeFor(elementSize int) blockShape {
+func (p *planner) shapeOf(stmt *poly.Stmt) blockShape {
 	const manyRegisters, tallest = 32, 128
+	t, elementSize := p.target, int(ir.Promoted(targetOf(stmt).Place.Type()).Size())
 	s := blockShape{rows: 6, vectors: 2, lanes: t.CPU.Lanes(elementSize), triangle: 96}
 	if t.CPU.Registers >= manyRegisters {
 		s.rows, s.triangle = 8, 64
@@ -196,7 +200,7 @@ func (p *planner) block(found *product, stmts []*poly.Stmt) bool {
 		}
 		loopOf[c] = nest.Loops[depth].Name
 	}
-	shape := p.target.shapeFor(int(ir.Promoted(targetOf(stmt).Place.Type()).Size()))
+	shape := p.shapeOf(stmt)
 	order, sizes, inner := found.tiles(scop, shape)
 	var t tiling
 	for _, c := range order {

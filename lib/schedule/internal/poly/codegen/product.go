@@ -279,11 +279,10 @@ func (c *cells) around(kernel []ir.Stmt) []ir.Stmt {
 	}
 	var stmts []ir.Stmt
 	whole := c.named(&stmts, "whole", joined(ir.And, tests...))
-	load := func(cell, element ir.Expr) ir.Stmt { return ir.Set(cell, element) }
 	store := func(cell, element ir.Expr) ir.Stmt { return ir.Set(element, cell) }
 	zero := func(cell, _ ir.Expr) ir.Stmt { return ir.Set(cell, number(0)) }
 	work := slices.Concat(
-		list(ir.Declare(c.block, nil), either(whole, list(c.all(load)), list(c.all(zero), c.present(load)))),
+		list(ir.Declare(c.block, nil), either(whole, list(c.all(ir.Set)), list(c.all(zero), c.present(ir.Set)))),
 		kernel, list(either(whole, list(c.all(store)), list(c.present(store)))))
 	if !c.isTriangular {
 		return append(stmts, work...)
