@@ -24,7 +24,7 @@ func TestPolyBenchKeepsResults(t *testing.T) {
 		for _, s := range polybenchSubjects(t, func(string) []string { return sizes }) {
 			t.Run(s.name, func(t *testing.T) {
 				inexact := func(note string) bool {
-					return !strings.Contains(note, "is scheduled with") && !strings.Contains(note, "no other order") && !strings.Contains(note, "reassociate")
+					return strings.Contains(note, ": kernel_") && !strings.Contains(note, "is scheduled with") && !strings.Contains(note, "no other order")
 				}
 				if notes := s.requireSameBits(t); slices.ContainsFunc(notes, inexact) {
 					t.Errorf("it is not modelled exactly: %q", notes)
