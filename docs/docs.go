@@ -3,7 +3,7 @@ package docs
 
 import "embed"
 
-// Pages are the pages of the manual.
+// Pages are the pages of the manual, with their plots.
 //
-//go:embed *.md
+//go:embed *.md *.svg
 var Pages embed.FS
