@@ -140,3 +140,21 @@ func TestTracesThatCouldMisleadAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestTestsOfPointersNeedNoEvaluation(t *testing.T) {
+	for _, test := range []struct {
+		condition string
+		bias      any
+		accesses  int64
+	}{
+		{"bias != NULL", loop.Zeros(50), 100}, {"bias != NULL", loop.Null(), 50},
+		{"!(0 == bias)", loop.Zeros(50), 100}, {"bias", loop.Null(), 50},
+		{"bias == x", loop.Zeros(50), 50}, {"x + i < x + 10", loop.Zeros(50), 60},
+	} {
+		source := "#include <stddef.h>\nvoid f(int n, float *x, float *bias) { for (int i = 0; i < n; i++) x[i] = " + test.condition + " ? bias[i] : 0; }"
+		r, err := simulate(t, source, loop.Args{"n": 50, "bias": test.bias})
+		if err != nil || r.Accesses != test.accesses || strings.Contains(strings.Join(r.Notes, " "), "evaluated") {
+			t.Errorf("%s with %v: %+v, %v", test.condition, test.bias, r, err)
+		}
+	}
+}

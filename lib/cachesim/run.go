@@ -56,7 +56,11 @@ func prepare(ctx context.Context, s *settings, p *ir.Program, given loop.Args) (
 	if err != nil {
 		return nil, err
 	}
-	workload, err := nest.Prepare(ctx, p, values, s.layout)
+	layout := s.layout
+	if s.sample {
+		layout.MaxEvaluated = uint64(sampleAccesses)
+	}
+	workload, err := nest.Prepare(ctx, p, values, layout)
 	return &programSource{workload, p, maps.Clone(given), values}, err
 }
 

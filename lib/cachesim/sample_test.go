@@ -3,6 +3,7 @@ package cachesim
 import (
 	"flag"
 	"math"
+	"strings"
 	"testing"
 
 	"loopbook/lib/loop"
@@ -41,5 +42,17 @@ func TestSamplesAreNearTheWholeRun(t *testing.T) {
 				t.Errorf("%s: %s's misses are %.0f%% off", name, level.Name, 100*off)
 			}
 		}
+	}
+}
+
+func TestALongRunThatCannotBeSampledIsRefused(t *testing.T) {
+	defer func(real float64) { sampleAccesses = real }(sampleAccesses)
+	sampleAccesses = 1 << 10
+	p, err := loop.Parse(t.Context(), loop.C, "void f(long n, float *x) { for (long i = 0; i < n; i++) if (x[0] < 1) x[1]++; }")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Run(t.Context(), machine.Zen4, loop.Args{"n": 1 << 40}, p, Sample()); err == nil || !strings.Contains(err.Error(), "cannot be sampled, as at line 1") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -57,11 +57,11 @@ func TestReadOptions(t *testing.T) {
 		t.Error(got)
 	}
 	for want, option := range map[string]loop.ReadOption{
-		`unknown flag "--fast"`:       loop.Flags("--fast"),
-		"the flag -I needs a value":   loop.Flags("-I"),
+		`unknown flag "--fast"`:          loop.Flags("--fast"),
+		"the flag -I needs a value":      loop.Flags("-I"),
 		"has no function c: it has b, a": loop.Entry("c"),
-		"source:1:22: N is not":       loop.Entry("a"),
-		"is not a language":           loop.As(9),
+		"source:1:22: N is not":          loop.Entry("a"),
+		"is not a language":              loop.As(9),
 	} {
 		_, err := loop.Parse(context.Background(), loop.C, source, option)
 		requireError(t, err, want)

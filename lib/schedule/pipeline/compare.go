@@ -33,7 +33,7 @@ type Tradeoff struct {
 }
 
 // Compare lowers pipelines for one machine and one size of output, and simulates each.
-// An input without data reads as zeros, which matters only where data decides a coordinate.
+// An input needs data only where it decides a coordinate.
 func Compare(ctx context.Context, m machine.Machine, size []int, pipelines ...*Pipeline) (*Comparison, error) {
 	if len(pipelines) == 0 {
 		return nil, errors.New("there are no pipelines to compare")

@@ -188,7 +188,8 @@ func (c *compiler) arrayOf(v *ir.Var) *Array {
 }
 
 func (c *compiler) assign(v *ir.Var, to value) {
-	if to.expr == nil || to.array == nil && !to.fits(v.Type) {
+	null := v.Type.Kind == ir.PointerKind && to.isZero()
+	if to.expr == nil || to.array == nil && !null && !to.fits(v.Type) {
 		delete(c.known, v)
 		return
 	}

@@ -142,7 +142,10 @@ func (w *Workload) surveyByEvaluation(ctx context.Context) error {
 		at.object.reach = max(at.object.reach, a.Offset+a.Size)
 		at.site.Accesses++
 		at.site.Bytes += uint64(a.Size)
-		w.Accesses++
+		if w.Accesses++; w.Accesses == w.layout.MaxEvaluated {
+			return w.program.Unit().Errorf(a.Node.Position(), "the run is long and cannot be sampled, as at line %d %s", w.Dynamic.Line, w.Dynamic.Message).
+				WithHint("Give smaller sizes, or leave out Sample (--sample) to simulate every access.")
+		}
 		return nil
 	}, func(eval.LoopEvent) error { return nil })
 	for _, o := range f.created {

@@ -24,6 +24,8 @@ type Layout struct {
 	Alignment uint64
 	// Cores is how many copies of a parallel loop's own arrays to make room for.
 	Cores int
+	// MaxEvaluated, if set, is the most accesses of a program that has to be evaluated to find its arrays.
+	MaxEvaluated uint64
 }
 
 // MaxArray is the size of the largest array, in bytes.

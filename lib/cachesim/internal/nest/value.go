@@ -47,6 +47,9 @@ func (v value) constantOr(otherwise int64) int64 {
 	return otherwise
 }
 
+// isZero reports whether v is the integer zero or the null pointer.
+func (v value) isZero() bool { return v.array == nil && v.constantOr(1) == 0 }
+
 // fits reports whether v is a known integer that t holds without wrapping.
 func (v value) fits(t *ir.Type) bool {
 	return v.expr != nil && v.array == nil && t.IsInteger() && v.bounds.Within(affine.TypeRange(t))
@@ -99,6 +102,8 @@ func (c *compiler) truth(v value, t *ir.Type) value {
 	switch {
 	case v.array != nil:
 		return constant(1)
+	case t.Kind == ir.PointerKind && v.isZero():
+		return v
 	case !v.fits(t):
 		return value{}
 	case v.fits(ir.Bool):
@@ -133,7 +138,7 @@ func (c *compiler) convert(v value, from, to *ir.Type) value {
 	switch {
 	case to == ir.Bool:
 		return c.truth(v, from)
-	case v.array != nil && to.Kind == ir.PointerKind:
+	case to.Kind == ir.PointerKind && (v.array != nil || v.isZero()):
 		return v
 	case v.array != nil && to.Bits == 64 && to.IsInteger() && v.array.declared < 1<<40:
 		// As a number, an address says only which array it is in and where: enough for a test of overlap.
@@ -164,6 +169,8 @@ func (c *compiler) binary(op ir.Op, x, y value, xType, yType *ir.Type) value {
 		c.countFlops(xType)
 	}
 	switch {
+	case op.IsComparison() && (xType.IsIndexable() || yType.IsIndexable()):
+		return c.comparePointers(op, x, y)
 	case x.expr == nil || y.expr == nil || y.array != nil:
 		return value{}
 	case x.array != nil && op == ir.Add:
@@ -200,6 +207,20 @@ func (c *compiler) compare(op ir.Op, x, y value) value {
 		return c.differ(x, y)
 	}
 	return c.not(c.differ(x, y))
+}
+
+func (c *compiler) comparePointers(op ir.Op, x, y value) value {
+	switch {
+	case x.array == nil && !x.isZero(), y.array == nil && !y.isZero():
+		return value{}
+	case x.array == y.array:
+		return c.compare(op, value{expr: x.expr, bounds: x.bounds}, value{expr: y.expr, bounds: y.bounds})
+	case op == ir.Eq:
+		return constant(0)
+	case op == ir.Ne:
+		return constant(1)
+	}
+	return value{}
 }
 
 // nonlinear prefers floor division by a constant, whose period can be found.
