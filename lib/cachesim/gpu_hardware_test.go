@@ -155,7 +155,7 @@ func TestReplacementMatchesTimedLoads(t *testing.T) {
 		for _, letter := range run {
 			source += fmt.Sprintf("\nsum += __ldca(&a[%d + (int)sum]);", 32*sameSet[unicode.ToLower(letter)-'a'])
 		}
-		r := launchOn(t, machine.H100, nil, cudaKernel(t, source+"\n*out = sum; }"), loop.Launch{Grid: 1, Block: 1})
+		r := launchOn(t, machine.H100, loop.Args{"a": loop.Zeros(1 << 17)}, cudaKernel(t, source+"\n*out = sum; }"), loop.Launch{Grid: 1, Block: 1})
 		for i, letter := range run {
 			if missed := r.Kernel.Uses[i].Misses == 1; missed != unicode.IsUpper(letter) {
 				t.Fatalf("the last load of %s: missed is %v", run[:i+1], missed)

@@ -55,7 +55,7 @@ func TestRequestsAndSectors(t *testing.T) {
 		"float s = 0; for (int k = 0; k < 5; k++) s += a[(int)s]; *out = s;": {5, 5},
 	} {
 		kernel := cudaKernel(t, "__global__ void k(float *a, float *out) { int t = threadIdx.x; "+body+" }")
-		if loads := launchOn(t, machine.H100, nil, kernel, oneWarp).Kernel.Loads(); [2]int64{loads.Requests, loads.Sectors} != want {
+		if loads := launchOn(t, machine.H100, loop.Args{"a": loop.Zeros(256)}, kernel, oneWarp).Kernel.Loads(); [2]int64{loads.Requests, loads.Sectors} != want {
 			t.Errorf("%s: %d requests for %d sectors, want %d", body, loads.Requests, loads.Sectors, want)
 		}
 	}
@@ -73,7 +73,7 @@ func TestOneWarpMatchesPlainLRU(t *testing.T) {
 		keys := rapid.SliceOfN(rapid.IntRange(0, 1023), 1, 200).Draw(rt, "keys")
 		m := machine.Ascend.Clone()
 		m.Caches[0].Size, m.Caches[0].Ways, m.Caches[0].Sector = sets*ways*128, ways, 32
-		r := launchOn(t, m, loop.Args{"in": keys, "n": len(keys)}, kernel, oneWarp)
+		r := launchOn(t, m, loop.Args{"in": keys, "a": loop.Zeros(1024), "n": len(keys)}, kernel, oneWarp)
 
 		lines, sectors, want := make([][]int, sets), map[int]int{}, int64(0)
 		for _, key := range keys {
