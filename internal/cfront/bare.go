@@ -106,16 +106,22 @@ func (n *nest) split() {
 		}
 		i = end
 	}
-	if n.source.Declarations != "" {
-		first := n.Append(n.Words(n.source.Declarations+";", n.Tokens[n.first]))
-		for _, d := range n.Declarations(first, len(n.Tokens)-1, "") {
-			n.declare(d.Start, d.End)
-			ranges = append(ranges, [2]int{d.Start, d.End})
-		}
-	}
-	for _, tokens := range ranges {
+	for _, tokens := range append(ranges, n.declareGiven()...) {
 		n.survey(tokens[0], tokens[1], own)
 	}
+}
+
+// declareGiven takes the user's declarations, and returns where their tokens are.
+func (n *nest) declareGiven() (ranges [][2]int) {
+	if n.source.Declarations == "" {
+		return nil
+	}
+	first := n.Append(n.Words(n.source.Declarations+";", n.Tokens[n.first]))
+	for _, d := range n.Declarations(first, len(n.Tokens)-1, "") {
+		n.declare(d.Start, d.End)
+		ranges = append(ranges, [2]int{d.Start, d.End})
+	}
+	return ranges
 }
 
 // withSubscriptsSplit returns tokens with a[i, j], which no loop nest means as C does, as a[i][j].
@@ -245,6 +251,30 @@ func (n *nest) read(text *lex.Output) (*ir.Unit, error) {
 	}
 	at.Stop = at.Start
 	words := func(text string) []lex.Token { return n.Words(text, at) }
+	d := n.declarations(at)
+	closing := words("}")
+	closing[0].Pragmas, closing[0].Start, closing[0].Stop, closing[0].Inner = n.Tokens[n.end].Pragmas, n.Tokens[n.end].Start, n.Tokens[n.end].Stop, false
+	end := n.Tokens[n.end]
+	end.Pragmas = nil
+	whole := *text
+	whole.Tokens = slices.Concat(n.Tokens[:n.first], n.outside, d.globals, words("void "+BareName+"("), d.params[min(1, len(d.params)):], words("){"), d.locals, n.stmts, closing, []lex.Token{end})
+	return n.readAssuming(&whole, d.shown)
+}
+
+func (r *reader) readAssuming(text *lex.Output, declarations []string) (*ir.Unit, error) {
+	again := newReader(r.ctx, r.source, text)
+	again.unit.Assumed = cmp.Or(strings.Join(declarations, " "), "none")
+	return again.readAll()
+}
+
+// assumed has the declarations of free names. Each parameter has a comma before it.
+type assumed struct {
+	globals, params, locals []lex.Token
+	shown                   []string
+}
+
+func (n *nest) declarations(at lex.Token) assumed {
+	words := func(text string) []lex.Token { return n.Words(text, at) }
 	var globals, scalars, arrays, locals []lex.Token
 	var shown [2][]string
 	for _, f := range n.names {
@@ -262,17 +292,7 @@ func (n *nest) read(text *lex.Output) (*ir.Unit, error) {
 		}
 		shown[min(f.rank, 1)] = append(shown[min(f.rank, 1)], spell(declaration)+";")
 	}
-	params := slices.Concat(scalars, arrays)
-	closing := words("}")
-	closing[0].Pragmas, closing[0].Start, closing[0].Stop, closing[0].Inner = n.Tokens[n.end].Pragmas, n.Tokens[n.end].Start, n.Tokens[n.end].Stop, false
-	end := n.Tokens[n.end]
-	end.Pragmas = nil
-	whole := *text
-	whole.Tokens = slices.Concat(n.Tokens[:n.first], n.outside, globals, words("void "+BareName+"("), params[min(1, len(params)):], words("){"), locals, n.stmts, closing, []lex.Token{end})
-	r := newReader(n.ctx, n.source, &whole)
-	r.unit.Assumed = strings.Join(slices.Concat(shown[0], shown[1]), " ")
-	r.unit.Assumed = cmp.Or(r.unit.Assumed, "none")
-	return r.readAll()
+	return assumed{globals, slices.Concat(scalars, arrays), locals, slices.Concat(shown[0], shown[1])}
 }
 
 func spell(tokens []lex.Token) string {

@@ -17,7 +17,6 @@ import (
 
 	"loopbook/internal/cfront/lex"
 	"loopbook/internal/cfront/outline"
-	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
@@ -38,10 +37,12 @@ func read(ctx context.Context, source Source, text *lex.Output) (*ir.Unit, error
 	r := newReader(ctx, source, text)
 	var unit *ir.Unit
 	var err error
-	if r.isBareNest() {
-		unit, err = r.readBareNest(text)
-	} else {
-		unit, err = r.readAll()
+	if r.isBareNest() || r.hasOnlyDoLoops() {
+		plain := *text
+		plain.Tokens = r.inPlainC()
+		unit, err = newReader(ctx, source, &plain).readBareNest(&plain)
+	} else if unit, err = r.readAll(); err == nil && r.Language == ir.C {
+		unit = r.withAssumedNames(unit, text)
 	}
 	if err != nil {
 		return nil, err
@@ -69,7 +70,7 @@ func newReader(ctx context.Context, source Source, text *lex.Output) *reader {
 		outOfLine: map[string][]*pending{}, globals: map[*ir.Var]*ir.Decl{}, constants: map[*ir.Var]ir.Expr{}, byTree: map[*ir.Func]*function{},
 		classes: map[*ir.Type]*class{}, arguments: map[argumentsKey]parsedArguments{}, temporaries: map[*ir.Var]bool{},
 		constructions: map[ir.Expr]construction{}, globalOrder: map[*ir.Var]int{}, nameCounts: map[string]int{}, threadPrivate: map[string]bool{},
-		launches: launches{launching: map[string]bool{}, unlaunched: map[string]*diag.Error{}},
+		launches: launches{launching: map[string]bool{}, templated: map[string][]string{}, unlaunched: map[int]lostLaunch{}},
 	}
 	r.global = &scope{parent: r.library, isNamespace: true}
 	r.cursor = cursor{at: r.end, site: r.end, scope: r.global, body: &body{}}

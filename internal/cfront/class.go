@@ -32,6 +32,9 @@ type class struct {
 	closure  bool
 	captures []capture
 	special
+
+	tail       int64    // the bytes of padding at its end, with those that its last base lends
+	emptyParts []*class // the empty classes within it that lie at its first byte
 }
 
 type classState uint8

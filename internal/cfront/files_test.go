@@ -42,11 +42,48 @@ func TestBareNestsGetTheDeclarationsThatTheyNeed(t *testing.T) {
 		{"for (i = n - 1; i >= 0; i--) y[i] = x[index[i]];"}:                                               "int n; int x_size; double y[n]; double x[x_size]; int index[n];",
 		{"float a[M][N], s;\nfor (int j = 0; j < M; ++j) for (int i = 0; i < N; ++i) a[j][i] *= s;"}:       "float s; int M; int N; float a[M][N];",
 		{"for (i = 0; i < n; i++) for (j = 0; j < n; j++) a[i, j] = b[i];", "float a[n][2 * n], long n"}:   "long n; float a[n][2 * n]; double b[n];",
+		{"constant n;\nDO i = 1, n do j = n, 2, -1 a[i, j] = b[j] c[i] = 0 END DO enddo"}:                  "int n; double a[n + 1][n + 1]; double b[n + 1]; double c[n + 1];",
+		{"enum { K = 2 };\nfor (i = 0; i < n; i++) { a[i] = K } for (i = 0; i < n; i++) b[i] = a[i]"}:      "int n; double a[n]; double b[n];",
 		{"#define N 8\nfor (i = 0; i < N; i++) a[i] = M_PI;\nfor (i = 0; i < m; i++) a[i] += sqrt(a[0]);"}: "int m; double a[max(8, m)];",
 	} {
 		unit := read(t, cfront.Source{File: "f.c", Text: text[0], Declarations: text[1]})
 		if _, err := unit.Find(cfront.BareName); err != nil || unit.Assumed != want {
 			t.Errorf("%s\ngot  %s %v\nwant %s", text[0], unit.Assumed, err, want)
+		}
+	}
+}
+
+func TestLooseNestsMeanWhatTheirCDoes(t *testing.T) {
+	for loose, plain := range map[string]string{
+		"DO i = 1, 2 * n, 2 a[i] = 1 s = s + a[i] END DO s = 2":                   "for (i = 1; i <= 2 * n; i += 2) { a[i] = 1; s = s + a[i]; } s = 2;",
+		"do i = n - 1, 0, -1\n a[i] = i;\nend do":                                 "for (i = n - 1; i >= 0; i += -1) { a[i] = i; }",
+		"for (i = 0; i < n; i++) a[i] = 4 for (j = 0; j < n; j++) b[j] = (int) x": "for (i = 0; i < n; i++) a[i] = 4; for (j = 0; j < n; j++) b[j] = (int) x;",
+	} {
+		if diff := cmp.Diff(printedWhole(t, ir.C, plain), printedWhole(t, ir.C, loose)); diff != "" {
+			t.Errorf("%s:\n%s", loose, diff)
+		}
+	}
+	for _, doubtful := range []string{
+		"DO i = 1, n n = n - 1 END DO", "DO i = 1, n i++; END DO", "DO i = 1, n, m a[i] = 0 END DO", "DO i = 1, n a(i) = 0 END DO",
+		"DO i = 1, n DO j = 1, n a[i] = j END DO", "for (i = 0; i < n; i++) a[i] = 2 b[i];",
+	} {
+		if refusal(cfront.Source{File: "f.c", Text: doubtful}) == nil {
+			t.Errorf("%s is read", doubtful)
+		}
+	}
+}
+
+func TestRegionsGetTheNamesThatTheyLack(t *testing.T) {
+	const region = "\n#pragma scop\nfor (i = 0; i < N; i++) y[i] = s * x[i + 1];\n#pragma endscop\n}"
+	for head, want := range map[[2]string]string{
+		{"#include \"decls.h\"\nint f(void) { int i; start();"}: "int N; double s; double y[N]; double x[N + 1];",
+		{"float s, y[9];\nvoid f(int N) {"}:                     "double x[N + 1];",
+		{"void f(float *y) { float s = 2;", "float x[2 * N]"}:   "int N; float x[2 * N];",
+		{"void f(int i, int N, float s, float *x, float *y) {"}: "",
+	} {
+		unit := read(t, cfront.Source{File: "f.c", Text: head[0] + region, Declarations: head[1]})
+		if _, err := unit.Find("f"); err != nil || unit.Assumed != want {
+			t.Errorf("%s\ngot  %s %v\nwant %s", head[0], unit.Assumed, err, want)
 		}
 	}
 }

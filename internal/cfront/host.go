@@ -6,7 +6,6 @@ import (
 	"loopbook/internal/cfront/consteval"
 	"loopbook/internal/cfront/lex"
 	"loopbook/internal/cfront/outline"
-	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
@@ -18,8 +17,9 @@ import (
 type launches struct {
 	launching map[string]bool // the names of kernels, and of the functions that lead to one
 	kernels   []*function     // those that host code mentions
-	// unlaunched says why a launch of a template gave no instance.
-	unlaunched map[string]*diag.Error
+	// templated has, for each kernel template and each host template, the kernel templates that it leads to.
+	templated  map[string][]string
+	unlaunched map[int]lostLaunch // by the token of the name
 }
 
 type hostState struct {
@@ -57,16 +57,22 @@ func (r *reader) findLaunching() {
 			r.launching[name], queue = true, append(queue, name)
 		}
 	}
-	var survey func(d *outline.Declaration)
-	survey = func(d *outline.Declaration) {
+	var kernelTemplates []string
+	hostTemplates := map[string]bool{}
+	var survey func(d *outline.Declaration, generic bool)
+	survey = func(d *outline.Declaration, generic bool) {
 		if len(d.Names) == 0 {
 			return
 		}
 		name := d.Names[len(d.Names)-1]
+		generic = generic || len(d.Heads) > 0
 		switch {
 		case d.Params != 0 && r.Contains(d.Start, d.Params, "__global__"):
-			reach(name)
+			if reach(name); generic {
+				kernelTemplates = append(kernelTemplates, name)
+			}
 		case d.Defines() && r.isHost(d):
+			hostTemplates[name] = hostTemplates[name] || generic
 			for i := d.Body; i < d.End; i++ {
 				if r.IsName(i) {
 					mentioners[r.At(i)] = append(mentioners[r.At(i)], name)
@@ -76,17 +82,32 @@ func (r *reader) findLaunching() {
 			}
 		case d.Body != 0 && d.Params == 0:
 			for _, member := range r.Declarations(d.Body+1, r.Partner(d.Body), r.At(d.Name)) {
-				survey(member)
+				survey(member, generic)
 			}
 		}
 	}
 	for _, p := range r.indexed {
-		survey(p.Declaration)
+		survey(p.Declaration, false)
 	}
 	for i := 0; i < len(queue); i++ { //nolint:intrange // the queue grows
 		for _, name := range mentioners[queue[i]] {
 			reach(name)
 		}
+	}
+	var lead func(name, kernel string)
+	lead = func(name, kernel string) {
+		if slices.Contains(r.templated[name], kernel) {
+			return
+		}
+		r.templated[name] = append(r.templated[name], kernel)
+		for _, caller := range mentioners[name] {
+			if hostTemplates[caller] {
+				lead(caller, kernel)
+			}
+		}
+	}
+	for _, kernel := range kernelTemplates {
+		lead(kernel, kernel)
 	}
 }
 
@@ -157,8 +178,8 @@ func (r *reader) salvage(first, end int) {
 					}
 					after = r.at
 				})
-			}); err != nil && r.unlaunched[name] == nil {
-				r.unlaunched[name] = err
+			}); err != nil {
+				r.loseLaunch(i, err)
 			}
 			i = max(i, after-1)
 		case r.body.steady != nil:
@@ -265,8 +286,8 @@ func (r *reader) launched(c callee, args []value) *function {
 	if why == nil {
 		why = err
 	}
-	if kernel == nil && r.unlaunched[c.text] == nil {
-		r.unlaunched[c.text] = why
+	if kernel == nil {
+		r.loseLaunch(c.at, why)
 	}
 	return kernel
 }

@@ -22,6 +22,7 @@ type layout struct {
 	volatile bool  // one of those is
 	align    int64
 	pack     int64
+	lastBase *class // what was added last, if that was a base
 }
 
 func roundUp(n, multiple int64) int64 { return (n + multiple - 1) / multiple * multiple }
@@ -37,29 +38,29 @@ func (r *reader) layOut(c *class) {
 	}
 	fields := slices.SortedStableFunc(slices.Values(c.fields), func(a, b *field) int { return a.at - b.at })
 	for i, base := range c.bases {
+		r.require(base.t, c.head)
 		fields = slices.Insert(fields, i, &field{qtype: base.t, base: true, at: c.head})
 	}
+	c.emptyParts = nil
 	l := layout{union: c.t.low.Union, run: -1, align: max(c.aligned, 1), pack: int64(r.Token(c.keyword).Pack)}
 	if c.virtual && !slices.ContainsFunc(c.bases, func(base *class) bool { return base.virtual }) {
 		l.add(ir.Field{Name: "virtual_table", Type: nullType.low}, nullType.low.Align())
 	}
-	for _, f := range fields {
+	for _, f := range primaryFirst(fields) {
 		if f.kind != referenceKind {
 			r.require(f.qtype, f.at)
 		}
 		if f.low.Size() < 0 || f.kind == voidKind {
 			r.fail(f.at, "the field %s has no fixed size", f.name)
 		}
-		f.packed = f.packed || c.packed
-		if c.virtual = c.virtual || f.base && f.class.virtual; f.isBits {
-			l.addBits(f)
-		} else {
-			l.addField(f)
-		}
+		f.packed = f.packed || c.packed && !f.base
+		c.virtual = c.virtual || f.base && f.class.virtual
+		r.addPart(c, &l, f)
 		if l.bits > 8*maxObjectBytes {
 			r.fail(f.at, "this struct is too large")
 		}
 	}
+	r.checkTail(c, &l, nil)
 	if l.endRun(); len(l.fields) == 0 && r.CPlusPlus {
 		l.add(ir.Field{Name: ir.Padding, Type: ir.Int8}, 1)
 	}
@@ -69,18 +70,38 @@ func (r *reader) layOut(c *class) {
 		c.aligned = l.align
 	}
 	c.t.low.Complete(l.fields, c.aligned)
+	if !l.union {
+		c.tail = c.t.low.Size() - l.bits/8
+	}
+	if l.lastBase != nil && !r.isPOD(l.lastBase) {
+		c.tail += l.lastBase.tail
+	}
+}
+
+func (r *reader) addPart(c *class, l *layout, f *field) {
+	empty := f.base && f.class.isEmpty()
+	if r.CPlusPlus && (empty || l.bits == 0) {
+		r.checkEmpty(c, f)
+	}
+	if empty {
+		f.index, l.align = -1, max(l.align, l.alignOf(f))
+		return
+	}
+	r.checkTail(c, l, f)
+	if l.lastBase = nil; f.isBits {
+		l.addBits(f)
+		return
+	}
+	if l.addField(f); f.base {
+		l.lastBase = f.class
+	}
 }
 
 func (c *class) isEmpty() bool {
 	return len(c.t.low.Fields) == 1 && c.t.low.Fields[0].Name == ir.Padding
 }
 
-func (l *layout) addField(f *field) {
-	if f.base && f.class.isEmpty() {
-		f.index = -1
-		return
-	}
-	l.endRun()
+func (l *layout) alignOf(f *field) int64 {
 	align := max(f.low.Align(), f.align)
 	if f.packed {
 		align = 1
@@ -88,13 +109,18 @@ func (l *layout) addField(f *field) {
 	if align = max(align, f.aligned); l.pack > 0 {
 		align = min(align, l.pack)
 	}
+	return align
+}
+
+func (l *layout) addField(f *field) {
+	l.endRun()
 	name := f.name
 	if f.index = len(l.fields); f.base {
 		name = "base" + strconv.Itoa(f.index)
 	} else if name == "" {
 		name = "unnamed" + strconv.Itoa(f.index)
 	}
-	l.add(ir.Field{Name: name, Type: f.low, Private: f.private, Volatile: f.volatile}, align)
+	l.add(ir.Field{Name: name, Type: f.low, Private: f.private, Volatile: f.volatile}, l.alignOf(f))
 }
 
 func (l *layout) add(f ir.Field, align int64) {
@@ -107,7 +133,7 @@ func (l *layout) add(f ir.Field, align int64) {
 }
 
 func (l *layout) addBits(f *field) {
-	unit, align := int64(f.low.Bits), f.low.Align()
+	align := f.low.Align()
 	if f.packed {
 		align = 1
 	} else if l.pack > 0 {
@@ -125,10 +151,16 @@ func (l *layout) addBits(f *field) {
 		l.run, l.volatile = l.bits/8, false
 	}
 	l.volatile = l.volatile || f.volatile
-	if f.width == 0 || !f.packed && l.pack == 0 && l.bits%unit+f.width > unit {
-		l.bits = roundUp(l.bits, unit)
+	f.bitOffset = l.placeBits(f, l.bits)
+	l.bits = f.bitOffset + f.width
+}
+
+// placeBits returns where a bit-field starts if the bits before from are taken.
+func (l *layout) placeBits(f *field, from int64) int64 {
+	if unit := int64(f.low.Bits); f.width == 0 || !f.packed && l.pack == 0 && from%unit+f.width > unit {
+		return roundUp(from, unit)
 	}
-	f.bitOffset, l.bits = l.bits, l.bits+f.width
+	return from
 }
 
 // endRun covers the bytes of the latest bit-fields with the fewest aligned integers.

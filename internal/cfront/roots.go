@@ -107,9 +107,19 @@ func (r *reader) addInstances(all *roots, templates []*pending) {
 		}
 	}
 	addKernels()
+	made := map[string]bool{} // the kernel templates that have an instance which the user did not name
+	note := func(list []*root) {
+		for _, known := range list {
+			if known.function != nil && known.function.Kernel {
+				made[r.At(known.at)] = true
+			}
+		}
+	}
+	note(all.list)
 	for _, name := range r.source.Instances {
 		r.addNamed(all, name)
 	}
+	named := len(all.list)
 	if !r.onGPU() { // a template that the file's own functions use has instances once those are read
 		r.defineAll()
 	}
@@ -118,6 +128,8 @@ func (r *reader) addInstances(all *roots, templates []*pending) {
 			r.addTemplate(all, p)
 		}
 	}
+	note(all.list[named:])
+	r.addLostLaunches(all, made)
 }
 
 func (r *reader) addRoot(all *roots, f *function) {
@@ -342,7 +354,7 @@ func (r *reader) addTemplate(all *roots, p *pending) {
 	}
 	example := name + "<" + strings.Join(params, ", ") + ">"
 	err := r.errorAt(p.Name, "%s is a template, and the file makes no instance of it", name)
-	if why := r.unlaunched[r.At(p.Name)]; why != nil {
+	if why := r.whyUnlaunched(r.At(p.Name)); why != nil {
 		err.Message = name + " is a template, and its launch cannot be read: " + why.Brief()
 	}
 	r.addUnread(all, p, name, err.WithHint("Name one, with a value for each parameter: --instance '%s', or loop.Entry(%[1]q) in a cell.", example)).Template = true

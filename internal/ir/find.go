@@ -24,7 +24,9 @@ func (u *Unit) Find(name string) (*Program, error) {
 	}
 	fitting := slices.Clone(names)
 	for _, f := range u.Unread {
-		fitting = append(fitting, f.Name)
+		if !f.Launch {
+			fitting = append(fitting, f.Name)
+		}
 	}
 	switch fitting = slices.DeleteFunc(fitting, func(whole string) bool { return !abbreviates(name, whole) }); {
 	case len(fitting) == 1:

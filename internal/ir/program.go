@@ -143,6 +143,8 @@ type Unread struct {
 	HasRegion bool // it holds a #pragma scop
 	Template  bool // nothing is wrong with it, but it is a template and has no instance
 	Err       error
+	// Launch says that this is a launch, at its own place, of a template that has other instances.
+	Launch bool
 }
 
 // SameName reports whether two names of functions differ at most in their spaces.

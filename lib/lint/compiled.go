@@ -77,6 +77,9 @@ func (u *unitChecker) checkCompiledOnly(unread []ir.Unread) []ir.Unread {
 		u.addKernel(u.newKernel(kernel), rules.Facts{Kernel: kernel}, k)
 	}
 	return slices.DeleteFunc(unread, func(f ir.Unread) bool {
+		if f.Launch { // the compiler makes every instance
+			return len(compiled)+len(u.matched) > 0
+		}
 		return slices.ContainsFunc(compiled, func(k *vendorcc.Kernel) bool { return k.IsCalled(f.Name) })
 	})
 }

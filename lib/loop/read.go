@@ -139,6 +139,9 @@ func defaultEntry(unit *ir.Unit, whole bool) string {
 		}
 	}
 	for _, f := range unit.Unread {
+		if f.Launch {
+			continue
+		}
 		if add(f.Name, f.Pos, f.Kernel, f.HasRegion); (f.Template || whole && !f.HasRegion) && !f.Kernel {
 			candidates[len(candidates)-1].rank += 8
 		}

@@ -9,7 +9,7 @@
 #include <functional>
 #define SHOW(x) printf("%d: %.17g\n", __LINE__, (double)(x))
 using namespace std;
-struct A { int a; char c; A() : a(1), c(2) {} }; struct B : A { char d = 3; };
+struct A { int a; char c; A() : a(1), c(2) {} }; struct B : A { int d = 3; };
 struct V3 { double e[3]; V3() : e{0,0,0} {} V3(double a, double b, double c) : e{a,b,c} {} double operator[](int i) const { return e[i]; } double &operator[](int i) { return e[i]; }
   V3 &operator*=(double t) { e[0]*=t; e[1]*=t; e[2]*=t; return *this; } V3 &operator/=(double t) { return *this *= 1/t; } double len() const { return sqrt(e[0]*e[0]+e[1]*e[1]+e[2]*e[2]); } };
 inline V3 operator+(const V3 &u, const V3 &v) { return V3(u[0]+v[0], u[1]+v[1], u[2]+v[2]); }

@@ -127,7 +127,9 @@ func (s *spelling) guesses() []string {
 				tests = append(tests, fmt.Sprintf("!__builtin_types_compatible_p(__typeof__(%[1]s), __typeof__(&%[1]s[0]))", element))
 			}
 		}
-		tests = append(tests, fmt.Sprintf("__builtin_types_compatible_p(__typeof__(%s), %s)", element, t))
+		if t.Kind != ir.StructKind { // a struct is never a guess
+			tests = append(tests, fmt.Sprintf("__builtin_types_compatible_p(__typeof__(%s), %s)", element, t))
+		}
 	}
 	return tests
 }
