@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"fmt"
 	"os"
 	"testing"
 )
@@ -46,4 +47,11 @@ func TestSourceFaults(t *testing.T) {
 	n.expectParts("%%c f --fast\nvoid f(void) {}", `unknown flag "--fast"`)
 	n.expectParts("%%c f -D\"N\nvoid f(void) {}", "a quote is not closed")
 	n.expect("f.Funcs()", "=> [f]")
+}
+
+func TestAdviceCallsAProgramAsTheNotebookDoes(t *testing.T) {
+	n := newNotebook(t, "%%c mine\nvoid columns(int n, float a[n][n]) { for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i][j]++; }")
+	const advice = `predict.Explain(machine.Zen4, loop.Args{"n": 2048}, %s).Remedies[0].Code`
+	n.expectParts(fmt.Sprintf(advice, "mine"), "(mine, ")
+	n.expectParts("halved := schedule.Apply(mine, schedule.Unroll(2, \"i\"))\n"+fmt.Sprintf(advice, "halved"), "(halved, ")
 }

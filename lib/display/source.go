@@ -219,7 +219,7 @@ func (s Source) html() string {
 		for _, mark := range line.marks {
 			if mark.Note != "" {
 				indent := expandTabs(line.text[:len(line.text)-len(strings.TrimLeft(line.text, " \t"))])
-				fmt.Fprintf(&out, `<div style="`+unselected+`">%s<span style="display:inline-block;white-space:pre-wrap;max-width:70%%;margin:2px 0;padding:0 6px;border-left:3px solid %s">%s</span></div>`,
+				fmt.Fprintf(&out, `<div style="`+unselected+`">%s<span style="display:inline-block;white-space:pre-wrap;word-break:normal;max-width:70%%;margin:2px 0;padding:0 6px;border-left:3px solid %s">%s</span></div>`,
 					blankMargin+indent, mark.Tone.tint(1), html.EscapeString(mark.Note))
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/notebook"
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
@@ -61,10 +62,10 @@ func Explain(ctx context.Context, m machine.Machine, arguments loop.Args, p *loo
 	e := &Explanation{Prediction: prediction, Reason: prediction.reason(), Remedies: []Remedy{}}
 	var changes []change
 	if m.GPU == nil {
-		changes = prediction.functionChanges(ctx)
+		changes = prediction.functionChanges(ctx, variable(ctx, p))
 		e.compile(ctx)
 	} else if isKernel(tree.Of(p)) {
-		changes = prediction.kernelChanges()
+		changes = prediction.kernelChanges(variable(ctx, p))
 	}
 	e.try(ctx, changes)
 	return e, context.Cause(ctx)
@@ -124,8 +125,17 @@ func (e *Explanation) try(ctx context.Context, changes []change) {
 	}
 }
 
-// variable returns what a cell most likely calls a program.
-func variable(p *ir.Program) string {
+// variable returns what the notebook calls a program, which may have been given a launch since.
+func variable(ctx context.Context, p *loop.Program) string {
+	likely := identifier(tree.Of(p))
+	names := notebook.Variables(ctx, func(held *loop.Program) bool { return held != nil && tree.Of(held).Entry() == tree.Of(p).Entry() })
+	if len(names) == 0 || slices.Contains(names, likely) {
+		return likely
+	}
+	return names[0]
+}
+
+func identifier(p *ir.Program) string {
 	if token.IsIdentifier(p.Name()) {
 		return p.Name()
 	}
@@ -134,7 +144,7 @@ func variable(p *ir.Program) string {
 
 // edited returns the remedy that replaces the program's functions, as a cell with flags on its first line.
 func edited(p *ir.Program, what, caveat, suffix string, flags string) Remedy {
-	name := variable(p) + suffix
+	name := identifier(p) + suffix
 	magic := map[ir.Language]string{ir.C: "c", ir.OpenCL: "opencl", ir.CUDA: "cuda", ir.HIP: "cuda"}[p.Unit().Language]
 	cell := "%%" + magic + " " + name + flags + "\n" + ir.Print(p.Unit(), p.Unit().Language, p.Entry()).Text
 	return Remedy{What: what, Caveat: caveat, Cell: cell, Code: name, Program: tree.Program(p.Named(name))}

@@ -16,7 +16,7 @@ import (
 var errNoChange = errors.New("the change does not apply")
 
 // functionChanges returns the steps that are worth trying on the costliest nest, and then Auto.
-func (p *Prediction) functionChanges(ctx context.Context) (changes []change) {
+func (p *Prediction) functionChanges(ctx context.Context, variable string) (changes []change) {
 	const tile, jam = 64, 4
 	program, m := p.subject.program, p.subject.machine
 	if len(p.estimate.Loops) == 0 {
@@ -29,7 +29,7 @@ func (p *Prediction) functionChanges(ctx context.Context) (changes []change) {
 				texts = append(texts, "schedule."+step.String())
 			}
 			after, err := schedule.Apply(ctx, tree.Program(program), steps...)
-			return Remedy{What: what, Code: fmt.Sprintf("schedule.Apply(%s, %s)", variable(program), strings.Join(texts, ", ")), Program: after}, err
+			return Remedy{What: what, Code: fmt.Sprintf("schedule.Apply(%s, %s)", variable, strings.Join(texts, ", ")), Program: after}, err
 		}})
 	}
 	hot := p.estimate.Loops[0]
@@ -54,15 +54,15 @@ func (p *Prediction) functionChanges(ctx context.Context) (changes []change) {
 			steps("jam", fmt.Sprintf("Do %d iterations of %s in each of %s.", jam, name, inner), schedule.UnrollJam(jam, name))
 		}
 	}
-	changes = append(changes, change{"auto", func() (Remedy, error) { return automatic(ctx, program, m, false) }})
+	changes = append(changes, change{"auto", func() (Remedy, error) { return automatic(ctx, program, variable, m, false) }})
 	if hot.InOrderSum {
-		changes = append(changes, change{"sums", func() (Remedy, error) { return automatic(ctx, program, m, true) }})
+		changes = append(changes, change{"sums", func() (Remedy, error) { return automatic(ctx, program, variable, m, true) }})
 	}
 	return append(changes, change{"restrict", func() (Remedy, error) { return restricted(program) }})
 }
 
-func automatic(ctx context.Context, p *ir.Program, m machine.Machine, reassociate bool) (r Remedy, err error) {
-	options, code := []schedule.Option{schedule.For(m)}, variable(p)
+func automatic(ctx context.Context, p *ir.Program, variable string, m machine.Machine, reassociate bool) (r Remedy, err error) {
+	options, code := []schedule.Option{schedule.For(m)}, variable
 	if m.Name != "host" {
 		code += ", schedule.For(" + machineCode(m) + ")"
 	}

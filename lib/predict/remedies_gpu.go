@@ -17,14 +17,14 @@ const mostRows = 65535
 
 // kernelChanges returns the changes to a kernel's launch and source that leave its results alone,
 // or whose caveat says how they do not.
-func (p *Prediction) kernelChanges() (changes []change) {
+func (p *Prediction) kernelChanges(variable string) (changes []change) {
 	kernel, size := withEntry(p.subject.program, p.subject.program.Entry()), p.subject.options.Launch
 	add := func(kind string, size eval.Launch, edit func() (Remedy, error)) {
 		changes = append(changes, change{kind, func() (Remedy, error) { return launched(edit, size) }})
 	}
 	relaunch := func(what string, size eval.Launch) {
 		add("launch", size, func() (Remedy, error) {
-			return Remedy{What: what, Code: variable(kernel), Program: tree.Program(kernel)}, nil
+			return Remedy{What: what, Code: variable, Program: tree.Program(kernel)}, nil
 		})
 	}
 	places := placesIn(kernel)

@@ -133,6 +133,7 @@ func TestRewriteDecidesNoMacroForGood(t *testing.T) {
 		{flag: "-DDEBUG", inside: "A[j][i] = 1;", after: "\n#ifdef DEBUG\nA[0][0] = i;\n#endif\n"},
 		{flag: "-DLOG", before: "#ifdef LOG\n#define SEEN(x) A[0][1] += x\n#else\n#define SEEN(x)\n#endif", inside: "A[j][i] = 1; SEEN(i);", refused: true},
 		{flag: "-DREAL=double", before: "#ifndef REAL\n#define REAL float\n#endif\ntypedef REAL real;", inside: "real x = 0.1; A[j][i] = x;", refused: true},
+		{flag: "-Ddouble=float", inside: "A[j][i] = 1;", refused: true},
 		{flag: "-DSTEP=2", before: "#ifndef STEP\n#define STEP 1\n#endif\nstatic int next(int x) { return x + STEP; }", inside: "A[next(j)][i] = j;"},
 		{flag: "-fopenmp", before: "#define n (n - 1)\n#define safe 0", inside: "A[j][i] = 1;"},
 	} {

@@ -5,6 +5,8 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"reflect"
+	"slices"
 	"strconv"
 
 	"loopbook/interp/internal/source"
@@ -74,6 +76,23 @@ func (u *Unit) CommitVariables() {
 			u.scope.define(entry.Object.Name(), entry)
 		}
 	}
+}
+
+// Variables returns the addresses of the session's variables and the cell's own.
+func (u *Unit) Variables() map[string]reflect.Value {
+	pointers := map[string]reflect.Value{}
+	add := func(entry *Entry) {
+		if entry.Storage != nil && entry.Storage.Pointer.IsValid() {
+			pointers[entry.Object.Name()] = entry.Storage.Pointer
+		}
+	}
+	for _, entry := range u.scope.Entries() {
+		add(entry)
+	}
+	for _, entry := range slices.Concat(u.variables...) {
+		add(entry)
+	}
+	return pointers
 }
 
 // peek reads a word that the cell's goroutine has written. If that was given up while blocked in compiled code, only

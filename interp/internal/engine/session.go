@@ -22,6 +22,7 @@ import (
 	"reflect"
 	"sync"
 
+	"loopbook/internal/notebook"
 	"loopbook/interp/internal/bindings"
 	"loopbook/interp/internal/check"
 	"loopbook/interp/internal/lower"
@@ -107,6 +108,11 @@ func (s *Session) compile(name, text string, report func(*Error)) (run func(cont
 	declaresTypes = unit.DeclaresTypes()
 	machine := s.machine
 	return func(ctx context.Context) ([]any, error) {
+		ctx = notebook.WithVariables(ctx, func() map[string]reflect.Value {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			return unit.Variables()
+		})
 		values, err := machine.Run(ctx, func() {
 			for _, function := range functions {
 				function.Value().Call(nil)

@@ -100,6 +100,21 @@ func (r *reach) macroTests() (conditions []string, pairs [][2]string, err error)
 	return distinct(conditions), pairs, nil
 }
 
+// sizeTests holds the types of arrays to their sizes, which new code has as numbers. People build with -Dfloat=double.
+func (r *reach) sizeTests(source []ir.Stmt) (tests []string) {
+	for word, t := range map[string]*ir.Type{"float": ir.Float32, "double": ir.Float64, "int": ir.Int32} {
+		isElement := func(n ir.Node) bool {
+			element, ok := n.(*ir.Index)
+			return ok && element.T == t
+		}
+		if _, redefined := r.macroAt(word, r.line); !redefined && ir.Contains(ir.NewBlock(source...), isElement) {
+			tests = append(tests, fmt.Sprintf("sizeof(%s) == %d", word, t.Size()))
+		}
+	}
+	slices.Sort(tests)
+	return tests
+}
+
 func distinct(list []string) []string {
 	var kept []string
 	for _, item := range list {

@@ -111,7 +111,7 @@ func (f *file) rewrite(function *ir.Func, r poly.Rewrite, comment string) (Edit,
 		return Edit{}, err
 	}
 	hide, restore := f.shields(code, reach.line, spelling.names())
-	code = f.assertion(pairs, spelling.assertions()) + hide + definitions + code + ir.Undefines(definitions) + restore
+	code = f.assertion(pairs, append(spelling.assertions(), reach.sizeTests(r.Source)...)) + hide + definitions + code + ir.Undefines(definitions) + restore
 
 	var text strings.Builder
 	source := "{\n"
