@@ -36,6 +36,7 @@ type nest struct {
 	names   []*freeName
 	outside []lex.Token // the types and functions among the statements
 	stmts   []lex.Token
+	loose   bool // its text is not quite C
 }
 
 func (r *reader) isBareNest() bool {
@@ -59,7 +60,11 @@ func startsRegion(t *lex.Token) bool {
 }
 
 func (r *reader) readBareNest(text *lex.Output) (*ir.Unit, error) {
-	n := &nest{reader: r}
+	plain := *text
+	if plain.Tokens = r.inPlainC(); len(plain.Tokens) != len(text.Tokens) {
+		r = newReader(r.ctx, r.source, &plain)
+	}
+	n := &nest{reader: r, loose: len(plain.Tokens) != len(text.Tokens)}
 	if err := r.guarded(n.split); err != nil {
 		return nil, err
 	}
@@ -134,7 +139,7 @@ func (n *nest) withSubscriptsSplit(first, end int) (tokens []lex.Token) {
 		case n.Partner(i) < i && last >= 0:
 			open = open[:last]
 		case n.At(i) == "," && last >= 0 && open[last] == "[":
-			tokens = append(tokens, n.Words("][", n.Tokens[i])...)
+			tokens, n.loose = append(tokens, n.Words("][", n.Tokens[i])...), true
 			continue
 		}
 		tokens = append(tokens, n.Tokens[i])
@@ -258,7 +263,11 @@ func (n *nest) read(text *lex.Output) (*ir.Unit, error) {
 	end.Pragmas = nil
 	whole := *text
 	whole.Tokens = slices.Concat(n.Tokens[:n.first], n.outside, d.globals, words("void "+BareName+"("), d.params[min(1, len(d.params)):], words("){"), d.locals, n.stmts, closing, []lex.Token{end})
-	return n.readAssuming(&whole, d.shown)
+	unit, err := n.readAssuming(&whole, d.shown)
+	if err == nil {
+		unit.Loose = n.loose
+	}
+	return unit, err
 }
 
 func (r *reader) readAssuming(text *lex.Output, declarations []string) (*ir.Unit, error) {

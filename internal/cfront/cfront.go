@@ -38,9 +38,7 @@ func read(ctx context.Context, source Source, text *lex.Output) (*ir.Unit, error
 	var unit *ir.Unit
 	var err error
 	if r.isBareNest() || r.hasOnlyDoLoops() {
-		plain := *text
-		plain.Tokens = r.inPlainC()
-		unit, err = newReader(ctx, source, &plain).readBareNest(&plain)
+		unit, err = r.readBareNest(text)
 	} else if unit, err = r.readAll(); err == nil && r.Language == ir.C {
 		unit = r.withAssumedNames(unit, text)
 	}

@@ -16,7 +16,7 @@ func (r *reader) inPlainC() []lex.Token {
 	tokens := slices.Clone(r.Tokens[:r.first])
 	put := func(text string, at int) {
 		words := r.Words(text, r.Tokens[at])
-		words[0].Pragmas = r.Tokens[at].Pragmas
+		words[0].Pragmas, words[0].Inner = r.Tokens[at].Pragmas, r.Tokens[at].Inner
 		tokens = append(tokens, words...)
 	}
 	loops, assigning := r.doLoops(), false

@@ -105,6 +105,9 @@ func (r *reader) callThrough(pointer value, args []value, at int) value {
 	if number, ok := ir.ConstInt(pointer.x); ok && r.pointee(number) != nil {
 		return r.callFunction(r.pointee(number), nil, args, at)
 	}
+	if r.Language == ir.OpenCL {
+		r.fail(at, "OpenCL C has no pointers to functions")
+	}
 	t := pointer.t.elem
 	if len(t.params) == 0 && !r.CPlusPlus { // they are not stated
 		t = functionOf(t.elem, nil, false)

@@ -35,6 +35,7 @@ func TestRefusalsNameThePlaceAndTheCause(t *testing.T) {
 		{ir.C, "void f(int n) {\n  n = (1 + ;\n}", "f:2:12: unexpected ';', expected an expression"},
 		{ir.C, "void f(int n) {\n  if (n) {\n}", "f:3:2: unexpected end of file"},
 		{ir.C, "#pragma pack(1)\nstruct s { char a; int b; };\n#pragma pack()\nstruct t { int b; };\nvoid f(struct t *p) { p->b = N; }", "N is not declared"},
+		{ir.OpenCL, "int g(int a) { return a; }\nint f(int (*p)(int)) { if (!p) p = g; return p(1); }", "OpenCL C has no pointers to functions"},
 		{ir.C, "void f(real x) {}", "f:1:8: unknown type name real"},
 		{ir.C, "void f(int *a) { a[N] = 0; }", "f:1:20: N is not declared"},
 		{ir.C, "void f(int *a) { a[0] = threadIdx.x; }", "This looks like CUDA"},
@@ -131,6 +132,7 @@ func TestRunawayTemplatesAndConstantsMeetALimit(t *testing.T) {
 }
 
 // FuzzRead checks that any text is refused, or is read into a sound tree that can be printed.
+// Run it with -fuzzminimizetime 1x. Otherwise nearly all the time goes into shrinking inputs that add coverage.
 func FuzzRead(f *testing.F) {
 	for language, name := range []string{"features.c", "features.cl", "features.cu", "programs/templates.cpp", "programs/extensions.c"} {
 		for part := range strings.SplitSeq(sample(f, name).Text, "\n\n") {
@@ -139,6 +141,9 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add(uint8(ir.C), "double a[N][N];\nfor (i = 1; i < N; i++) s += a[i][b[i]] * f(c[i, 2]);")
 	f.Add(uint8(ir.CUDA), "struct a{int b;};using c=a;template<int N>__global__ void k(c&d){[&]{d.b=int(1.5);}();}void h(c x){k<1><<<1,2>>>(x);}")
+	f.Add(uint8(ir.CUDA), "__device__ int g(int a){return a;}__global__ void k(int(*p)(int)){if(!p)p=g;p(1);}")
+	f.Add(uint8(ir.C), "DO i = 1, n, 2 a[i] = 0 s = s + b[i, i] END DO")
+	f.Add(uint8(ir.C), "void f(void) { int i; g();\n#pragma scop\nfor (i = 0; i < N; i++) s += a[i];\n#pragma endscop\n}")
 	f.Fuzz(func(t *testing.T, language uint8, text string) {
 		checkSound(t, cfront.Source{Language: ir.Language(language % 4 % 3), CPlusPlus: language%4 == 3, File: "f", Text: text})
 	})

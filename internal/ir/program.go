@@ -119,6 +119,8 @@ type Unit struct {
 	Missing []string
 	// Assumed holds the declarations that a bare loop nest was read with, as a list of parameters.
 	Assumed string
+	// Loose says that the text of a bare nest is not C as it stands, as with a[i, j] or END DO.
+	Loose bool
 	// Spelling ties the nodes that the front end made to their text.
 	Spelling
 	// WithInstance reads the file again with one more instance of a template, such as k<float, 128>.

@@ -191,6 +191,15 @@ int main() {
 	requireSameOutput(t, source, file.Text, "-xc++", "-Wall", "-Werror", "-D_GLIBCXX_ASSERTIONS")
 }
 
+func TestRewrittenLooseNestIsC(t *testing.T) {
+	file := rewritten(t, interchanged(t, parse(t, "DO i = 0, n DO j = 0, n B[j, i] = B[j, i] + A[i, j] + j END DO END DO\n"), "nest"))
+	const plain = "for (i = 0; i <= n; i++) for (j = 0; j <= n; j++) B[j][i] += A[i][j] + j;\n"
+	within := func(text string) string {
+		return "#include <stdio.h>\nint main(void) { static double B[12][20], (*A)[20] = B + 4; int i, j, n = 5;\n" + text + `printf("%a", B[4][4] + B[3][4]); }`
+	}
+	requireSameOutput(t, within(plain), within(file.Text))
+}
+
 func TestRewrittenBareNestAssertsItsTypes(t *testing.T) {
 	const nest = "for (i = 0; i < n; i++) for (j = 0; j < n; j++) B[j][i] += A[i][j] + j;\n"
 	file := rewritten(t, interchanged(t, parse(t, nest), "nest"))

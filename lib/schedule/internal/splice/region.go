@@ -118,7 +118,14 @@ func (f *file) rewrite(function *ir.Func, r poly.Rewrite, comment string) (Edit,
 	for _, s := range r.Otherwise {
 		source += indent + ir.Text(s) + "\n"
 	}
-	source += map[bool]string{true: indent}[f.text[start] != '#'] + f.text[start:end] + "\n" + indent + "}\n"
+	if f.unit.Loose {
+		for _, s := range r.Source {
+			source += indent + strings.ReplaceAll(ir.Text(s), "\n", "\n"+indent) + "\n"
+		}
+	} else {
+		source += map[bool]string{true: indent}[f.text[start] != '#'] + f.text[start:end] + "\n"
+	}
+	source += indent + "}\n"
 	fmt.Fprintf(&text, "{ /* %s */\n", strings.NewReplacer("\n", "\n"+indent+"     ", "*/", "* /").Replace(comment))
 	quiet, loud := f.quieted(&code)
 	text.WriteString(quiet)
