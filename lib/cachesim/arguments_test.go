@@ -141,7 +141,7 @@ func TestTracesThatCouldMisleadAreRefused(t *testing.T) {
 	}
 }
 
-func TestTestsOfPointersNeedNoEvaluation(t *testing.T) {
+func TestTestsOfPointersAndSizesNeedNoEvaluation(t *testing.T) {
 	for _, test := range []struct {
 		condition string
 		bias      any
@@ -150,6 +150,7 @@ func TestTestsOfPointersNeedNoEvaluation(t *testing.T) {
 		{"bias != NULL", loop.Zeros(50), 100}, {"bias != NULL", loop.Null(), 50},
 		{"!(0 == bias)", loop.Zeros(50), 100}, {"bias", loop.Null(), 50},
 		{"bias == x", loop.Zeros(50), 50}, {"x + i < x + 10", loop.Zeros(50), 60},
+		{"(double)n * n >= 2500.0", loop.Zeros(50), 100}, {"(double)n * i > 2000.0", loop.Zeros(50), 59},
 	} {
 		source := "#include <stddef.h>\nvoid f(int n, float *x, float *bias) { for (int i = 0; i < n; i++) x[i] = " + test.condition + " ? bias[i] : 0; }"
 		r, err := simulate(t, source, loop.Args{"n": 50, "bias": test.bias})

@@ -105,7 +105,7 @@ func (p *programSource) run(ctx context.Context, s *settings) (*Result, error) {
 	r.Accesses, r.FastForwarded = int64(p.Accesses), int64(shortcuts.Forwarded+shortcuts.Repeated)
 	r.Notes = p.notes(s)
 	if r.Sampling = cmp.Or(sampling, pageSampling); r.Sampling != nil {
-		r.Notes = append(r.Notes, r.Sampling.String())
+		r.Notes = append(r.Notes, r.Sampling.String()+" A cache that the sample did not fill shows too few write-backs.")
 	}
 	return r, nil
 }
@@ -114,11 +114,11 @@ func (p *programSource) notes(s *settings) (notes []string) {
 	if assumed := p.program.Unit().Assumed; assumed != "" {
 		notes = append(notes, "The loops were read with these declarations: "+assumed)
 	}
-	if p.Dynamic != nil {
-		notes = append(notes, fmt.Sprintf("The program was evaluated access by access, which is slower, as at line %d %s.", p.Dynamic.Line, p.Dynamic.Message))
+	if !p.Static() {
+		notes = append(notes, fmt.Sprintf("The program was evaluated access by access, which is slower, as %s.", p.Dynamic))
 		notes = append(notes, p.values.Notes()...)
 	}
-	if s.sample && (p.Dynamic != nil || s.cores > 1) {
+	if s.sample && (!p.Static() || s.cores > 1) {
 		notes = append(notes, "The whole run was simulated, since only one on a single core whose addresses do not depend on data can be sampled.")
 	}
 	if s.cores > 1 {

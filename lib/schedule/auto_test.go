@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"loopbook/lib/cachesim"
 	"loopbook/lib/loop"
+	"loopbook/lib/machine"
 	"loopbook/lib/schedule"
 )
 
@@ -91,4 +93,28 @@ func TestRewriteWithoutPragmas(t *testing.T) {
 		t.Errorf("got\n%s", file.Text)
 	}
 	requireSameResults(t, source, parse(t, file.Text), edgeSizes...)
+}
+
+// The tests of sizes, the packed buffers and the count of threads must not cost the simulator its shortcuts.
+func TestAutomaticSchedulesAreSimulatedWithoutEvaluation(t *testing.T) {
+	p, err := schedule.Auto(t.Context(), parse(t, `void layer(int B, int n, float *out, const float *in, const float *w, const float *bias) {
+	  for (int b = 0; b < B; b++) for (int t = 0; t < n; t++) for (int o = 0; o < n; o++) {
+	    float sum = bias != 0 ? bias[o] : 0;
+	    for (int i = 0; i < n; i++) sum += in[(b * n + t) * n + i] * w[o * n + i];
+	    out[(b * n + t) * n + o] = sum;
+	  }
+	}`), schedule.For(machine.Zen4))
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A switch forces evaluation, which is the reference.
+	var results [2]*cachesim.Result
+	for i, source := range []string{p.String(), strings.Replace(p.String(), "int safe", "switch (0) {} int safe", 1)} {
+		if results[i], err = cachesim.Run(t.Context(), machine.Zen4, loop.Args{"B": 2, "n": 40}, parse(t, source)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if notes := strings.Join(results[0].Notes, " "); strings.Contains(notes, "evaluated") || results[0].Accesses != results[1].Accesses {
+		t.Errorf("%d accesses, want %d: %s", results[0].Accesses, results[1].Accesses, notes)
+	}
 }

@@ -1,6 +1,8 @@
 package nest
 
 import (
+	"math"
+
 	"loopbook/internal/affine"
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
@@ -15,7 +17,11 @@ func (c *compiler) value(e ir.Expr) value {
 	switch e := e.(type) {
 	case *ir.Int:
 		return constant(e.Value)
-	case *ir.Float, *ir.String:
+	case *ir.Float:
+		if e.T == ir.Float64 && e.Value == math.Trunc(e.Value) && math.Abs(e.Value) <= maxValue {
+			return constant(int64(e.Value))
+		}
+	case *ir.String:
 	case *ir.Ref:
 		if e.Var.Type.Kind == ir.ArrayKind && !e.Var.Param {
 			return startOf(c.arrayOf(e.Var))

@@ -87,7 +87,8 @@ func holderOf(place ir.Expr) *ir.Var {
 	return nil
 }
 
-// areApart reports whether no two of the variables that a rewrite tests can lead to the same array.
+// areApart reports whether no two of the variables that a rewrite tests can lead to the same array,
+// unless nothing writes it.
 func (c *compiler) areApart(tested []*ir.Var) bool {
 	seen := map[*Array]bool{}
 	for _, v := range tested {
@@ -100,7 +101,7 @@ func (c *compiler) areApart(tested []*ir.Var) bool {
 		} else if array == nil && v.Type.Kind != ir.PointerKind || array == nil && !c.known[v].isConstant() || seen[array] {
 			return false
 		}
-		seen[array] = array != nil
+		seen[array] = array != nil && !array.isFrozen()
 	}
 	return true
 }

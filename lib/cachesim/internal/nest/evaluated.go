@@ -143,7 +143,7 @@ func (w *Workload) surveyByEvaluation(ctx context.Context) error {
 		at.site.Accesses++
 		at.site.Bytes += uint64(a.Size)
 		if w.Accesses++; w.Accesses == w.layout.MaxEvaluated {
-			return w.program.Unit().Errorf(a.Node.Position(), "the run is long and cannot be sampled, as at line %d %s", w.Dynamic.Line, w.Dynamic.Message).
+			return w.program.Unit().Errorf(a.Node.Position(), "the run is long and cannot be sampled, as %s", w.Dynamic).
 				WithHint("Give smaller sizes, or leave out Sample (--sample) to simulate every access.")
 		}
 		return nil

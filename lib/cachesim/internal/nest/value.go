@@ -13,6 +13,7 @@ import (
 //
 // Sums and products are those of the integers. They agree with C's as long as they
 // fit their type by the time they are compared, divided, widened or stored.
+// A double that holds an integer is known too, but only for comparing: schedules test their sizes so.
 type value struct {
 	expr   *affine.Expr
 	bounds affine.Range
@@ -143,6 +144,8 @@ func (c *compiler) convert(v value, from, to *ir.Type) value {
 	case v.array != nil && to.Bits == 64 && to.IsInteger() && v.array.declared < 1<<40:
 		// As a number, an address says only which array it is in and where: enough for a test of overlap.
 		return c.number(v.expr.Plus(int64(slices.Index(c.Arrays, v.array)+2)<<41), anyValue)
+	case to == ir.Float64 && v.fits(from):
+		return v
 	case v.array != nil || !from.IsInteger() || !to.IsInteger():
 		return value{}
 	case v.isConstant():
@@ -185,6 +188,10 @@ func (c *compiler) binary(op ir.Op, x, y value, xType, yType *ir.Type) value {
 		return c.sum(x, y, -1)
 	case op == ir.Mul:
 		return c.apply(affine.Mul, x, y)
+	case op.IsComparison() && xType == ir.Float64:
+		return c.compare(op, x, y)
+	case op == ir.Rem && xType.Unsigned && y.fits(yType) && bits.OnesCount64(uint64(y.constantOr(0))) == 1:
+		return c.nonlinear(ir.FloorMod, x, y) // wrapping leaves this remainder alone
 	case !x.fits(xType) || !y.fits(yType):
 		return value{}
 	case op.IsComparison():

@@ -16,9 +16,9 @@ package nest
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"loopbook/internal/args"
-	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/cachesim/internal/engine"
 )
@@ -36,8 +36,8 @@ type Workload struct {
 	Flops uint64
 	// Parallel says that the program has a loop marked parallel.
 	Parallel bool
-	// Dynamic says why the program has to be evaluated, and is nil if it need not be.
-	Dynamic *diag.Error
+	// Dynamic says why the program has to be evaluated, and is empty if it need not be.
+	Dynamic string
 
 	program *ir.Program
 	args    args.Values
@@ -102,7 +102,9 @@ func Prepare(ctx context.Context, p *ir.Program, values args.Values, layout Layo
 	}
 	if dynamic, ok := errors.AsType[notStatic](err); ok {
 		w = newWorkload(p, values, layout)
-		w.Dynamic = dynamic.cause
+		if w.Dynamic = dynamic.cause.Message; dynamic.cause.Line > 0 {
+			w.Dynamic = fmt.Sprintf("at line %d %s", dynamic.cause.Line, w.Dynamic)
+		}
 		err = w.surveyByEvaluation(ctx)
 	} else if err == nil {
 		err = w.survey(ctx)
