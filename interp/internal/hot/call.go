@@ -102,13 +102,18 @@ func (c *compiler) callFunction(call *ssa.Call) {
 			return
 		}
 		s, function := c.newCallSite(call, call.Call.Args), closure.Function
-		c.emit(func(f *frame) {
+		plain := func(f *frame) {
 			if callee := s.begin(f, function); callee != nil {
 				s.complete(f, callee)
 			} else {
 				foreign(f)
 			}
-		})
+		}
+		if isSmall(static) {
+			c.inline(call, static, function, plain)
+		} else {
+			c.emit(plain)
+		}
 		return
 	}
 	s, function := c.newCallSite(call, call.Call.Args), c.slot(call.Call.Value)

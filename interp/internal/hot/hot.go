@@ -69,6 +69,8 @@ type Given struct {
 type code struct {
 	entry *action
 	body  *rt.Body
+	// origin is where its source is, by which an inlined copy knows that it is still current.
+	origin token.Pos
 	// direct says that the function has no use for an rt.Frame of its own, so other code may call it by itself.
 	direct bool
 
@@ -107,7 +109,7 @@ type part struct {
 // Compile returns fn as the body of a function. For wrapper, see [rt.Body].
 func Compile(fn *ssa.Function, wrapper bool, machine *rt.Machine, linker Linker) *rt.Body {
 	c := &compiler{
-		Linker: linker, code: &code{direct: fn.Recover == nil}, machine: machine,
+		Linker: linker, code: &code{origin: fn.Pos(), direct: fn.Recover == nil}, machine: machine,
 		slots: map[ssa.Value]slot{}, parts: map[part]slot{}, places: map[ssa.Value]place{}, blocks: map[*ssa.BasicBlock]*block{},
 	}
 	c.body = &rt.Body{Code: c.call, Hot: c.code, UsesFrame: true, Sites: []rt.Site{{}}, Wrapper: wrapper}
