@@ -17,8 +17,9 @@ func offloadBuiltins() builtinTable {
 			like := c.deviceArray()
 			return onHost(func(w *Warp, _ builtinCall, arg []uint64) uint64 { return w.onDevice(like, int64(arg[0])) })(c, call)
 		},
-		ir.DeviceFree: libraryBuiltins()["free"],
-		ir.AllFinite:  onHost(allFinite),
+		ir.DeviceFree:  libraryBuiltins()["free"],
+		ir.DeviceWatch: onHost(func(*Warp, builtinCall, []uint64) uint64 { return 0 }), // the host has one thread here
+		ir.AllFinite:   onHost(allFinite),
 
 		ir.DeviceUpload: onHost(transferRange), ir.DeviceDownload: onHost(transferRange), ir.DeviceCopy: onHost(transferRange),
 

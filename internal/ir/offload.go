@@ -8,6 +8,7 @@ const (
 	DeviceFits     = "loopbook_fits"     // (all buffers, the largest, the largest texture), giving a truth value
 	DeviceAlloc    = "loopbook_alloc"    // (size), giving a void *
 	DeviceFree     = "loopbook_free"     // (device)
+	DeviceWatch    = "loopbook_watch"    // (device, size, size of an element), so that only its changes come back
 	DeviceUpload   = "loopbook_upload"   // (device, host, start, end)
 	DeviceDownload = "loopbook_download" // (host, device, start, end)
 	DeviceCopy     = "loopbook_copy"     // (to, from, start, end), within the device

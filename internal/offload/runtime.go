@@ -17,6 +17,8 @@ var (
 	cudaRuntime string
 	//go:embed opencl.txt
 	openCLRuntime string
+	//go:embed transfers.txt
+	transfers string
 	//go:embed common.txt
 	common string
 )
@@ -44,7 +46,7 @@ func runtimeFor(language ir.Language, code string) string {
 	if strings.Contains(code, ir.DeviceUse) {
 		devices, wait = "64", "loopbook_wait_all()"
 	}
-	paragraphs := strings.Split(strings.NewReplacer("@DEVICES@", devices, "@WAIT@", wait).Replace(start+"\n"+own+"\n"+common), "\n\n")
+	paragraphs := strings.Split(strings.NewReplacer("@DEVICES@", devices, "@WAIT@", wait).Replace(start+"\n"+own+"\n"+transfers+"\n"+common), "\n\n")
 	used := append(runtimeName.FindAllString(code, -1), "loopbook_wait", "loopbook_check")
 	for i, paragraph := range slices.Backward(paragraphs) {
 		if match := defined.FindStringSubmatch(paragraph); match != nil && !slices.Contains(used, match[1]+match[2]+match[3]) {

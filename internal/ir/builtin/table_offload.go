@@ -6,6 +6,7 @@ var offloadTable = []section{
 		i:lll      loopbook_fits
 		P:l        loopbook_alloc
 		v:p        loopbook_free
+		v:pll      loopbook_watch
 		v:wrll     loopbook_upload loopbook_download loopbook_copy loopbook_keep
 		i:rlli     loopbook_finite
 		P:rll      loopbook_borrow

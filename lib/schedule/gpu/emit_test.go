@@ -177,3 +177,40 @@ func TestTwoDevices(t *testing.T) {
 		}
 	}
 }
+
+// The hook stands for another thread of the host, which writes the last column while the device works.
+func TestGapsAreLeftToOtherThreads(t *testing.T) {
+	const source = `#include <stdio.h>
+float a[64][64], b[64][64];
+void once(int n) { for (int i = 0; i < n; i++) for (int j = 0; j < n - 1; j++) a[i][j] = i + j; }
+void twice(int n) {
+  for (int i = 0; i < n; i++) for (int j = 0; j < n - 1; j++) b[i][j] = a[i][j] + 1;
+  putchar(' ');
+  for (int i = 0; i < n; i++) for (int j = 0; j < n - 1; j++) a[i][j] = b[i][j] * b[n - 1 - i][j];
+}
+void sweeps(int n, int steps) {
+  for (int t = 0; t < steps; t++) {
+    for (int i = 1; i < n - 1; i++) for (int j = 1; j < n - 2; j++) b[i][j] = (a[i-1][j] + a[i+1][j] + a[i][j-1] + a[i][j+1]) / 4;
+    for (int i = 1; i < n - 1; i++) for (int j = 1; j < n - 2; j++) a[i][j] = (b[i-1][j] + b[i+1][j] + b[i][j-1] + b[i][j+1]) / 4;
+  }
+}
+int mark;
+void other(void) { for (int i = 0; i < 64; i++) a[i][63] = mark; }
+void show(void) {
+  double sum = 0;
+  if (!HOOKED) other();
+  for (int i = 0; i < 64 * 64; i++) sum += a[i / 64][i % 64] * (i % 7 + 1);
+  printf("%a\n", sum);
+}
+int main(void) { mark = 1; once(64); show(); mark = 2; twice(64); show(); mark = 3; sweeps(64, 9); show(); }
+`
+	gcc, hooked := requireOpenCL(t), "#define HOOKED 1\n"+source
+	want := output(t, built(t, gcc, "-ffp-contract=off", "-DHOOKED=0", saved(t, "source.c", source)))
+	for _, devices := range []int{1, 3} {
+		file := rewritten(t, parse(t, hooked), machine.H100, loop.OpenCL, "out.c", gpu.Devices(devices), gpu.Only("once", "twice", "sweeps"))
+		program := built(t, gcc, "-DLOOPBOOK_EXACT", "-DLOOPBOOK_ON_LAUNCH=", "-DLOOPBOOK_ON_DOWNLOAD=void other(void); other()", file, "-lOpenCL")
+		if got := output(t, program); got != want {
+			t.Errorf("on %d devices: got\n%swant\n%s", devices, got, want)
+		}
+	}
+}

@@ -237,6 +237,9 @@ func (r *region) partsOfArrays(in scope) (t transfers) {
 		if b.isCopy || r.footprint(b.array, isWrite).IsEmpty() {
 			continue
 		}
+		t.setup = append(t.setup, each(func(part ir.Expr) []ir.Stmt {
+			return []ir.Stmt{b.watch(of(w.pointers, part), minus(of(w.end, part), of(w.origin, part)))}
+		})...)
 		t.after = append(t.after, each(func(part ir.Expr) []ir.Stmt {
 			start, end := &ir.Var{Name: "start", Type: ir.Int64}, &ir.Var{Name: "end", Type: ir.Int64}
 			return slices.Concat([]ir.Stmt{ir.Declare(start, nil), ir.Declare(end, nil)}, r.stretch(b, part, ir.NewRef(start), ir.NewRef(end), in, isWrite),

@@ -18,6 +18,15 @@ func allocate(v *ir.Var, bytes ir.Expr) ir.Stmt {
 	return ir.Declare(v, runtimeCall(ir.DeviceAlloc, v.Type, bytes))
 }
 
+// watch has the runtime bring back only those elements of a buffer that change. The fields of a struct may change apart.
+func (b *buffer) watch(pointer, bytes ir.Expr) ir.Stmt {
+	grain := int64(1)
+	if b.elem.IsNumber() {
+		grain = b.elem.Size()
+	}
+	return do(ir.DeviceWatch, pointer, bytes, ir.IntOf(ir.Int64, grain))
+}
+
 // isScratch reports whether a local variable brings no value into the region and takes none out.
 func (r *region) isScratch(array *poly.Array) bool {
 	v, elsewhere := array.Var, false
@@ -146,6 +155,9 @@ func (r *region) wholeArrays(in scope) (t transfers) {
 		if !onHost {
 			continue
 		}
+		if !r.footprint(b.array, isWrite).IsEmpty() {
+			t.setup = append(t.setup, b.watch(pointer, used.end))
+		}
 		if b.array.Jagged {
 			if r.resident {
 				t.setup = slices.Insert(t.setup, 0, ir.Stmt(&ir.Do{X: settle()}))
@@ -154,7 +166,7 @@ func (r *region) wholeArrays(in scope) (t transfers) {
 			t.after = append(t.after, r.eachRow(b, r.footprint(b.array, isWrite), in, ir.DeviceDownloadAt)...)
 			continue
 		}
-		if !stays { // An array that is only written goes up too, for the gaps in what comes back.
+		if !stays { // An array that is only written goes up too, so that its changes can be told.
 			if r.resident && b.array.Var.Type.IsIndexable() {
 				t.setup = slices.Insert(t.setup, 0, ir.Stmt(&ir.Do{X: reclaim(b.onHost(), used.start, used.end, true)}))
 			}
