@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -182,7 +183,9 @@ func allFinite(w *Warp, _ builtinCall, arg []uint64) uint64 {
 		return 1
 	}
 	for data := w.bytesAt(arg[0]+arg[1], int64(arg[2]-arg[1])); len(data) > 0; data = data[size:] {
-		if binary.LittleEndian.Uint16(data[size-2:])&exponent == exponent {
+		top := binary.LittleEndian.Uint16(data[size-2:])
+		negativeZero := top == 0x8000 && bytes.Count(data[:size], []byte{0}) == size-1
+		if top&exponent == exponent || negativeZero && arg[4] != 0 {
 			return 0
 		}
 	}

@@ -15,7 +15,7 @@ const (
 	// These two move a range of the host's to or from the device's bytes that are shift further on.
 	DeviceUploadAt   = "loopbook_upload_at"   // (device, shift, host, start, end)
 	DeviceDownloadAt = "loopbook_download_at" // (device, shift, host, start, end)
-	AllFinite        = "loopbook_finite"      // (host, start, end, size of a float or a double), giving a truth value
+	AllFinite        = "loopbook_finite"      // (host, start, end, size of a float or a double, whether -0 fails too), giving a truth value
 
 	// An array that is borrowed stays on the device, and so do changes to it, until it is reclaimed.
 	DeviceBorrow  = "loopbook_borrow"  // (host, start, end), giving a void *

@@ -8,7 +8,7 @@ var offloadTable = []section{
 		v:p        loopbook_free
 		v:pll      loopbook_watch
 		v:wrll     loopbook_upload loopbook_download loopbook_copy loopbook_keep
-		i:rlli     loopbook_finite
+		i:rllii    loopbook_finite
 		P:rll      loopbook_borrow
 		v:wlli     loopbook_reclaim
 		v:         loopbook_settle

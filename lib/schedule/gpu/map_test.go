@@ -3,6 +3,7 @@ package gpu_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -221,6 +222,19 @@ func TestPaddingSparesInfiniteWeights(t *testing.T) {
 	source, filter := read(t, "layers.c", "convolution"), make([]float32, 2*9)
 	filter[0] = float32(math.Inf(1))
 	requireIdentical(t, source, mapped(t, source, gpu.Block(4, 1), gpu.PerThread(1, 1), gpu.Depth(4)), loop.Args{"count": 1, "from": 1, "to": 2, "h": 3, "w": 3, "filter": filter})
+}
+
+func TestPaddingKeepsANegativeZero(t *testing.T) {
+	minus := float32(math.Copysign(0, -1))
+	source := read(t, "layers.c", "convolution")
+	onGPU := mapped(t, source, gpu.Block(4, 1), gpu.PerThread(1, 1), gpu.Depth(4))
+	if !strings.Contains(onGPU.String(), "loopbook_finite(bias") {
+		t.Errorf("the convolution is not padded:\n%v", onGPU)
+	}
+	requireIdentical(t, source, onGPU, loop.Args{
+		"count": 1, "from": 1, "to": 2, "h": 3, "w": 3,
+		"in": slices.Repeat([]float32{minus}, 9), "filter": slices.Repeat([]float32{1}, 18), "bias": []float32{minus, minus},
+	})
 }
 
 func TestIndicesDoNotOverflow(t *testing.T) {

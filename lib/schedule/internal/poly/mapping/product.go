@@ -165,38 +165,6 @@ func (c *contraction) sortGrid() (dims [3][]int, ok bool) {
 	return dims, true
 }
 
-// pads reports whether the terms of box that do not run are just those at which a window leaves its
-// image, in a sum of products. Then a zero can stand in, if the host finds the other factor finite.
-func (c *contraction) pads(box, runs isl.Params) bool {
-	u, ok := updateOf(c.phase.stmts[0].Body)
-	if !ok || u.op != ir.Add || u.regrouped || len(c.operands) != 2 {
-		return false
-	}
-	factors, ok := u.term.(*ir.Binary)
-	if !ok || factors.Op != ir.Mul {
-		return false
-	}
-	for i, image := range c.operands {
-		filter := c.operands[1-i]
-		is := func(x, y ir.Expr) bool { return ir.Equal(bare(x), image.Place) && ir.Equal(bare(y), filter.Place) }
-		if !c.slides(image, c.pointNames()...) || !is(factors.X, factors.Y) && !is(factors.Y, factors.X) || !c.footprint(filter.Array, isWrite).IsEmpty() || filter.Array.Jagged ||
-			!box.Intersect(c.inImage(image)).IsSubset(runs) || !box.Intersect(c.inImage(image)).IsSubset(c.holds(c.reached(image.reference), image.subscripts...)) {
-			continue
-		}
-		// In an image of one row, the source never reads the filter's other rows.
-		unread := c.elementsInBox(filter).Given(c.hasTerms).Subtract(c.reached(filter.reference)).Params()
-		if len(c.report.Host) > 0 || c.report.Cut != "" || c.hasWork.Intersect(c.Assumed).IsSubset(unread) {
-			return false
-		}
-		image.padded, c.unsuited = true, c.unsuited.Union(unread)
-		if filter.Place.Type().IsFloat() {
-			c.requireFinite(filter.Array)
-		}
-		return true
-	}
-	return false
-}
-
 // slides reports whether a subscript of an operand has both a term's loop and one of some loops of the grid.
 func (c *contraction) slides(o *operand, params ...string) bool {
 	return slices.ContainsFunc(o.subscripts, func(a poly.Aff) bool { return a.Uses(params...) && c.hasTerm(a) })

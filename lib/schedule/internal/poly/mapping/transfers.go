@@ -63,11 +63,11 @@ func (r *region) serves(b *buffer) func(*poly.Access) bool {
 	return func(a *poly.Access) bool { return a.Array == b.array && (!b.isCopy || r.snapshot[a]) }
 }
 
-// requireFinite has the host test that all that the kernels read of an array is finite.
-func (r *region) requireFinite(array *poly.Array) {
+// requireFinite has the host test that all that the kernels read of an array is finite, and perhaps that none is -0.
+func (r *region) requireFinite(array *poly.Array, noNegativeZero bool) {
 	b := r.buffer(array, false)
 	used := b.spanOf(r.footprint(array, anyAccess), r.outermost())
-	test := runtimeCall(ir.AllFinite, ir.Int32, b.onHost(), used.start, used.end, ir.NewInt(b.elem.Size()))
+	test := runtimeCall(ir.AllFinite, ir.Int32, b.onHost(), used.start, used.end, ir.NewInt(b.elem.Size()), ir.NewInt(map[bool]int64{true: 1}[noNegativeZero]))
 	if r.resident {
 		test = ir.NewBinary(ir.Comma, reclaim(b.onHost(), used.start, used.end, false), test)
 	}
