@@ -108,10 +108,14 @@ func (s *Session) compile(name, text string, report func(*Error)) (run func(cont
 	declaresTypes = unit.DeclaresTypes()
 	machine := s.machine
 	return func(ctx context.Context) ([]any, error) {
+		running := unit // ctx may outlive the cell, and must not keep its variables alive
 		ctx = notebook.WithVariables(ctx, func() map[string]reflect.Value {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			return unit.Variables()
+			if running == nil {
+				return nil
+			}
+			return running.Variables()
 		})
 		values, err := machine.Run(ctx, func() {
 			for _, function := range functions {
@@ -120,6 +124,7 @@ func (s *Session) compile(name, text string, report func(*Error)) (run func(cont
 		})
 		s.mu.Lock()
 		defer s.mu.Unlock()
+		running = nil
 		unit.CommitVariables()
 		for _, note := range unit.StaleUses() {
 			if report != nil {
