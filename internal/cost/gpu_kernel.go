@@ -142,7 +142,7 @@ func (l *launch) place(entry *ir.Func) error {
 	blocks, room := l.target.Blocks(), l.resident*float64(l.Cores)
 	l.kernel = &Kernel{
 		Name: entry.Name, Func: entry, Launches: 1, Blocks: blocks, Registers: registers, SharedBytes: shared,
-		Occupancy: held.Fraction, Limit: limitNames.Replace(string(held.Limit)), Waves: blocks / room,
+		Occupancy: held.Fraction, Limit: limitNames.Replace(held.Limit), Waves: blocks / room,
 		Achieved: held.Fraction * blocks / (math.Ceil(blocks/room) * room),
 	}
 	return nil

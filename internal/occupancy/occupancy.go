@@ -16,6 +16,15 @@ type Usage struct {
 	GroupSize       int // work-items in a group
 }
 
+// The limits: the resources that can keep occupancy from being higher.
+const (
+	LimitWaves           = "wave slots" // nothing: the hardware is full
+	LimitRegisters       = "registers"
+	LimitScalarRegisters = "scalar registers"
+	LimitLocal           = "local memory"
+	LimitGroupSize       = "group size"
+)
+
 // Occupancy says how much of a kernel a core holds at once.
 type Occupancy struct {
 	// Waves is the number on one SIMD, as the vendor's tools count it, or zero
@@ -26,21 +35,21 @@ type Occupancy struct {
 	// the core's wave slots that they fill.
 	Groups   int
 	Fraction float64
-	Limit    machine.Limit
+	Limit    string
 }
 
 // Of works out how many waves of a kernel are resident. The GPU must be that of a valid machine.
 func Of(g *machine.GPU, use Usage) Occupancy {
 	groupWaves := wavesIn(g, use.GroupSize)
 	bounds := []struct {
-		limit machine.Limit
+		limit string
 		waves int // on a core
 	}{
-		{machine.LimitWaves, g.MaxWaves * g.SIMDs},
-		{machine.LimitGroupSize, groupSlots(g, use.GroupSize) * groupWaves},
-		{machine.LimitRegisters, shares(g.Registers, use.Registers) * g.SIMDs},
-		{machine.LimitScalarRegisters, shares(g.ScalarRegisters, use.ScalarRegisters) * g.SIMDs},
-		{machine.LimitLocal, shares(g.Local, use.LocalBytes) * groupWaves},
+		{LimitWaves, g.MaxWaves * g.SIMDs},
+		{LimitGroupSize, groupSlots(g, use.GroupSize) * groupWaves},
+		{LimitRegisters, shares(g.Registers, use.Registers) * g.SIMDs},
+		{LimitScalarRegisters, shares(g.ScalarRegisters, use.ScalarRegisters) * g.SIMDs},
+		{LimitLocal, shares(g.Local, use.LocalBytes) * groupWaves},
 	}
 	tightest := bounds[0]
 	for _, bound := range bounds {

@@ -34,9 +34,6 @@ type Case struct {
 
 func (c Case) run(ctx context.Context, workers int) (*Result, error) {
 	options := append([]Option{Workers(workers)}, c.Options...)
-	if c.Program != nil && c.Launch == (loop.Launch{}) {
-		c.Launch, _ = tree.LaunchOf(c.Program)
-	}
 	switch {
 	case c.Trace == "" && c.Launch != loop.Launch{}:
 		return RunKernel(ctx, c.Machine, c.Args, c.Program, c.Launch, options...)
@@ -76,7 +73,7 @@ type Comparison struct {
 
 // Compare simulates programs with the same arguments on one machine. An argument need be
 // taken by only one of them.
-func Compare(ctx context.Context, m machine.Machine, given loop.Args, programs ...*loop.Program) (*Comparison, error) {
+func Compare(ctx context.Context, m machine.Machine, arguments loop.Args, programs ...*loop.Program) (*Comparison, error) {
 	var trees []*ir.Program
 	for _, program := range programs {
 		if program == nil {
@@ -86,7 +83,7 @@ func Compare(ctx context.Context, m machine.Machine, given loop.Args, programs .
 	}
 	cases := make([]Case, len(programs))
 	for i, program := range programs {
-		cases[i] = Case{Machine: m, Args: args.For(trees[i], trees, given), Program: program}
+		cases[i] = Case{Machine: m, Args: args.For(trees[i], trees, arguments), Program: program}
 	}
 	return CompareCases(ctx, cases...)
 }

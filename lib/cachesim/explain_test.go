@@ -46,7 +46,7 @@ func TestAddressesFollowTheProgram(t *testing.T) {
 func TestReuseGivesTheMissesOfEveryFullyAssociativeCache(t *testing.T) {
 	path := saveTrace(t, synthetic.Text(synthetic.Reference["straddle"], "xdin"))
 	reuse := orFail(orFail(cachesim.RunTrace(t.Context(), teaching, path))(t).Reuse(t.Context()))(t)
-	curve := reuse.Curve().Series[0]
+	curve := cachesim.CurveOf(reuse).Series[0]
 	for _, lines := range []int{1, 8, 512, 4096} {
 		m := machine.Machine{Caches: []machine.Cache{{Size: 64 * lines, Line: 64, Ways: machine.FullyAssociative}}}
 		l1 := orFail(cachesim.RunTrace(t.Context(), m, path))(t).Levels[0]

@@ -36,6 +36,17 @@ func launchOn(t testing.TB, m machine.Machine, args loop.Args, kernel *loop.Prog
 
 var oneWarp = loop.Launch{Grid: 1, Block: 32}
 
+func TestRunTakesALaunchedKernel(t *testing.T) {
+	launched, err := cudaKernel(t, `__global__ void k(float *p) { p[8 * threadIdx.x] = 1; }`).Launched(oneWarp)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := cachesim.Run(t.Context(), machine.H100, nil, launched)
+	if err != nil || r.Kernel.Stores().Sectors != 32 {
+		t.Errorf("got %v and %v, want a sector for each thread", r, err)
+	}
+}
+
 func TestRequestsAndSectors(t *testing.T) {
 	for body, want := range map[string][2]int64{
 		"out[t] = a[t];":                                                     {1, 4},

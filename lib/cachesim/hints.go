@@ -38,22 +38,20 @@ type HintAdvice struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// A Role is what a kernel does with an array.
-type Role string
-
-// The roles. An array that is both read and written gets no hint, since its loads may
-// be there to see what other threads wrote.
+// The roles that an array can have in a kernel. One that is both read and written gets no hint, since
+// its loads may be there to see what other threads wrote.
 const (
-	ReadOnce  Role = "read once"
-	Hot       Role = "hot"
-	WriteOnly Role = "write only"
-	Updated   Role = "read and written"
+	roleReadOnce  = "read once"
+	roleHot       = "hot"
+	roleWriteOnly = "write only"
+	roleUpdated   = "read and written"
 )
 
 // ArrayAdvice is an array's role, and its hint in the advised kernel.
 type ArrayAdvice struct {
 	Array string `json:"array"`
-	Role  Role   `json:"role"`
+	// Role is "read once", "hot", "write only" or "read and written".
+	Role string `json:"role"`
 	// Footprint is the bytes of all the sectors that are read, and Reuse how many
 	// requests read each on average.
 	Footprint int64   `json:"footprint"`
@@ -194,7 +192,7 @@ func newAdvisor(r *Result) *advisor {
 			continue
 		}
 		advice := roleOf(r, array.Name)
-		if a.arrays = append(a.arrays, advice); advice.Role != Updated && slices.Contains(hasSite, array.Name) {
+		if a.arrays = append(a.arrays, advice); advice.Role != roleUpdated && slices.Contains(hasSite, array.Name) {
 			a.open = append(a.open, advice)
 		}
 	}
@@ -208,28 +206,28 @@ func newAdvisor(r *Result) *advisor {
 func roleOf(r *Result, array string) ArrayAdvice {
 	loads, cache := r.Kernel.Loads(array), r.Levels[0].Cache
 	advice := ArrayAdvice{
-		Array: array, Role: ReadOnce, Reuse: ratio(loads.Sectors, loads.FirstReads),
+		Array: array, Role: roleReadOnce, Reuse: ratio(loads.Sectors, loads.FirstReads),
 		Footprint: loads.FirstReads * int64(cmp.Or(cache.Sector, cache.Line)),
 	}
 	switch {
 	case r.Kernel.sum(atomicKind, []string{array}).Requests > 0 || loads.Requests > 0 && r.Kernel.Stores(array).Requests > 0:
-		advice.Role = Updated
+		advice.Role = roleUpdated
 	case loads.Requests == 0:
-		advice.Role = WriteOnly
+		advice.Role = roleWriteOnly
 	case advice.Reuse >= hotReuse:
-		advice.Role = Hot
+		advice.Role = roleHot
 	}
 	return advice
 }
 
 func (a *advisor) builtin(array ArrayAdvice, hint simt.Hint) string {
-	return simt.Builtin(a.before.settings.machine.GPU, hint, array.Role == WriteOnly)
+	return simt.Builtin(a.before.settings.machine.GPU, hint, array.Role == roleWriteOnly)
 }
 
 // choices returns the hints that the machine has for an array, the usual one for its role first.
 func (a *advisor) choices(array ArrayAdvice) []simt.Hint {
 	hints := []simt.Hint{simt.Bypass, simt.NoHint, simt.EvictFirst}
-	if array.Role == Hot {
+	if array.Role == roleHot {
 		hints = []simt.Hint{simt.Keep, simt.NoHint, simt.EvictFirst, simt.Bypass}
 	}
 	return slices.DeleteFunc(hints, func(hint simt.Hint) bool { return hint != simt.NoHint && a.builtin(array, hint) == "" })

@@ -26,7 +26,7 @@ func (a *HintAdvice) finding() string {
 	before, after, l1 := loads.Misses, a.After.Levels[0].ReadMisses, r.Levels[0].Name
 	hot := int64(0)
 	for _, array := range a.Arrays {
-		if array.Role != ReadOnce {
+		if array.Role != roleReadOnce {
 			hot += array.Footprint
 		}
 	}
@@ -87,7 +87,7 @@ func (a *HintAdvice) arraysTable() *display.Table {
 	}
 	table := display.NewTable(columns...)
 	for _, array := range a.Arrays {
-		row := []any{array.Array, string(array.Role), array.Footprint, array.Reuse, a.Before.Kernel.Loads(array.Array).Misses, array.Builtin, a.After.Kernel.Loads(array.Array).Misses}
+		row := []any{array.Array, array.Role, array.Footprint, array.Reuse, a.Before.Kernel.Loads(array.Array).Misses, array.Builtin, a.After.Kernel.Loads(array.Array).Misses}
 		if array.Footprint == 0 {
 			row[2], row[3], row[4], row[6] = nil, nil, nil, nil
 		}

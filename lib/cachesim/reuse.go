@@ -108,8 +108,8 @@ func (u *Reuse) Misses(size int) int64 {
 	return misses
 }
 
-// Curve returns the miss ratio against the size of the cache.
-func (u *Reuse) Curve() display.Plot {
+// curve returns the miss ratio against the size of the cache.
+func (u *Reuse) curve() display.Plot {
 	const stepsPerDoubling = 8
 	curve := display.Series{}
 	misses, counted := u.Accesses, 0
@@ -135,9 +135,9 @@ func (u *Reuse) Curve() display.Plot {
 	}
 }
 
-// Histogram returns the accesses by array and by the least cache, of a power of two
+// histogram returns the accesses by array and by the least cache, of a power of two
 // in size, that they would hit in.
-func (u *Reuse) Histogram() display.Plot {
+func (u *Reuse) histogram() display.Plot {
 	plot := display.Plot{
 		Kind: display.StackedBars, Title: "Reuse distance",
 		X: display.Axis{Label: "Least cache that hits"}, Y: display.Axis{Label: "Accesses"},
@@ -161,7 +161,7 @@ func (u *Reuse) Display() display.View {
 	if len(u.Counts) == 0 {
 		return display.Stack("No line is used twice, so every access misses in a cache of any size.", note)
 	}
-	return display.Stack(u.Histogram(), u.Curve(), note)
+	return display.Stack(u.histogram(), u.curve(), note)
 }
 
 // String returns the histogram and the curve as plain text.

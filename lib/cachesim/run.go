@@ -21,14 +21,18 @@ import (
 )
 
 // Run simulates a program on a machine's caches, which start empty. Data that decides
-// an address or a loop's bound must be given; any other reads as zeros.
+// an address or a loop's bound must be given; any other reads as zeros. A kernel from
+// [loop.Program.Launched] is simulated as by [RunKernel].
 func Run(ctx context.Context, m machine.Machine, arguments loop.Args, program *loop.Program, options ...Option) (*Result, error) {
+	if program == nil {
+		return nil, errors.New("the program is nil")
+	}
+	if launch, ok := tree.LaunchOf(program); ok {
+		return RunKernel(ctx, m, arguments, program, launch, options...)
+	}
 	s, err := newSettings(m, programInput, options)
 	if err != nil {
 		return nil, err
-	}
-	if program == nil {
-		return nil, errors.New("the program is nil")
 	}
 	p := tree.Of(program)
 	if entry := p.Entry(); entry.Kernel {

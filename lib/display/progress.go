@@ -54,8 +54,8 @@ func (p *Progress) Done() {
 	}
 }
 
-// Display shows the bar as it stands.
-func (p *Progress) Display() View {
+// view shows the bar as it stands.
+func (p *Progress) view() View {
 	done, elapsed := p.done.Load(), time.Since(p.started)
 	if p.total <= 0 {
 		status := fmt.Sprintf("%s: %v", p.label, elapsed.Round(time.Second))
@@ -135,7 +135,7 @@ func (b *board) redraw() {
 	var visible []any
 	for _, p := range b.bars[:min(len(b.bars), progressBars)] {
 		if time.Since(p.started) >= progressDelay {
-			visible = append(visible, p)
+			visible = append(visible, p.view())
 		}
 	}
 	b.publish(Stack(visible...))

@@ -87,12 +87,21 @@ func TestBarsAreRateLimitedAndRemoved(t *testing.T) {
 	}
 }
 
-func TestProgressCountsWithoutASink(t *testing.T) {
-	display.NewOutput(t.Context(), 1).Update(2)
+// counted counts how often it is shown.
+type counted struct{ times *int }
+
+func (c counted) Display() display.View {
+	*c.times++
+	return display.View{}
+}
+
+func TestNothingIsRenderedWithoutASink(t *testing.T) {
+	value := counted{new(int)}
+	display.NewOutput(t.Context(), value).Update(value)
 	bar := display.StartProgress(t.Context(), "alone", 2)
 	bar.Add(1)
 	bar.Done()
-	if got := bar.Display().String(); !strings.Contains(got, "50% alone") {
-		t.Errorf("got %q", got)
+	if *value.times != 0 {
+		t.Errorf("the value was shown %d times", *value.times)
 	}
 }

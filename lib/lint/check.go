@@ -75,6 +75,8 @@ type unitChecker struct {
 	unit         *ir.Unit
 	suppressions rules.Suppressions
 	estimator    *backend.Estimator
+	// launched has the launch that a program gives its entry, which stands in for those in the file.
+	launched map[*ir.Func]ir.LaunchSite
 	compilation
 }
 
@@ -117,6 +119,7 @@ func programChecker(ctx context.Context, p *loop.Program, m machine.Machine, opt
 		}
 	}
 	u := c.open(unit)
+	u.launched = givenLaunch(p)
 	if c.withCompiler && m.GPU != nil {
 		err = u.compile(ctx, c.targeted(sourceOf(unit, len(tree.Of(p).Steps()) == 0 || isMapped(p))))
 	}

@@ -13,11 +13,4 @@
 //	float table[64]; // loopbook:ignore scratch-variable it is read once
 //
 // and loopbook:file-ignore does so for its file.
-//
-// # Adding a rule
-//
-// A rule is a value in a file of its own under internal/rules, which declares the inputs that it
-// needs, and an entry in the list there. It is tested by the sources in testdata/rules/ID, in which
-// each expected finding is a comment on its line: // want "regexp". It has a section in
-// docs/lint-rules.md.
 package lint

@@ -20,11 +20,8 @@ import (
 type Files struct {
 	// Paths are files, folders or compile_commands.json. Files end in .cl for OpenCL C, in .cu or .cuh
 	// for CUDA, and in .hip for HIP.
-	Paths       []string
-	IncludeDirs []string // -I
-	Defines     []string // -D, each NAME or NAME=VALUE
-	Includes    []string // -include
-	// Flags are any more, as a build log has them: -std=c++17, -maxrregcount=64, --use_fast_math.
+	Paths []string
+	// Flags are as a build log has them: -Iinclude, -DN=4, -std=c++17, -maxrregcount=64.
 	Flags []string
 	// Instances names instances of templates to check besides those that the files make, as in "k<float, 128>".
 	Instances []string
@@ -79,8 +76,7 @@ func (w *walk) checkPath(ctx context.Context, path string) error {
 	isHeader := func(source cfront.Source) bool { return strings.EqualFold(filepath.Ext(source.File), ".cuh") }
 	headers := slices.DeleteFunc(slices.Clone(sources), func(source cfront.Source) bool { return !isHeader(source) })
 	for _, source := range append(slices.DeleteFunc(sources, isHeader), headers...) {
-		source.IncludeDirs, source.Defines = append(source.IncludeDirs, w.IncludeDirs...), append(source.Defines, w.Defines...)
-		source.Includes, source.Instances = append(source.Includes, w.Includes...), w.Instances
+		source.Instances = w.Instances
 		if err := source.AddFlags(w.Flags...); err != nil {
 			return err
 		}

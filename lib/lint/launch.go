@@ -6,15 +6,34 @@ import (
 
 	"loopbook/internal/ir"
 	"loopbook/internal/occupancy"
+	"loopbook/lib/internal/tree"
 	"loopbook/lib/lint/internal/backend"
 	"loopbook/lib/lint/internal/rules"
+	"loopbook/lib/loop"
 )
 
-// launchesOf returns the ways in which a kernel is said to be started: by the options, by the launches
-// in its file, or else by its attributes. The compiler's bounds fill in a size that is not known.
+// givenLaunch returns p's entry with the launch from [loop.Program.Launched], if it has one.
+func givenLaunch(p *loop.Program) map[*ir.Func]ir.LaunchSite {
+	given, ok := ir.OriginOf[ir.LaunchedKernel](tree.Of(p))
+	if !ok {
+		return nil
+	}
+	entry := tree.Of(p).Entry()
+	site := ir.LaunchSite{Pos: entry.Pos, SharedBytes: int64(given.Shared)}
+	for dim := range site.Grid {
+		site.Grid[dim], site.Block[dim] = int64(max(given.Grid[dim], 1)), int64(max(given.Block[dim], 1))
+	}
+	return map[*ir.Func]ir.LaunchSite{entry: site}
+}
+
+// launchesOf returns the ways in which a kernel is said to be started: by the options, by the program's launch,
+// by the launches in its file, or else by its attributes. The compiler's bounds fill in a size that is not known.
 func (u *unitChecker) launchesOf(kernel *ir.Func, bounds backend.Bounds) (launches []rules.Launch) {
 	const beyondAnyGroup = 1 << 20
 	sites := kernel.Launches
+	if site, given := u.launched[kernel]; given {
+		sites = []ir.LaunchSite{site}
+	}
 	if len(sites) == 0 && (bounds.Promised || u.groupSize > 0) {
 		sites = []ir.LaunchSite{{Pos: kernel.Pos}}
 		if extents, _ := kernel.Attribute("reqd_work_group_size"); len(extents) == len(sites[0].Block) {

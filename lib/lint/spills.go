@@ -31,8 +31,10 @@ type Figures struct {
 	// LocalBytes is each group's local memory, CUDA's shared memory, with any given by [DynamicLocal].
 	LocalBytes int `json:"local_bytes"`
 	// Occupancy is the number of waves on a SIMD, and zero if a group does not fit.
-	Occupancy int           `json:"occupancy"`
-	Limit     machine.Limit `json:"occupancy_limit"`
+	Occupancy int `json:"occupancy"`
+	// Limit is what keeps that from being higher: "registers", "scalar registers", "local memory",
+	// "group size", or "wave slots" if the hardware is full.
+	Limit string `json:"occupancy_limit"`
 	// ResidentWaves counts those of whole groups on a core, which is NVIDIA's warps on an SM, and
 	// OccupancyPercent is their share of the most that it holds.
 	ResidentWaves    int `json:"resident_waves"`

@@ -8,7 +8,6 @@ import (
 	"loopbook/internal/occupancy"
 	"loopbook/lib/display"
 	"loopbook/lib/lint/internal/terms"
-	"loopbook/lib/machine"
 )
 
 // Display shows the figures, the source with its pressure and findings, what is live at the peak,
@@ -38,13 +37,13 @@ func (f Figures) String() string {
 }
 
 func (f Figures) waves() string {
-	switch occupancy := f.terms.Occupancy(f.Occupancy, f.ResidentWaves, f.OccupancyPercent); {
+	switch held := f.terms.Occupancy(f.Occupancy, f.ResidentWaves, f.OccupancyPercent); {
 	case f.Occupancy == 0:
 		return f.terms.Say("no room for a {group}, because of %s", f.terms.Limit(f.Limit))
-	case f.Limit == machine.LimitWaves:
-		return occupancy + ", the most there can be"
+	case f.Limit == occupancy.LimitWaves:
+		return held + ", the most there can be"
 	default:
-		return occupancy + ", limited by " + f.terms.Limit(f.Limit)
+		return held + ", limited by " + f.terms.Limit(f.Limit)
 	}
 }
 

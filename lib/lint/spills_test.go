@@ -188,8 +188,18 @@ func TestLocalMemory(t *testing.T) {
 	if k := onRX570(t, source); k.LocalBytes != 43 || !strings.Contains(k.Display().String(), "is not counted") {
 		t.Errorf("got %v", k.Display())
 	}
-	if k := onRX570(t, source, lint.DynamicLocal(20_000)); k.LocalBytes != 20_043 || k.Occupancy != 3 || k.Limit != machine.LimitLocal {
+	if k := onRX570(t, source, lint.DynamicLocal(20_000)); k.LocalBytes != 20_043 || k.Occupancy != 3 || k.Limit != "local memory" {
 		t.Errorf("got %v", k)
+	}
+}
+
+func TestALaunchedKernelIsLintedForThatLaunch(t *testing.T) {
+	p := must(loop.Parse(t.Context(), loop.CUDA, `
+		__global__ void k(int *p) { extern __shared__ int given[]; p[threadIdx.x] = given[1]; }
+		void run(int *p) { k<<<1, 256>>>(p); }`))(t)
+	launched := must(p.Launched(loop.Launch{Grid: 8, Block: 32, BlockY: 4, Shared: 100_000}))(t)
+	if k := must(lint.Spills(t.Context(), launched, machine.H100))(t); k.GroupSize != 128 || k.LaunchLocalBytes != 100_000 || k.ResidentWaves != 8 {
+		t.Errorf("got %v in blocks of %d", k, k.GroupSize)
 	}
 }
 

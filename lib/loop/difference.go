@@ -23,9 +23,9 @@ type Difference struct {
 	RelativeError float64
 	// First is the flat index of the first number that differs, or -1.
 	First int
-	// Changed counts the numbers that either program changed, over all inputs, and Finite those of
+	// changed counts the numbers that either program changed, over all inputs, and finite those of
 	// them that are neither NaN nor infinite.
-	Changed, Finite int
+	changed, finite int
 }
 
 // A tally sums up how one program differs from the reference, input by input.
@@ -51,7 +51,7 @@ func (t *tally) add(reference, other outcome) {
 		if old.Different > 0 && old.RelativeError >= d.RelativeError || d.Different == 0 {
 			d, old = old, d
 		}
-		d.Changed, d.Finite = d.Changed+old.Changed, d.Finite+old.Finite
+		d.changed, d.finite = d.changed+old.changed, d.finite+old.finite
 		t.arrays[i] = d
 	}
 }
@@ -133,8 +133,8 @@ func difference(name string, start, reference, other *args.Value) Difference {
 			largest = max(largest, math.Abs(x))
 		}
 		if first == nil || !same || !bytes.Equal(want[at:end], first[at:end]) {
-			if d.Changed++; finite {
-				d.Finite++
+			if d.changed++; finite {
+				d.finite++
 			}
 		}
 		if !same {
@@ -162,7 +162,7 @@ func sameTarget(a, b args.Link) bool {
 }
 
 func textDifference(want, got string) Difference {
-	d := Difference{Array: "printed text", Numbers: len(want), First: -1, Changed: 1, Finite: 1}
+	d := Difference{Array: "printed text", Numbers: len(want), First: -1, changed: 1, finite: 1}
 	if want != got {
 		d.Different, d.RelativeError = 1, math.Inf(1)
 		for d.First = 0; d.First < min(len(want), len(got)) && want[d.First] == got[d.First]; {
@@ -179,11 +179,11 @@ func anyDiffer(arrays []Difference) bool {
 // doubt says why agreement in the arrays would mean nothing, or is empty.
 func doubt(arrays []Difference) string {
 	for _, d := range arrays {
-		if d.Changed > 0 && d.Finite == 0 {
+		if d.changed > 0 && d.finite == 0 {
 			return "all that was stored in " + d.Array + " is NaN or infinite"
 		}
 	}
-	if !slices.ContainsFunc(arrays, func(d Difference) bool { return d.Changed > 0 }) {
+	if !slices.ContainsFunc(arrays, func(d Difference) bool { return d.changed > 0 }) {
 		return "neither program changed or returned anything"
 	}
 	return ""

@@ -15,8 +15,8 @@ import (
 type ReadOption func(*reading) error
 
 type reading struct {
-	cfront.Source
-	entry string
+	source cfront.Source
+	entry  string
 	// whole says that the source is a file, whose last function is no more likely to be meant than another.
 	whole bool
 }
@@ -24,14 +24,14 @@ type reading struct {
 // Flags gives flags as a compiler takes them, such as -Idir, -Dname=value, -include file, -std=c++17
 // or -arch=sm_80. A flag's value may be attached or be the next string.
 func Flags(flags ...string) ReadOption {
-	return func(r *reading) error { return r.AddFlags(flags...) }
+	return func(r *reading) error { return r.source.AddFlags(flags...) }
 }
 
 // Declare replaces some of the declarations that a bare loop nest is assumed to have, as in
 // "float A[n][n]; long n".
 func Declare(declarations string) ReadOption {
 	return func(r *reading) error {
-		r.Declarations += declarations + ";"
+		r.source.Declarations += declarations + ";"
 		return nil
 	}
 }
@@ -42,7 +42,7 @@ func Declare(declarations string) ReadOption {
 func Entry(name string) ReadOption {
 	return func(r *reading) error {
 		if r.entry = name; strings.Contains(name, "<") {
-			r.Instances = append(r.Instances, name)
+			r.source.Instances = append(r.source.Instances, name)
 		}
 		return nil
 	}
@@ -52,7 +52,7 @@ func Entry(name string) ReadOption {
 // folder.
 func FileName(name string) ReadOption {
 	return func(r *reading) error {
-		r.File = name
+		r.source.File = name
 		return nil
 	}
 }
@@ -63,8 +63,8 @@ func As(language Language) ReadOption {
 		if language < C || language > CPP {
 			return fmt.Errorf("%v is not a language: use loop.C, loop.CPP, loop.OpenCL, loop.CUDA or loop.HIP", language)
 		}
-		if r.Language, r.CPlusPlus = ir.Language(language), language == CPP; r.CPlusPlus {
-			r.Language = ir.C
+		if r.source.Language, r.source.CPlusPlus = ir.Language(language), language == CPP; language == CPP {
+			r.source.Language = ir.C
 		}
 		return nil
 	}
@@ -72,13 +72,13 @@ func As(language Language) ReadOption {
 
 // Parse reads a program from source text.
 func Parse(ctx context.Context, language Language, source string, options ...ReadOption) (*Program, error) {
-	r := reading{Source: cfront.Source{File: "source", Text: source}}
+	r := reading{source: cfront.Source{File: "source", Text: source}}
 	for _, option := range append([]ReadOption{As(language)}, options...) {
 		if err := option(&r); err != nil {
 			return nil, err
 		}
 	}
-	unit, err := cfront.Read(ctx, r.Source)
+	unit, err := cfront.Read(ctx, r.source)
 	if err != nil {
 		return nil, err
 	}

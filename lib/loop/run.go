@@ -52,8 +52,8 @@ func (l Launch) applyToRun(options *eval.Options) {
 	options.Launch.Shared = l.Shared
 }
 
-// Launched returns the kernel p with the size of its launch, so that [Verify] and [Bench] can compare it
-// with other kernels and with functions.
+// Launched returns the kernel p with the size of its launch, which every analysis then goes by. [Verify]
+// and [Bench] can compare it with other kernels and with functions.
 func (p *Program) Launched(launch Launch) (*Program, error) {
 	if entry := p.tree().Entry(); !entry.Kernel {
 		return nil, p.tree().Unit().Errorf(entry.Pos, "%s is not a kernel, so it takes no launch size", entry.Name)

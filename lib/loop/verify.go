@@ -93,9 +93,9 @@ func (v *Verification) Table() *display.Table {
 		if d.First >= 0 {
 			first = d.First
 		}
-		if d.Changed == 0 && d.Different == 0 && (doubt(v.Arrays) == "" || v.Different()) {
+		if d.changed == 0 && d.Different == 0 && (doubt(v.Arrays) == "" || v.Different()) {
 			result = "unchanged"
-		} else if d.Changed == 0 && d.Different == 0 {
+		} else if d.changed == 0 && d.Different == 0 {
 			result = verdict(v.Arrays)
 		}
 		table.Add(d.Array, result, d.Numbers, d.Different, first)

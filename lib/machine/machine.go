@@ -48,7 +48,7 @@ type Machine struct {
 	// FlopsPerCycle is one core's peak in double precision.
 	FlopsPerCycle float64 `json:"flops_per_cycle,omitempty"`
 
-	// Costs holds what operations take, by the names that the manual lists, for predicting
+	// Costs holds what operations take, by name, for predicting
 	// time. Those that are left out have typical values. `loopbook calibrate` measures a CPU's.
 	Costs map[string]float64 `json:"costs,omitempty"`
 

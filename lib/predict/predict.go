@@ -109,12 +109,17 @@ type Kernel struct {
 }
 
 // An Option changes how a program is taken to run.
-type Option func(*cost.Options) error
+type Option func(*settings) error
+
+type settings struct {
+	threads int
+	cold    bool
+}
 
 // Threads sets how many threads share a C function's parallel loops. The default is one for each core.
 func Threads(count int) Option {
-	return func(o *cost.Options) error {
-		if o.Threads = count; count < 1 {
+	return func(s *settings) error {
+		if s.threads = count; count < 1 {
 			return fmt.Errorf("a program cannot run on %d threads", count)
 		}
 		return nil
@@ -123,7 +128,7 @@ func Threads(count int) Option {
 
 // Cold starts a C function with its data in no cache. By default it starts as under [loop.Bench],
 // with as much in the caches as fits. A kernel always starts from a cold L2.
-func Cold() Option { return func(o *cost.Options) error { o.Cold = true; return nil } }
+func Cold() Option { return func(s *settings) error { s.cold = true; return nil } }
 
 // A subject is a program with all that its time depends on.
 type subject struct {
@@ -144,20 +149,20 @@ func Time(ctx context.Context, m machine.Machine, arguments loop.Args, p *loop.P
 	if err := m.Validate(); err != nil {
 		return nil, err
 	}
-	s := subject{machine: m, program: tree.Of(p), given: arguments}
+	var chosen settings
 	for _, option := range options {
 		if option == nil {
 			continue
 		}
-		if err := option(&s.options); err != nil {
+		if err := option(&chosen); err != nil {
 			return nil, err
 		}
 	}
-	if s.options.Threads > max(m.Cores, 1) && m.GPU == nil {
-		return nil, fmt.Errorf("%d threads were asked for, and the machine has %d cores", s.options.Threads, max(m.Cores, 1))
+	if chosen.threads > max(m.Cores, 1) && m.GPU == nil {
+		return nil, fmt.Errorf("%d threads were asked for, and the machine has %d cores", chosen.threads, max(m.Cores, 1))
 	}
-	s.options.Launch = launchOf(p)
-	return s.predict(ctx)
+	run := cost.Options{Threads: chosen.threads, Cold: chosen.cold, Launch: launchOf(p)}
+	return subject{machine: m, program: tree.Of(p), given: arguments, options: run}.predict(ctx)
 }
 
 // launchOf returns the launch that a kernel was given, or else the only one in its file.

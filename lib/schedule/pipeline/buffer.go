@@ -18,16 +18,12 @@ type Buffer struct {
 	Data    any   // a flat slice of one of a pipeline's types, such as []uint8 or []float32
 }
 
-// NewBuffer copies data into a Buffer. The data is an [image.Image], a Buffer,
-// or slices of numbers nested as in data[y][x]. Go's int becomes int32.
-//
-// An image becomes uint8, or uint16 if it has 16 bits a channel: (x, y) if it is grey,
-// and otherwise (x, y, c) with red, green and blue. Transparency is dropped.
-func NewBuffer(data any) (*Buffer, error) {
+// newBuffer copies what [Pipeline.With] takes into a Buffer.
+func newBuffer(data any) (*Buffer, error) {
 	switch data := data.(type) {
 	case *Buffer:
 		if data != nil {
-			return NewBuffer(*data)
+			return newBuffer(*data)
 		}
 	case Buffer:
 		if err := data.check(); err != nil {
@@ -41,7 +37,7 @@ func NewBuffer(data any) (*Buffer, error) {
 		if size := data.Bounds().Size(); float64(size.X)*float64(size.Y) > maxPixels {
 			return nil, fmt.Errorf("the image is %d × %d, and the limit is %d pixels", size.X, size.Y, maxPixels)
 		}
-		return NewBuffer(fromImage(data))
+		return newBuffer(fromImage(data))
 	}
 	var b Buffer
 	nested := reflect.ValueOf(data)
@@ -154,15 +150,6 @@ func floatOf(number reflect.Value) float64 {
 		return float64(number.Uint())
 	}
 	return number.Float()
-}
-
-// Sum returns the sum of the elements.
-func (b Buffer) Sum() float64 {
-	sum := 0.0
-	for _, value := range b.Floats() {
-		sum += value
-	}
-	return sum
 }
 
 // At returns one element.

@@ -18,6 +18,6 @@
 // [Pipeline.Program] gives the [loop.Program] that the other libraries take.
 // [Pipeline.AutoSchedule] chooses a schedule, and [Compare] sets several side by side.
 //
-// A schedule never changes a result, not even its rounding. One that would, or
-// that has a directive which could have no effect, is refused.
+// Without [Pipeline.Reassociate], a schedule never changes a result, not even its
+// rounding. One that would, or that has a directive which could have no effect, is refused.
 package pipeline

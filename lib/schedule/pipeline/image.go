@@ -17,7 +17,7 @@ import (
 
 const maxPixels = 1 << 26
 
-// LoadImage reads a PNG or JPEG file of up to 2²⁶ pixels, converted as by [NewBuffer].
+// LoadImage reads a PNG or JPEG file of up to 2²⁶ pixels, converted as by [Pipeline.With].
 // A photograph is turned upright, as its Exif orientation says.
 func LoadImage(path string) (*Buffer, error) {
 	file, err := os.Open(path)
@@ -37,7 +37,7 @@ func LoadImage(path string) (*Buffer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
 	}
-	return NewBuffer(upright(picture, orientationOf(fromStart())))
+	return newBuffer(upright(picture, orientationOf(fromStart())))
 }
 
 func fromImage(picture image.Image) Buffer {

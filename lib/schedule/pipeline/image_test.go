@@ -113,9 +113,10 @@ func TestBadImages(t *testing.T) {
 	binary.BigEndian.PutUint32(file[29:], crc32.ChecksumIEEE(file[12:29]))
 	_, err = loadBytes(t, file)
 	wantError(t, err, "20000 × 30000, and the limit is")
-	_, err = pipeline.NewBuffer(image.NewUniform(color.White))
+	copied := must(pipeline.Define("in := input(uint8, x, y)\nout(x, y) = in(x, y)"))
+	_, err = copied.With("in", image.NewUniform(color.White))
 	wantError(t, err, "the limit is")
-	_, err = pipeline.NewBuffer((*image.Gray)(nil))
+	_, err = copied.With("in", (*image.Gray)(nil))
 	wantError(t, err, "cannot make a buffer")
 }
 

@@ -136,7 +136,11 @@ func (p *Pipeline) For(target machine.Machine) (*Pipeline, error) {
 	return q.scheduled(p.directives)
 }
 
-// With returns the pipeline with data for an input: anything that [NewBuffer] takes.
+// With returns the pipeline with a copy of data for an input. The data is an image, a [Buffer],
+// or slices of numbers nested as in data[y][x]. Go's int becomes int32.
+//
+// An image becomes uint8, or uint16 if it has 16 bits a channel: (x, y) if it is grey,
+// and otherwise (x, y, c) with red, green and blue. Transparency is dropped.
 func (p *Pipeline) With(input string, data any) (*Pipeline, error) {
 	if p.isUndefined() {
 		return nil, errUndefined
@@ -149,7 +153,7 @@ func (p *Pipeline) With(input string, data any) (*Pipeline, error) {
 		}
 		return nil, fmt.Errorf("the pipeline has no input %q; its inputs are %v", input, names)
 	}
-	buffer, err := NewBuffer(data)
+	buffer, err := newBuffer(data)
 	if err != nil {
 		return nil, fmt.Errorf("input %s: %w", input, err)
 	}

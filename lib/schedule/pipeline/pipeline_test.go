@@ -62,7 +62,11 @@ func TestBlurMatchesHalide(t *testing.T) {
 			if bx.Stores != number(3) || by.Stores != number(4) || bx.Allocations != number(5) || bx.Bytes/4 > number(6) {
 				t.Errorf("Halide has %v, but here:\n%v", row[3:7], nest)
 			}
-			if sum := must(p.Realize(t.Context(), size, size)).Sum(); sum != float64(number(7)) {
+			sum := 0.0
+			for _, value := range must(p.Realize(t.Context(), size, size)).Floats() {
+				sum += value
+			}
+			if sum != float64(number(7)) {
 				t.Errorf("the sum is %.0f, want %d", sum, number(7))
 			}
 		})

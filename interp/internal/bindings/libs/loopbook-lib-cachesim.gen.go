@@ -45,7 +45,6 @@ func init() {
 			"Result":          (*cachesim.Result)(nil),
 			"Reuse":           (*cachesim.Reuse)(nil),
 			"Rewrite":         (*cachesim.Rewrite)(nil),
-			"Role":            (*cachesim.Role)(nil),
 			"Roofline":        (*cachesim.Roofline)(nil),
 			"RooflineLevel":   (*cachesim.RooflineLevel)(nil),
 			"RooflineLimit":   (*cachesim.RooflineLimit)(nil),

@@ -21,7 +21,6 @@ func init() {
 			"Host":           machine.Host,
 			"Inclusion":      (*machine.Inclusion)(nil),
 			"IntelFPGA":      &machine.IntelFPGA,
-			"Limit":          (*machine.Limit)(nil),
 			"Load":           machine.Load,
 			"Lookup":         machine.Lookup,
 			"MI210":          &machine.MI210,

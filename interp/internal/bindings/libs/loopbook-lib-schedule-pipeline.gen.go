@@ -23,7 +23,6 @@ func init() {
 			"Level":      (*pipeline.Level)(nil),
 			"LoadImage":  pipeline.LoadImage,
 			"Nest":       (*pipeline.Nest)(nil),
-			"NewBuffer":  pipeline.NewBuffer,
 			"Pipeline":   (*pipeline.Pipeline)(nil),
 			"RDom":       (*pipeline.RDom)(nil),
 			"Select":     pipeline.Select,

@@ -35,7 +35,7 @@ func checkGroup(p *Pass, launch Launch) {
 	case p.Estimate != nil && launch.GroupSize > p.Estimate.GroupSize && (p.Estimate.Promised || gpu.Vendor == machine.AMD):
 		p.Reportf(launch.Pos, "Raise the bound, or use smaller {group}s.",
 			"%s has {group}s of %d {thread}s, and is compiled for at most %d", name, launch.GroupSize, p.Estimate.GroupSize)
-	case fit.Waves == 0 && fit.Limit != machine.LimitLocal:
+	case fit.Waves == 0 && fit.Limit != occupancy.LimitLocal:
 		advice := "Use smaller {group}s."
 		if p.Unit.Language != ir.OpenCL {
 			advice = fmt.Sprintf("Use smaller {group}s, or have the compiler keep to that with __launch_bounds__(%d).", launch.GroupSize)

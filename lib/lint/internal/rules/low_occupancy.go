@@ -5,7 +5,6 @@ import (
 
 	"loopbook/internal/occupancy"
 	"loopbook/lib/lint/internal/terms"
-	"loopbook/lib/machine"
 )
 
 var lowOccupancy = &Rule{
@@ -44,16 +43,16 @@ func toRaiseOccupancy(p *Pass) string {
 		return false
 	}
 	switch limit := r.Occupancy.Limit; {
-	case limit == machine.LimitRegisters && lower(&use.Registers, 1):
+	case limit == occupancy.LimitRegisters && lower(&use.Registers, 1):
 		advice := fmt.Sprintf("It has %s, and %d would give %s", r.registers(), use.Registers, p.occupancy(occupancy.Of(gpu, use)))
 		if p.Estimate != nil {
 			advice += fmt.Sprintf("; on line %d, %s", p.Estimate.PeakIn(p.Kernel).Line, largestLive(p.Estimate))
 		}
 		return advice + "."
-	case limit == machine.LimitLocal && lower(&use.LocalBytes, max(gpu.Local.Granule, gpu.Local.Max/4096/4*4, 4)):
+	case limit == occupancy.LimitLocal && lower(&use.LocalBytes, max(gpu.Local.Granule, gpu.Local.Max/4096/4*4, 4)):
 		return fmt.Sprintf("It has %d bytes of {local}, and %d would give %s. Larger {group}s would share them further.",
 			r.LocalBytes, use.LocalBytes, p.occupancy(occupancy.Of(gpu, use)))
-	case limit == machine.LimitGroupSize:
+	case limit == occupancy.LimitGroupSize:
 		return "Use larger {group}s."
 	default:
 		return "More than one resource is at its limit, so use less of each."

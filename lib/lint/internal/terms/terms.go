@@ -7,6 +7,7 @@ import (
 	"math"
 	"strings"
 
+	"loopbook/internal/occupancy"
 	"loopbook/lib/machine"
 )
 
@@ -32,14 +33,14 @@ func (t Terms) Say(format string, args ...any) string {
 }
 
 // Limit names what limits occupancy.
-func (t Terms) Limit(limit machine.Limit) string {
+func (t Terms) Limit(limit string) string {
 	if words, found := limits[limit]; found {
 		return t.Say("%s", words)
 	}
-	return string(limit)
+	return limit
 }
 
-var limits = map[machine.Limit]string{machine.LimitWaves: "{wave} slots", machine.LimitLocal: "{local}", machine.LimitGroupSize: "{group} size"}
+var limits = map[string]string{occupancy.LimitWaves: "{wave} slots", occupancy.LimitLocal: "{local}", occupancy.LimitGroupSize: "{group} size"}
 
 // Occupancy gives it as the vendor's tools count it: in waves on a SIMD, or in warps on an SM and percent.
 func (t Terms) Occupancy(wavesOnASIMD, wavesOnACore, percent int) string {
