@@ -229,7 +229,7 @@ func (s *survey) branch(cond ir.Expr, how use, then, otherwise func()) flow {
 // if (i < N).
 func (s *survey) markCondition(cond ir.Expr, test flow, how use) {
 	s.mark(test, how, cond)
-	if compare, ok := cond.(*ir.Binary); ok && how != 0 && ir.Lt <= compare.Op && compare.Op <= ir.Ge && compare.X.Type().IsInteger() {
+	if compare, ok := cond.(*ir.Binary); ok && how != 0 && compare.Op.IsOrdering() && compare.X.Type().IsInteger() {
 		lone := slices.DeleteFunc(slices.Clone(test.from), func(p *part) bool { return !p.isScalar() || !p.t.IsInteger() })
 		s.mark(flow{from: lone}, inBounds, cond)
 	}
@@ -257,7 +257,7 @@ func (s *survey) narrow(cond ir.Expr, truth bool) {
 	case test.Op == ir.And && truth, test.Op == ir.Or && !truth:
 		s.narrow(test.X, truth)
 		s.narrow(test.Y, truth)
-	case ir.Lt <= test.Op && test.Op <= ir.Ge && test.X.Type().IsInteger():
+	case test.Op.IsOrdering() && test.X.Type().IsInteger():
 		op := test.Op
 		if !truth {
 			op = map[ir.Op]ir.Op{ir.Lt: ir.Ge, ir.Le: ir.Gt, ir.Gt: ir.Le, ir.Ge: ir.Lt}[op]

@@ -122,7 +122,7 @@ func (s *survey) selection(e *ir.Select) flow {
 		return anything
 	}
 	result := taken[0].join(taken[len(taken)-1])
-	if test, ok := e.Cond.(*ir.Binary); ok && len(taken) == 2 && e.T.IsInteger() && ir.Lt <= test.Op && test.Op <= ir.Ge {
+	if test, ok := e.Cond.(*ir.Binary); ok && len(taken) == 2 && e.T.IsInteger() && test.Op.IsOrdering() {
 		least := test.Op == ir.Lt || test.Op == ir.Le
 		if same, swapped := ir.Equal(test.X, e.Then) && ir.Equal(test.Y, e.Else), ir.Equal(test.X, e.Else) && ir.Equal(test.Y, e.Then); same || swapped {
 			result.values = affine.BinaryRange(map[bool]ir.Op{true: ir.Min, false: ir.Max}[least == same], taken[0].values, taken[1].values)

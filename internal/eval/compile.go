@@ -133,12 +133,9 @@ func (c *compiler) within(fn *function, emit func()) {
 
 func (c *compiler) body(f *ir.Func) {
 	c.node = f.Pos
-	ir.Inspect(f.Body, func(n ir.Node) bool {
-		if address, ok := n.(*ir.Address); ok {
-			c.escaping[namedVar(address.X)] = true
-		}
-		return true
-	})
+	for address := range ir.All[*ir.Address](f.Body) {
+		c.escaping[namedVar(address.X)] = true
+	}
 	next := 0
 	receive := func(t *ir.Type) value {
 		next += registersFor(t)

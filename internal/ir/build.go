@@ -78,9 +78,6 @@ func SpaceOf(place Expr) Space { return pointerInto(place, Void).Space }
 // IsVolatile reports whether the object place is volatile.
 func IsVolatile(place Expr) bool { return pointerInto(place, Void).Volatile }
 
-// IsConst reports whether the object place is const.
-func IsConst(place Expr) bool { return pointerInto(place, Void).ReadOnly }
-
 // Convert returns (t)x, or x if it has that type.
 func Convert(x Expr, t *Type) Expr { return convert(x, t, false) }
 

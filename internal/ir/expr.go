@@ -1,5 +1,7 @@
 package ir
 
+import "cmp"
+
 // Node is an [Expr] or a [Stmt].
 type Node interface {
 	// Position returns where the node starts in the source; it is zero for a generated node.
@@ -215,21 +217,14 @@ func (op Op) String() string { return opSpellings[op] }
 // IsComparison reports whether op is one of == != < <= > >=.
 func (op Op) IsComparison() bool { return Eq <= op && op <= Ge }
 
+// IsOrdering reports whether op is one of < <= > >=.
+func (op Op) IsOrdering() bool { return Lt <= op && op <= Ge }
+
 // IsShift reports whether op is << or >>.
 func (op Op) IsShift() bool { return op == Shl || op == Shr }
 
-// Mirrored returns the comparison that holds with the operands exchanged.
-func (op Op) Mirrored() Op {
-	switch op {
-	case Lt:
-		return Gt
-	case Le:
-		return Ge
-	case Gt:
-		return Lt
-	case Ge:
-		return Le
-	default:
-		return op
-	}
-}
+// Mirrored returns the comparison that holds with the operands exchanged, and any other op as it is.
+func (op Op) Mirrored() Op { return cmp.Or([Complement + 1]Op{Lt: Gt, Le: Ge, Gt: Lt, Ge: Le}[op], op) }
+
+// Negated returns the comparison of integers that holds where op does not.
+func (op Op) Negated() Op { return [...]Op{Eq: Ne, Ne: Eq, Lt: Ge, Le: Gt, Gt: Le, Ge: Lt}[op] }

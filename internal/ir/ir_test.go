@@ -95,12 +95,11 @@ func TestPrinterKeepsVariablesOfOneNameApart(t *testing.T) {
 func TestSubstituteFoldsAndLeavesTheOriginal(t *testing.T) {
 	do, _ := statement(t, "p[2 * i + 1] = i / 2.0f;").(*ir.Do)
 	var i *ir.Var
-	ir.Inspect(do, func(n ir.Node) bool {
-		if ref, ok := n.(*ir.Ref); ok && ref.Var.Name == "i" {
+	for ref := range ir.All[*ir.Ref](do) {
+		if ref.Var.Name == "i" {
 			i = ref.Var
 		}
-		return true
-	})
+	}
 	got := ir.Text(ir.Substitute(map[*ir.Var]ir.Expr{i: ir.NewInt(3)}).OnStmt(do)) + " " + ir.Text(do)
 	if want := "p[7] = 3.0f / 2.0f; p[2 * i + 1] = i / 2.0f;"; got != want {
 		t.Errorf("got %s, want %s", got, want)

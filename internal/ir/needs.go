@@ -4,12 +4,11 @@ import "slices"
 
 // Callees returns the functions with bodies that n calls itself.
 func Callees(n Node) (funcs []*Func) {
-	Inspect(n, func(n Node) bool {
-		if call, ok := n.(*Call); ok && call.Func != nil {
+	for call := range All[*Call](n) {
+		if call.Func != nil {
 			funcs = append(funcs, call.Func)
 		}
-		return true
-	})
+	}
 	return funcs
 }
 

@@ -52,12 +52,11 @@ func (e *Call) Launches() bool { return e.Func != nil && e.Func.Kernel && e.Name
 // Launched returns the kernels that f launches, in order.
 func Launched(f *Func) []*Func {
 	var kernels []*Func
-	Inspect(f.Body, func(n Node) bool {
-		if call, ok := n.(*Call); ok && call.Launches() && !slices.Contains(kernels, call.Func) {
+	for call := range All[*Call](f.Body) {
+		if call.Launches() && !slices.Contains(kernels, call.Func) {
 			kernels = append(kernels, call.Func)
 		}
-		return true
-	})
+	}
 	return kernels
 }
 

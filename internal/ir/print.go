@@ -143,13 +143,12 @@ func calledBeforeDefined(funcs []*Func) []*Func {
 	known := map[*Func]bool{}
 	for _, f := range funcs {
 		known[f] = true
-		Inspect(f.Body, func(n Node) bool {
-			if call, ok := n.(*Call); ok && call.Func != nil && !known[call.Func] {
+		for call := range All[*Call](f.Body) {
+			if call.Func != nil && !known[call.Func] {
 				known[call.Func] = true
 				early = append(early, call.Func)
 			}
-			return true
-		})
+		}
 	}
 	return early
 }

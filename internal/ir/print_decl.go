@@ -156,12 +156,10 @@ func (p *Printer) attribute(a Attribute) string {
 
 func (p *Printer) definition(f *Func) {
 	p.openScope()
-	Inspect(f.Body, func(n Node) bool {
-		if call, ok := n.(*Call); ok { // no variable may hide a function that is called
-			p.occupy(p.callee(call))
-		}
-		return true
-	})
+	for call := range All[*Call](f.Body) {
+		// no variable may hide a function that is called
+		p.occupy(p.callee(call))
+	}
 	p.line(f.Pos, p.signature(f)+" {")
 	p.body(f.Body)
 	p.line(Pos{}, "}")

@@ -231,9 +231,6 @@ const always = ""
 
 var dialects = [...]*dialect{C: dialectOfC, OpenCL: dialectOfOpenCL, CUDA: dialectOfCUDA, HIP: dialectOfHIP}
 
-// Reserved reports whether name is a keyword, a type or a macro in language, so that nothing may be called that.
-func Reserved(name string, language Language) bool { return dialects[language].reserves(name) }
-
 func (d *dialect) reserves(name string) bool {
 	return !d.verbatim && (d.keywords[name] || d.predeclared[name] || d.libraryNames.MatchString(name))
 }

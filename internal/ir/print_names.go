@@ -103,7 +103,7 @@ func (p *Printer) closeScope() {
 // reserveFreeNames keeps the variables that block declares from hiding those that it only uses.
 func (p *Printer) reserveFreeNames(block *Block) {
 	declared := map[*Var]bool{}
-	Inspect(block, func(n Node) bool {
+	for n := range All[Node](block) {
 		switch n := n.(type) {
 		case *Decl:
 			declared[n.Var] = true
@@ -112,8 +112,7 @@ func (p *Printer) reserveFreeNames(block *Block) {
 				p.visible[p.Name(n.Var)]++
 			}
 		}
-		return true
-	})
+	}
 }
 
 func unusedName(base string, taken func(string) bool) string {

@@ -251,12 +251,11 @@ func Reachable(roots ...*Func) []*Func {
 			return
 		}
 		seen[f] = true
-		Inspect(f.Body, func(n Node) bool {
-			if call, ok := n.(*Call); ok && call.Func != nil {
+		for call := range All[*Call](f.Body) {
+			if call.Func != nil {
 				visit(call.Func)
 			}
-			return true
-		})
+		}
 		order = append(order, f)
 	}
 	for _, root := range roots {

@@ -160,3 +160,43 @@ func (r Rewriter) OnStmt(s Stmt) Stmt {
 	}
 	return s
 }
+
+// WithBlocks returns s with change applied to each block that is directly in it, or to s if it is one.
+func WithBlocks(s Stmt, change func(*Block) *Block) Stmt {
+	switch s := s.(type) {
+	case *Block:
+		return change(s)
+	case *Loop:
+		loop := *s
+		loop.Body = change(s.Body)
+		return &loop
+	case *If:
+		branch := *s
+		if branch.Then = change(s.Then); s.Else != nil {
+			branch.Else = change(s.Else)
+		}
+		return &branch
+	case *Switch:
+		choice := &Switch{s.Pos, s.Tag, slices.Clone(s.Cases)}
+		for i, c := range s.Cases {
+			choice.Cases[i].Body = change(c.Body)
+		}
+		return choice
+	}
+	return s
+}
+
+// Replaced returns a block with others in place of some statements at any depth. Expressions are
+// not copied, so they keep their identity.
+func Replaced(block *Block, replacements map[Stmt][]Stmt) *Block {
+	copied := *block
+	copied.Stmts = nil
+	for _, s := range block.Stmts {
+		stmts, replaced := replacements[s]
+		if !replaced {
+			stmts = []Stmt{WithBlocks(s, func(inner *Block) *Block { return Replaced(inner, replacements) })}
+		}
+		copied.Stmts = append(copied.Stmts, stmts...)
+	}
+	return &copied
+}

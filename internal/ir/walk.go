@@ -82,54 +82,9 @@ func EachChild(n Node, visit func(Node)) {
 		}
 	case *Return:
 		exprs(n.Value)
+	case *Func:
+		visit(n.Body)
 	}
-}
-
-// Contains reports whether n or any node under it satisfies match.
-func Contains(n Node, match func(Node) bool) bool {
-	found := false
-	Inspect(n, func(n Node) bool {
-		found = found || match(n)
-		return !found
-	})
-	return found
-}
-
-// Uses reports whether n mentions v.
-func Uses(n Node, v *Var) bool {
-	return Contains(n, func(n Node) bool { return IsRefTo(n, v) })
-}
-
-// IsRefTo reports whether n is just the variable v.
-func IsRefTo(n Node, v *Var) bool {
-	ref, ok := n.(*Ref)
-	return ok && ref.Var == v
-}
-
-// Modifies reports whether n assigns to the variable v itself or takes its address.
-func Modifies(n Node, v *Var) bool {
-	return Contains(n, func(n Node) bool {
-		switch n := n.(type) {
-		case *Assign:
-			return IsRefTo(n.Target, v)
-		case *Address:
-			return IsRefTo(n.X, v)
-		}
-		return false
-	})
-}
-
-// HasEffects reports whether evaluating e may change anything. Any call that is not pure may.
-func HasEffects(e Expr) bool {
-	return Contains(e, func(n Node) bool {
-		switch n := n.(type) {
-		case *Assign:
-			return true
-		case *Call:
-			return !n.IsPure()
-		}
-		return false
-	})
 }
 
 // Equal reports whether x and y are the same expression, wherever they stand.

@@ -90,15 +90,12 @@ func (b *Binary) Close() { _ = os.RemoveAll(b.folder) }
 
 func openMPFlags(p *ir.Program) []string {
 	var flags []string
-	for _, f := range ir.Reachable(p.Entry()) {
-		ir.Inspect(f.Body, func(n ir.Node) bool {
-			if loop, ok := n.(*ir.Loop); ok && loop.Parallel {
-				flags = []string{"-fopenmp"}
-			} else if ok && loop.Vectorize && flags == nil {
-				flags = []string{"-fopenmp-simd"}
-			}
-			return true
-		})
+	for n := range ir.All[ir.Node](ir.Reachable(p.Entry())...) {
+		if loop, ok := n.(*ir.Loop); ok && loop.Parallel {
+			flags = []string{"-fopenmp"}
+		} else if ok && loop.Vectorize && flags == nil {
+			flags = []string{"-fopenmp-simd"}
+		}
 	}
 	return flags
 }

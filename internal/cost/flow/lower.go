@@ -183,12 +183,11 @@ func (l *lowerer) statements(list []ir.Stmt) {
 }
 
 func (l *lowerer) refuseGoto(s ir.Stmt, to *ir.Label) {
-	ir.Inspect(s, func(n ir.Node) bool {
-		if jump, ok := n.(*ir.Goto); ok && jump.Label == to.Name {
+	for jump := range ir.All[*ir.Goto](s) {
+		if jump.Label == to.Name {
 			diag.Raise(l.unit.Errorf(jump.Pos, "the time of a loop that is made with goto is not modelled").WithHint("Write it with for, while or do."))
 		}
-		return true
-	})
+	}
 }
 
 func (l *lowerer) statement(s ir.Stmt) {

@@ -104,14 +104,11 @@ func assignedIn(s *ir.Loop) map[part]bool {
 		if n == nil {
 			continue
 		}
-		ir.Inspect(n, func(n ir.Node) bool {
-			if assign, ok := n.(*ir.Assign); ok {
-				if target, ok := assign.Target.(*ir.Ref); ok {
-					assigned[part{target.Var, 0}] = true
-				}
+		for assign := range ir.All[*ir.Assign](n) {
+			if target, ok := assign.Target.(*ir.Ref); ok {
+				assigned[part{target.Var, 0}] = true
 			}
-			return true
-		})
+		}
 	}
 	return assigned
 }

@@ -217,7 +217,7 @@ func (t *tracer) footprint(loop *Region, iterations float64) *footprint {
 func clipped(r *Region) float64 {
 	share := 1.0
 	for ; r.Kind == Arm; r = r.Parent {
-		bounds := !slices.ContainsFunc(conjuncts(nil, r.Cond), func(test *Node) bool { return test.Sub < ir.Lt || test.Sub > ir.Ge })
+		bounds := !slices.ContainsFunc(conjuncts(nil, r.Cond), func(test *Node) bool { return !test.Sub.IsOrdering() })
 		if bounds && !r.Cond.Data && !r.Cond.Invariant(r.Loop) {
 			share *= r.Lanes / r.Parent.Lanes
 		}

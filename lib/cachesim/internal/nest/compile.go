@@ -324,7 +324,7 @@ func (c *compiler) whileTrue(cond ir.Expr, slot int) (*affine.Expr, error) {
 		}
 		return c.ranges.Apply(affine.Min, x, y), nil
 	}
-	if !ok || test.Op < ir.Lt || test.Op > ir.Ge {
+	if !ok || !test.Op.IsOrdering() {
 		return nil, errors.New("this loop's condition is not a bound")
 	}
 	low, high := c.value(test.X), c.value(test.Y)

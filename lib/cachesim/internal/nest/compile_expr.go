@@ -178,7 +178,7 @@ func (c *compiler) selection(e *ir.Select) value {
 	var then, otherwise value
 	truth := c.branch(e.Cond, func() { then = c.value(e.Then) }, func() { otherwise = c.value(e.Else) })
 	// Written as a min or a max, the result has a range and a slope that can be found.
-	if test, ok := e.Cond.(*ir.Binary); ok && ir.Lt <= test.Op && test.Op <= ir.Ge && truth.expr != nil && !truth.isConstant() {
+	if test, ok := e.Cond.(*ir.Binary); ok && test.Op.IsOrdering() && truth.expr != nil && !truth.isConstant() {
 		smaller := test.Op == ir.Lt || test.Op == ir.Le
 		swapped := ir.Equal(test.X, e.Else) && ir.Equal(test.Y, e.Then)
 		if !ir.HasEffects(e) && e.T.IsInteger() && (swapped || ir.Equal(test.X, e.Then) && ir.Equal(test.Y, e.Else)) {
@@ -294,10 +294,7 @@ func touchesNothing(f *ir.Func) bool {
 
 // hasJumps reports whether f returns anywhere but at its end.
 func hasJumps(f *ir.Func) bool {
-	return ir.Contains(f.Body, func(n ir.Node) bool {
-		exit, returns := n.(*ir.Return)
-		return returns && exit != f.Body.Stmts[len(f.Body.Stmts)-1]
-	})
+	return ir.Contains(f.Body, func(exit *ir.Return) bool { return exit != f.Body.Stmts[len(f.Body.Stmts)-1] })
 }
 
 func (c *compiler) countFlops(t *ir.Type) {

@@ -162,12 +162,11 @@ func (w *Workload) surveyByEvaluation(ctx context.Context) error {
 func (w *Workload) notePrivate(n ir.Node) bool {
 	if l, ok := n.(*ir.Loop); ok && l.Parallel {
 		w.Parallel = true
-		ir.Inspect(l.Body, func(n ir.Node) bool {
-			if d, ok := n.(*ir.Decl); ok && w.byVar[d.Var] != nil {
+		for d := range ir.All[*ir.Decl](l.Body) {
+			if w.byVar[d.Var] != nil {
 				w.byVar[d.Var].private = true
 			}
-			return true
-		})
+		}
 	}
 	return true
 }

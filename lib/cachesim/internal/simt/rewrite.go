@@ -39,18 +39,15 @@ func Builtin(gpu *machine.GPU, hint Hint, write bool) string {
 // threads' writes are not among them.
 func Rewritable(p *ir.Program, uses []Use) map[*eval.Site]bool {
 	assigned, stored := map[ir.Expr]bool{}, map[ir.Expr]bool{}
-	for _, f := range ir.Reachable(p.Entry()) {
-		ir.Inspect(f.Body, func(n ir.Node) bool {
-			switch n := n.(type) {
-			case *ir.Assign:
-				assigned[n.Target] = true
-			case *ir.Do:
-				if assign, ok := n.X.(*ir.Assign); ok && assign.Op == ir.NoOp {
-					stored[assign.Target] = true
-				}
+	for n := range ir.All[ir.Node](ir.Reachable(p.Entry())...) {
+		switch n := n.(type) {
+		case *ir.Assign:
+			assigned[n.Target] = true
+		case *ir.Do:
+			if assign, ok := n.X.(*ir.Assign); ok && assign.Op == ir.NoOp {
+				stored[assign.Target] = true
 			}
-			return true
-		})
+		}
 	}
 	sites := map[*eval.Site]bool{}
 	for _, use := range uses {

@@ -52,13 +52,12 @@ type siteFacts struct {
 func studySites(p *ir.Program, sites []*eval.Site) []siteFacts {
 	innermost, inEntry := map[ir.Node]*ir.Loop{}, map[ir.Node]bool{}
 	for _, f := range ir.Reachable(p.Entry()) {
-		ir.Inspect(f.Body, func(n ir.Node) bool {
+		for n := range ir.All[ir.Node](f.Body) {
 			inEntry[n] = f == p.Entry()
 			if loop, ok := n.(*ir.Loop); ok {
 				ir.Inspect(loop, func(n ir.Node) bool { innermost[n] = loop; return true })
 			}
-			return true
-		})
+		}
 	}
 	facts, unrolled := make([]siteFacts, len(sites)), map[*ir.Loop]bool{}
 	firstSpelt := map[string]int{}
@@ -68,10 +67,7 @@ func studySites(p *ir.Program, sites []*eval.Site) []siteFacts {
 			unrolled[loop] = loop != nil && isUnrolled(loop)
 		}
 		facts[i].hint, facts[i].unrolled = hints[CacheOf(site)], unrolled[loop]
-		facts[i].divides = ir.Contains(site.Node, func(n ir.Node) bool {
-			binary, ok := n.(*ir.Binary)
-			return ok && (binary.Op == ir.Div || binary.Op == ir.Rem)
-		})
+		facts[i].divides = ir.Contains(site.Node, func(binary *ir.Binary) bool { return binary.Op == ir.Div || binary.Op == ir.Rem })
 		if site.Volatile && !site.Write {
 			facts[i].hint = Bypass
 		}
@@ -100,10 +96,7 @@ func isInvariant(place ir.Expr, loop *ir.Loop) bool {
 	return !ir.Contains(place, func(n ir.Node) bool {
 		switch n := n.(type) {
 		case *ir.Ref:
-			return ir.Modifies(loop, n.Var) || ir.Contains(loop.Body, func(m ir.Node) bool {
-				decl, ok := m.(*ir.Decl)
-				return ok && decl.Var == n.Var
-			})
+			return ir.Modifies(loop, n.Var) || ir.Contains(loop.Body, func(decl *ir.Decl) bool { return decl.Var == n.Var })
 		case *ir.Call:
 			return n.Func != nil
 		}
@@ -113,8 +106,5 @@ func isInvariant(place ir.Expr, loop *ir.Loop) bool {
 
 func isUnrolled(loop *ir.Loop) bool {
 	counter, counted := loop.Counter()
-	return counted && counter.Stride != 0 && loop.Unroll != 1 && !ir.Contains(loop.Body, func(n ir.Node) bool {
-		_, isLoop := n.(*ir.Loop)
-		return isLoop
-	})
+	return counted && counter.Stride != 0 && loop.Unroll != 1 && !ir.Has[*ir.Loop](loop.Body)
 }

@@ -90,7 +90,7 @@ func firstIn(kernel *ir.Func, match func(ir.Node) bool) (found ir.Node) {
 // assignedIn returns the variables that n may change, apart from through older pointers.
 func assignedIn(n ir.Node) map[*ir.Var]bool {
 	assigned := map[*ir.Var]bool{}
-	ir.Inspect(n, func(n ir.Node) bool {
+	for n := range ir.All[ir.Node](n) {
 		switch n := n.(type) {
 		case *ir.Assign:
 			assigned[holder(n.Target)] = true
@@ -101,8 +101,7 @@ func assignedIn(n ir.Node) map[*ir.Var]bool {
 				assigned[holder(n.X)] = true
 			}
 		}
-		return true
-	})
+	}
 	return assigned
 }
 

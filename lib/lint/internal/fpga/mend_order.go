@@ -207,10 +207,7 @@ func extreme(e ir.Expr, counter ir.Counter, body *ir.Block, side int64) ir.Expr 
 	if slope*side*counter.Stride > 0 {
 		end = counter.Last
 	}
-	declaredInside := ir.Contains(body, func(n ir.Node) bool {
-		decl, isDecl := n.(*ir.Decl)
-		return isDecl && ir.Uses(e, decl.Var)
-	})
+	declaredInside := ir.Contains(body, func(decl *ir.Decl) bool { return ir.Uses(e, decl.Var) })
 	if declaredInside || !isSteady(e, body) || !isSteady(end, body) || ir.Uses(end, counter.Var) {
 		return nil
 	}

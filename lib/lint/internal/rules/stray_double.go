@@ -17,7 +17,7 @@ var strayDouble = &Rule{
 				continue
 			}
 			lines := map[int]bool{}
-			ir.Inspect(function.Body, func(n ir.Node) bool {
+			for n := range ir.All[ir.Node](function.Body) {
 				constant := strayConstantIn(n)
 				if at := n.Position(); constant != nil && !lines[at.Line] {
 					lines[at.Line] = true
@@ -25,8 +25,7 @@ var strayDouble = &Rule{
 					p.Reportf(cmp.Or(constant.Pos, at), "Write "+text+"f, unless the precision is meant.",
 						"the constant %s is a double, so the floats that it meets are converted to doubles", text)
 				}
-				return true
-			})
+			}
 		}
 	},
 }

@@ -131,13 +131,8 @@ func (c *Compiler) callsTo(callee *ir.Func) int {
 	if c.callSites == nil {
 		c.callSites = map[*ir.Func]int{}
 		visible := slices.DeleteFunc(slices.Clone(c.unit.Funcs), func(f *ir.Func) bool { return f.Static })
-		for _, f := range ir.Reachable(visible...) {
-			ir.Inspect(f.Body, func(n ir.Node) bool {
-				if call, ok := n.(*ir.Call); ok {
-					c.callSites[call.Func]++
-				}
-				return true
-			})
+		for call := range ir.All[*ir.Call](ir.Reachable(visible...)...) {
+			c.callSites[call.Func]++
 		}
 	}
 	return c.callSites[callee]

@@ -243,14 +243,11 @@ func (c *Compiler) assignedIn(loop *ir.Loop) []*ir.Var {
 	assigned, known := c.assigned[loop]
 	if !known {
 		seen := map[*ir.Var]bool{}
-		ir.Inspect(loop, func(n ir.Node) bool {
-			if assign, ok := n.(*ir.Assign); ok {
-				if ref, ok := assign.Target.(*ir.Ref); ok && !seen[ref.Var] && !toggles(assign) {
-					seen[ref.Var], assigned = true, append(assigned, ref.Var)
-				}
+		for assign := range ir.All[*ir.Assign](loop) {
+			if ref, ok := assign.Target.(*ir.Ref); ok && !seen[ref.Var] && !toggles(assign) {
+				seen[ref.Var], assigned = true, append(assigned, ref.Var)
 			}
-			return true
-		})
+		}
 		c.assigned[loop] = assigned
 	}
 	return assigned

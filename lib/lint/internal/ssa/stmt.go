@@ -105,10 +105,7 @@ func (l *lowering) statements(list []ir.Stmt) {
 }
 
 func jumpsTo(label string, list []ir.Stmt) bool {
-	return ir.Contains(&ir.Block{Stmts: list}, func(n ir.Node) bool {
-		jump, ok := n.(*ir.Goto)
-		return ok && jump.Label == label
-	})
+	return ir.Contains(&ir.Block{Stmts: list}, func(jump *ir.Goto) bool { return jump.Label == label })
 }
 
 // land joins the present path with those that jump to label.

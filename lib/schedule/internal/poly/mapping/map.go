@@ -177,7 +177,7 @@ func (m *mapper) assemble(model *poly.Model, stay *residence) {
 	if stay != nil {
 		result.Before, result.After = stay.before, map[ir.Stmt][]ir.Stmt{}
 		if last := model.Func.Body.Stmts[len(model.Func.Body.Stmts)-1]; stay.heldAtEnd {
-			for is[*ir.Block](last) && len(last.(*ir.Block).Stmts) > 0 { // a #pragma scop is no statement of the text
+			for ir.Is[*ir.Block](last) && len(last.(*ir.Block).Stmts) > 0 { // a #pragma scop is no statement of the text
 				last = last.(*ir.Block).Stmts[len(last.(*ir.Block).Stmts)-1]
 			}
 			result.After[last] = []ir.Stmt{&ir.Do{X: settle()}}
@@ -221,7 +221,7 @@ func isParallel(plan []node) bool {
 }
 
 func (r *region) noParallelLoop() *diag.Error {
-	at := r.Source[max(slices.IndexFunc(r.Source, func(s ir.Stmt) bool { return !is[*ir.Do](s) }), 0)].Position()
+	at := r.Source[max(slices.IndexFunc(r.Source, func(s ir.Stmt) bool { return !ir.Is[*ir.Do](s) }), 0)].Position()
 	if !r.Reassociate && !r.Plain && len(r.stmts) > 0 {
 		r.Reassociate = true
 		defer func() { r.Reassociate = false }()
@@ -257,12 +257,11 @@ func (m *mapper) checkNames(model *poly.Model) error {
 	}
 	for _, k := range m.result.Kernels {
 		kernels = append(kernels, k.Func.Name)
-		ir.Inspect(k.Func.Body, func(n ir.Node) bool {
-			if decl, ok := n.(*ir.Decl); ok && decl.Var.Space == ir.Local {
+		for decl := range ir.All[*ir.Decl](k.Func.Body) {
+			if decl.Var.Space == ir.Local {
 				staged = append(staged, decl.Var.Name)
 			}
-			return true
-		})
+		}
 	}
 	for _, name := range m.Threads {
 		if !slices.Contains(loops, name) {

@@ -86,7 +86,7 @@ func (r *region) obstacleIn(n ir.Node) *diag.Error {
 		if _, elem := n.T.Dims(); (i < 0 || !r.Arrays[i].Jagged) && !travels(elem) && (elem != ir.Bool || n.T != elem) {
 			return r.Errorf(n.Position(), cannotTravel, n.Var.Name, elem)
 		}
-		if !n.T.IsNumber() && i < 0 && !ir.Contains(r.Form.Whole(), func(decl ir.Node) bool { return is[*ir.Decl](decl) && decl.(*ir.Decl).Var == n.Var }) {
+		if !n.T.IsNumber() && i < 0 && !ir.Contains(r.Form.Whole(), func(decl ir.Node) bool { return ir.Is[*ir.Decl](decl) && decl.(*ir.Decl).Var == n.Var }) {
 			return r.Errorf(n.Position(), "%s is used as a whole, and only its fields can be passed to a kernel", n.Var.Name)
 		}
 	case *ir.Call:
@@ -97,10 +97,7 @@ func (r *region) obstacleIn(n ir.Node) *diag.Error {
 			if slices.ContainsFunc(r.Unit.Globals, func(global *ir.Decl) bool { return ir.Uses(f.Body, global.Var) }) {
 				return r.Errorf(n.Pos, "%s reads a global variable", f.Name)
 			}
-			if ir.Contains(f.Body, func(inner ir.Node) bool {
-				call, ok := inner.(*ir.Call)
-				return ok && call.Func != nil && slices.Contains(ir.Reachable(call.Func), f)
-			}) {
+			if ir.Contains(f.Body, func(call *ir.Call) bool { return call.Func != nil && slices.Contains(ir.Reachable(call.Func), f) }) {
 				return r.Errorf(n.Pos, "%s is recursive", f.Name)
 			}
 		}

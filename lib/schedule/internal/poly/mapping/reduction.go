@@ -58,11 +58,11 @@ func reductionOf(s *poly.Stmt, write *poly.Access) *reduction {
 		return ir.NewBlock(uses...)
 	})
 	if len(updates) == 0 || slices.ContainsFunc(s.Accesses, func(a *poly.Access) bool {
-		return a.Array == write.Array && ir.Contains(rest, func(n ir.Node) bool { e, ok := n.(ir.Expr); return ok && ir.Equal(e, a.Place) })
+		return a.Array == write.Array && ir.Contains(rest, func(e ir.Expr) bool { return ir.Equal(e, a.Place) })
 	}) {
 		return nil
 	}
-	loops := ir.Contains(s.Body, func(n ir.Node) bool { _, ok := n.(*ir.Loop); return ok })
+	loops := ir.Has[*ir.Loop](s.Body)
 	red := &reduction{fold: updates[0].fold, stmt: s, write: write, anyOrder: true, oneTerm: len(updates) == 1 && !loops}
 	for _, u := range updates {
 		if u.fold != red.fold {
@@ -150,7 +150,7 @@ func (u *update) other(x, y ir.Expr) ir.Expr {
 
 func (u *update) choose(choice *ir.Select) {
 	test, ok := choice.Cond.(*ir.Binary)
-	if !ok || test.Op < ir.Lt || test.Op > ir.Ge || test.X.Type() != u.t {
+	if !ok || !test.Op.IsOrdering() || test.X.Type() != u.t {
 		return
 	}
 	op := test.Op

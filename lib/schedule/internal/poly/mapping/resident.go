@@ -27,8 +27,8 @@ type residence struct {
 // they cannot, or if nothing would be gained.
 func residenceOf(f *ir.Func, regions []*region) *residence {
 	s := &residence{f: f, regions: regions, before: map[ir.Stmt][]ir.Stmt{}}
-	repeats := ir.Contains(f.Body, func(n ir.Node) bool { return is[*ir.Loop](n) && s.holdsRegion(n.(ir.Stmt)) })
-	if len(regions) < 2 && !repeats || ir.Contains(f.Body, is[*ir.Goto]) {
+	repeats := ir.Contains(f.Body, func(n ir.Node) bool { return ir.Is[*ir.Loop](n) && s.holdsRegion(n.(ir.Stmt)) })
+	if len(regions) < 2 && !repeats || ir.Contains(f.Body, ir.Is[*ir.Goto]) {
 		return nil
 	}
 	if s.heldAtEnd = s.block(f.Body, false); s.failed {
@@ -36,8 +36,6 @@ func residenceOf(f *ir.Func, regions []*region) *residence {
 	}
 	return s
 }
-
-func is[T ir.Node](n ir.Node) bool { _, ok := n.(T); return ok }
 
 func settle() ir.Expr { return runtimeCall(ir.DeviceSettle, ir.Void) }
 
@@ -47,7 +45,7 @@ func (s *residence) inRegion(stmt ir.Stmt) bool {
 
 // holdsRegion reports whether a region lies inside a statement.
 func (s *residence) holdsRegion(stmt ir.Stmt) bool {
-	return ir.Contains(stmt, func(n ir.Node) bool { inner, ok := n.(ir.Stmt); return ok && inner != stmt && s.inRegion(inner) })
+	return ir.Contains(stmt, func(inner ir.Stmt) bool { return inner != stmt && s.inRegion(inner) })
 }
 
 // block places the calls in a block, at whose start the device may hold arrays or not. It reports whether it may at the end.
@@ -65,10 +63,10 @@ func (s *residence) block(block *ir.Block, held bool) bool {
 		case s.holdsRegion(stmt):
 			held = s.around(stmt, held)
 		case !held || !s.touches(stmt):
-		case is[*ir.If](stmt) && !s.touches(&ir.Do{X: stmt.(*ir.If).Cond}):
+		case ir.Is[*ir.If](stmt) && !s.touches(&ir.Do{X: stmt.(*ir.If).Cond}):
 			s.block(stmt.(*ir.If).Then, true)
 			s.block(stmt.(*ir.If).Else, true)
-		case (is[*ir.Do](stmt) || is[*ir.Decl](stmt)) && !ir.Contains(stmt, s.isOpaque) && !hasInnerEffects(stmt):
+		case (ir.Is[*ir.Do](stmt) || ir.Is[*ir.Decl](stmt)) && !ir.Contains(stmt, s.isOpaque) && !hasInnerEffects(stmt):
 			s.before[stmt] = s.reclaims(stmt)
 		default:
 			s.before[stmt], held = []ir.Stmt{&ir.Do{X: settle()}}, false
@@ -80,7 +78,7 @@ func (s *residence) block(block *ir.Block, held bool) bool {
 // around places the calls in a statement that has a region inside.
 func (s *residence) around(stmt ir.Stmt, held bool) bool {
 	ir.EachChild(stmt, func(part ir.Node) {
-		s.failed = s.failed || !is[*ir.Block](stmt) && !is[*ir.Block](part) && (ir.Contains(part, s.isOpaque) || ir.Contains(part, s.mayBeHeld))
+		s.failed = s.failed || !ir.Is[*ir.Block](stmt) && !ir.Is[*ir.Block](part) && (ir.Contains(part, s.isOpaque) || ir.Contains(part, s.mayBeHeld))
 	})
 	switch stmt := stmt.(type) {
 	case *ir.Block:
@@ -108,7 +106,7 @@ func (s *residence) isPlace(n ir.Node) bool {
 		return false
 	}
 	ref, named := e.(*ir.Ref)
-	return named && s.inMemory(ref.Var) || is[*ir.Index](e)
+	return named && s.inMemory(ref.Var) || ir.Is[*ir.Index](e)
 }
 
 // mayBeHeld is isPlace for the head of a loop or a branch, which can have no call. There a size in a
@@ -121,18 +119,18 @@ func (s *residence) mayBeHeld(n ir.Node) bool {
 		return slices.ContainsFunc(r.Arrays, func(a *poly.Array) bool {
 			return a.Private == 0 && a.Var.Type.IsIndexable() && !elementOf(a).IsFloat() && !r.footprint(a, isWrite).IsEmpty()
 		})
-	}) || n.(ir.Expr).Type().Kind == ir.StructKind && ir.Contains(n, is[*ir.Assign])
+	}) || n.(ir.Expr).Type().Kind == ir.StructKind && ir.Contains(n, ir.Is[*ir.Assign])
 }
 
 // isOpaque reports whether a node leaves the function, or may touch memory that it does not name.
 func (s *residence) isOpaque(n ir.Node) bool {
 	call, ok := n.(*ir.Call)
 	if !ok || plain.IsPure(call) {
-		return is[*ir.Return](n)
+		return ir.Is[*ir.Return](n)
 	}
 	return !call.Builtin().Is(builtin.Output, builtin.State, builtin.Assert, builtin.Offload) || slices.ContainsFunc(call.Args, func(arg ir.Expr) bool {
 		t := arg.Type()
-		return t.IsIndexable() && t.Elem.Kind != ir.OpaqueKind && !ir.Contains(arg, is[*ir.String])
+		return t.IsIndexable() && t.Elem.Kind != ir.OpaqueKind && !ir.Contains(arg, ir.Is[*ir.String])
 	})
 }
 
@@ -143,7 +141,7 @@ func (s *residence) touches(stmt ir.Stmt) bool {
 // hasInnerEffects reports whether a statement assigns anywhere but at its top.
 func hasInnerEffects(stmt ir.Stmt) bool {
 	do, _ := stmt.(*ir.Do)
-	return ir.Contains(stmt, func(n ir.Node) bool { return is[*ir.Assign](n) && (do == nil || n != do.X) })
+	return ir.Contains(stmt, func(n ir.Node) bool { return ir.Is[*ir.Assign](n) && (do == nil || n != do.X) })
 }
 
 // reclaims returns the calls that give the host each element that the expressions of a statement touch.
@@ -173,12 +171,11 @@ func reclaim(host, start, end ir.Expr, changes bool) ir.Expr {
 func (s *residence) adapt(rewrite *poly.Rewrite, r *region) {
 	var before []ir.Stmt
 	var seen []*ir.Var
-	ir.Inspect(r.Form.Whole(), func(n ir.Node) bool {
-		if ref, ok := n.(*ir.Ref); ok && ref.T.IsNumber() && r.Form.Binding(ref.Var) == nil && s.inMemory(ref.Var) && !slices.Contains(seen, ref.Var) {
+	for ref := range ir.All[*ir.Ref](r.Form.Whole()) {
+		if ref.T.IsNumber() && r.Form.Binding(ref.Var) == nil && s.inMemory(ref.Var) && !slices.Contains(seen, ref.Var) {
 			seen, before = append(seen, ref.Var), append(before, &ir.Do{X: reclaim(ir.AddressOf(ref), ir.NewInt(0), ir.NewInt(ref.T.Size()), true)})
 		}
-		return true
-	})
+	}
 	rewrite.Before = append(before, s.withReclaims(ir.NewBlock(rewrite.Before...)).Stmts...)
 	if rewrite.Otherwise = []ir.Stmt{&ir.Do{X: settle()}}; rewrite.Bare != nil {
 		rewrite.Bare.Otherwise = rewrite.Otherwise

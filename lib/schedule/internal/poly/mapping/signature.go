@@ -101,7 +101,7 @@ func (f *frame) finish(blocks ir.Expr, code []ir.Stmt) ir.Stmt {
 	body, meets := ir.NewBlock(declaring(f.head, code)...), false
 	own, written := map[*ir.Var]bool{}, map[*ir.Var]bool{}
 	var scalars []*ir.Var
-	ir.Inspect(body, func(n ir.Node) bool {
+	for n := range ir.All[ir.Node](body) {
 		switch n := n.(type) {
 		case *ir.Decl:
 			own[n.Var] = true
@@ -118,8 +118,7 @@ func (f *frame) finish(blocks ir.Expr, code []ir.Stmt) ir.Stmt {
 				scalars = append(scalars, n.Var)
 			}
 		}
-		return true
-	})
+	}
 	position := func(v *ir.Var) uint { return uint(slices.Index(f.Func.Params, v)) } // others come last
 	slices.SortStableFunc(scalars, func(a, b *ir.Var) int { return cmp.Compare(position(a), position(b)) })
 

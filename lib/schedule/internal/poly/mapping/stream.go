@@ -134,7 +134,7 @@ func (s *stream) withoutBranches(code []ir.Stmt) []ir.Stmt {
 	}
 	return ir.Rewriter{Stmt: func(stmt ir.Stmt) ir.Stmt {
 		guard, ok := stmt.(*ir.If)
-		if !ok || guard.Else != nil || len(guard.Then.Stmts) != 1 || !is[*ir.Do](guard.Then.Stmts[0]) {
+		if !ok || guard.Else != nil || len(guard.Then.Stmts) != 1 || !ir.Is[*ir.Do](guard.Then.Stmts[0]) {
 			return stmt
 		}
 		update, ok := guard.Then.Stmts[0].(*ir.Do).X.(*ir.Assign)
