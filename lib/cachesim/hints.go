@@ -88,8 +88,13 @@ const (
 	maxVaried, hintRounds = 6, 3
 )
 
-// Hints sorts a GPU kernel's arrays by their roles, and simulates the kernel with
-// the hints that those suggest, and then with others for one array at a time.
+// Hints sorts a GPU kernel's arrays by their roles, and looks for hints that help.
+//
+// It first tries [Bypass] on the arrays that are never read, and on read-only arrays whose sectors get
+// fewer than 1.5 requests each on average. It tries [Keep] on the other read-only arrays. It then varies
+// one array at a time, among the six busiest, for up to three rounds, with the hints that the machine
+// has and does not ignore. Each candidate takes one simulation. They are ranked by the time that the cost
+// model predicts from their misses, or by the misses on a machine without rates, such as the Ascend.
 func (r *Result) Hints(ctx context.Context) (*HintAdvice, error) {
 	if err := r.check(); err != nil {
 		return nil, err

@@ -105,17 +105,37 @@ func Seed(seed int) Option {
 
 // Plain simulates every access of a program. The counts are the same, so it is of
 // use only to check that, or to time the difference.
+//
+// Without it, LRU write-back levels with no prefetcher, sectors or hints take shortcuts on one simulated
+// core. A run of accesses to one line is one step. A loop is fast-forwarded once the caches' state
+// repeats, which also works for FIFO. Repeated walks down a column are counted from the first two or
+// three, if the rows are a multiple of 16 bytes long and the walks write nothing back.
 func Plain() Option {
 	return only("Plain", func(s *settings) error { s.plain = true; return nil }, programInput)
 }
 
 // Sample simulates part of a long run and scales its counts up, so that any size takes seconds. The
 // result's Sampling says how much was simulated, and what error to expect.
+//
+// A program is sampled in windows of its loops, the first part of which only warms the caches. Two samples
+// are taken, in different places and with different warming, and the error is their disagreement, or at
+// least 3%. A run on several cores is simulated whole. So is a program that must be evaluated, which is
+// refused if it makes more than 268 million accesses.
+//
+// Of a launch, up to 16 multiprocessors each run a stretch of their blocks. The blocks that fill one
+// multiprocessor always run to their end.
 func Sample() Option {
 	return only("Sample", func(s *settings) error { s.sample = true; return nil }, programInput, kernelInput)
 }
 
 // Workers limits how many of this computer's cores do the work. It changes no count.
+//
+// A long run shares its sets among the cores, unless it has several line sizes, [Classify], [Cores], a
+// prefetcher, or a random or optimal policy. LRU and FIFO write-back levels of up to 16 ways are searched
+// with AVX2 or AVX-512. Other levels, inclusive and exclusive ones and those above them take a slower path.
+//
+// A GPU's multiprocessors are shared among the cores too. They run on one if results may depend on the
+// order of blocks, as with a floating-point atomicAdd or a volatile load.
 func Workers(count int) Option {
 	return only("Workers", func(s *settings) error {
 		s.workers = count

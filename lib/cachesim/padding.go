@@ -51,8 +51,10 @@ const (
 	maxSuspects    = 4
 )
 
-// Padding looks for a layout with fewer conflict misses. It simulates paddings and
-// offsets of the arrays that have the most, or larger leading dimensions for flat arrays, and keeps the best for as long as one helps.
+// Padding looks for a layout with fewer conflict misses. It simulates longer rows and later starts for
+// the arrays that have the most, and for a flat array such as a[i*ld + j] a larger ld. It keeps the best
+// change for as long as one saves 2% of the misses, where a miss in each level counts four times as much
+// as one in the level above.
 func (r *Result) Padding(ctx context.Context) (*PaddingAdvice, error) {
 	if err := r.check(); err != nil {
 		return nil, err

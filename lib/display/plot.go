@@ -9,6 +9,11 @@ import (
 // A Plot is a chart. [Line], [Scatter], [Bar] and [HeatMap] make one in a
 // single call; for more control, change its fields or write it as a literal.
 // NaN and infinite values, and those that a log axis cannot show, leave gaps.
+//
+// A line keeps the highest, lowest and last point of each column of pixels. Beyond
+// 6,000 such points or 3,000 dots, the series are drawn as an image of 2-pixel cells,
+// later series on top. A heat map larger than 256 × 160 shows the means of blocks.
+// A point's label is left out where there is no free room for it.
 type Plot struct {
 	Kind   PlotKind
 	Title  string

@@ -15,6 +15,12 @@ import (
 // It shares a fixed amount of private memory among a group's work-items, and has what exceeds a share
 // overflow to "L1" and then to "L2". Compilers do not work that way; [Spills] models what they do.
 //
+// A work-item's quota is PrivateBytes / GroupSize. Its need is the size of its declared variables, with
+// up to 8 bytes for each call of a one-instruction builtin and 32 for other math. A kernel within its
+// quota is at level L0. One that is over it is at L1, which the rule says costs 10% to 20%. It is at L2,
+// said to be 3 to 5 times slower, if its variables take over twice the quota, or if a group's overflow
+// and local variables exceed LocalBytes.
+//
 // A field left at zero takes the value that the rule is usually given with.
 type QuotaRule struct {
 	PrivateBytes int // for each group; 16,384

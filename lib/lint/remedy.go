@@ -28,7 +28,8 @@ type Remedy struct {
 	Reorders bool
 	// Checked is the number of inputs on which both kernels were evaluated and agreed, and on which a
 	// rewritten loop went round. It is 0 if one of those loops never did, and where the original cannot
-	// be evaluated, as when it uses channels.
+	// be evaluated, as when it uses channels. The integer parameters take nine sizes from 0 to 40, and
+	// also 130 if a rewritten loop has not run at any of those.
 	Checked int
 	// After is the rewritten kernel's report.
 	After *Pipeline

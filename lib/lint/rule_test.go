@@ -97,8 +97,8 @@ func must[T any](value T, err error) func(testing.TB) T {
 func TestEveryRuleIsInTheManual(t *testing.T) {
 	manual := string(must(os.ReadFile("../../docs/lint-rules.md"))(t))
 	for _, rule := range lint.Rules() {
-		if heading := "### " + rule.ID + "\n\nSeverity: " + rule.Severity.String() + "."; !strings.Contains(manual, heading) {
-			t.Errorf("docs/lint-rules.md lacks %q", heading)
+		if row := "| `" + rule.ID + "` | " + rule.Severity.String() + " |"; !strings.Contains(manual, row) {
+			t.Errorf("docs/lint-rules.md lacks %q", row)
 		}
 	}
 }

@@ -24,6 +24,14 @@ type Verification struct {
 // many magnitudes. Data that is used as a subscript stays within its array. A kernel takes part as
 // kernel.Launched(launch).
 //
+//	Input           Floats                         Integers
+//	positive        0.5 to 1.5                     1 to 99
+//	mixed signs     -2 to 2                        the whole range of 8 and 16 bits, and otherwise up to ±1,000
+//	zeros and ties  whole numbers from -2 to 2     the same, and the extremes of 8 and 16 bits
+//	wide range      both signs, from 2^-8 to 2^10  the whole range of narrow and unsigned types, and otherwise up to ±30,000
+//
+// Scalars differ from each other, so that swapping two of them shows.
+//
 // Use small sizes: every access is checked against its array's bounds, and a kernel for races.
 // [Compiler.Verify] runs large ones.
 func Verify(ctx context.Context, args Args, reference, program *Program) (*Verification, error) {

@@ -49,6 +49,18 @@ func originOf(p *loop.Program) (origin, error) {
 // global barrier is needed, picks the loops for blocks and threads so that accesses coalesce, stages
 // data in shared memory and registers, tiles stencils in time, and adds the transfers. Loops with no
 // parallelism stay on the host, with a warning. A program that is mapped already is mapped afresh.
+//
+// A loop that must run on the host is the source's outermost, or a wavefront if that leaves more loops
+// parallel. An array is copied first if that makes a loop parallel. The memories are chosen so:
+//
+//   - Registers take private variables, an element that a thread writes and comes back to, and operands
+//     that several of a thread's elements use.
+//   - Shared memory takes what the kernel only reads, if a loop reads each element of a block's part 8
+//     times or more, or if threads would otherwise read down a column. A block declares at most 48 KiB.
+//   - Constant memory takes an array of up to 2 KiB that nothing writes and a warp reads at one address,
+//     in a kernel that is launched once, up to 64 KiB in a file.
+//   - All else that the kernel does not write is passed as const and restrict.
+//   - Textures take only what [Texture] names, since they have never been measured to gain.
 func Map(ctx context.Context, p *loop.Program, m machine.Machine, options ...Option) (*loop.Program, error) {
 	s, err := newSettings(m, options)
 	if err != nil {
