@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // MaxBytes is the size of the largest array that is given data.
@@ -103,10 +104,7 @@ func (v *Value) Len() int64 {
 func (v *Value) Size() int64 { return max(v.Len()*v.Elem.Size(), -1) }
 
 // Int returns the value of an integer parameter.
-func (v *Value) Int() int64 { return loadInt(v.Elem, v.Data) }
-
-// Float returns the value of a floating-point parameter.
-func (v *Value) Float() float64 { return loadFloat(v.Elem, v.Data) }
+func (v *Value) Int() int64 { return int64(scalar.Load(v.Elem, v.Data)) }
 
 // Values are the arguments of a function, one for each parameter, in order, and then the others.
 type Values []*Value

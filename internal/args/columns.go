@@ -9,6 +9,7 @@ import (
 
 	"loopbook/internal/affine"
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // maxRecords is the most elements that are filled field by field.
@@ -168,7 +169,7 @@ func (b *binder) container(v *Value, p *part, offsets []int64, items []any) erro
 	lengths, err := b.point(v, data, shifted(offsets, offsetOf(data)), items)
 	for _, count := range []*part{p.field(sizeField), p.field(capacityField)} {
 		for i := 0; i < len(lengths) && count != nil; i++ {
-			if storeInt(count.t, v.Data[offsets[i]+offsetOf(count):], max(lengths[i], 0)); hasLength(items[i]) {
+			if scalar.Store(count.t, v.Data[offsets[i]+offsetOf(count):], uint64(max(lengths[i], 0))); hasLength(items[i]) {
 				count.holds(affine.Point(lengths[i]))
 			}
 		}

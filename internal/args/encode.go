@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"slices"
 
-	"loopbook/internal/half"
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // goTypes are the Go types that are laid out as the C scalars are.
@@ -131,7 +131,7 @@ func storeNumber(t *ir.Type, data []byte, v reflect.Value) error {
 		return fmt.Errorf("want numbers, not a %s", v.Kind())
 	}
 	if t.IsFloat() {
-		if storeFloat(t, data, x); math.IsInf(loadFloat(t, data), 0) && !math.IsInf(x, 0) {
+		if storeFloat(t, data, x); math.IsInf(Number(t, data), 0) && !math.IsInf(x, 0) {
 			return fmt.Errorf("%v is too large for a %d-bit float", v, t.Bits)
 		}
 		return nil
@@ -142,50 +142,11 @@ func storeNumber(t *ir.Type, data []byte, v reflect.Value) error {
 	if t.Wrap(n) != n || negative != (n < 0 && !t.Unsigned) {
 		return fmt.Errorf("%v is out of range for %s", v, goTypes[t])
 	}
-	storeInt(t, data, n)
+	scalar.Store(t, data, uint64(n))
 	return nil
 }
 
-func storeInt(t *ir.Type, data []byte, n int64) {
-	for i := range t.Size() {
-		data[i] = byte(n >> (8 * i))
-	}
-}
-
-func loadInt(t *ir.Type, data []byte) int64 {
-	var word [8]byte
-	copy(word[:t.Size()], data)
-	return t.Wrap(int64(binary.LittleEndian.Uint64(word[:])))
-}
-
-func halfFormat(t *ir.Type) half.Format {
-	if t == ir.BFloat16 {
-		return half.BFloat16
-	}
-	return half.Binary16
-}
-
-func storeFloat(t *ir.Type, data []byte, x float64) {
-	switch t.Bits {
-	case 16:
-		binary.LittleEndian.PutUint16(data, halfFormat(t).Bits(x))
-	case 32:
-		binary.LittleEndian.PutUint32(data, math.Float32bits(float32(x)))
-	default:
-		binary.LittleEndian.PutUint64(data, math.Float64bits(x))
-	}
-}
-
-func loadFloat(t *ir.Type, data []byte) float64 {
-	switch t.Bits {
-	case 16:
-		return halfFormat(t).Float(binary.LittleEndian.Uint16(data))
-	case 32:
-		return float64(math.Float32frombits(binary.LittleEndian.Uint32(data)))
-	default:
-		return math.Float64frombits(binary.LittleEndian.Uint64(data))
-	}
-}
+func storeFloat(t *ir.Type, data []byte, x float64) { scalar.Store(t, data, scalar.Bits(t, x)) }
 
 // Bytes returns the value's data, with an array of zeros written out.
 func (v *Value) Bytes() []byte {
@@ -209,7 +170,7 @@ func (v *Value) Slice() any {
 	if lane.IsFloat() && lane.Bits == 16 {
 		floats := make([]float32, len(data)/2)
 		for i := range floats {
-			floats[i] = float32(loadFloat(lane, data[2*i:]))
+			floats[i] = float32(Number(lane, data[2*i:]))
 		}
 		return floats
 	}
@@ -256,12 +217,4 @@ func (v *Value) EachNumber(visit func(offset int64, t *ir.Type)) {
 }
 
 // Number returns the number of type t at the start of data.
-func Number(t *ir.Type, data []byte) float64 {
-	switch {
-	case t.IsFloat():
-		return loadFloat(t, data)
-	case t == ir.Uint64:
-		return float64(binary.LittleEndian.Uint64(data))
-	}
-	return float64(loadInt(t, data))
-}
+func Number(t *ir.Type, data []byte) float64 { return scalar.Value(t, scalar.Load(t, data)) }

@@ -13,6 +13,7 @@ import (
 	"loopbook/internal/intmath"
 	"loopbook/internal/ir"
 	"loopbook/internal/memory"
+	"loopbook/internal/scalar"
 )
 
 func (v *Value) allocate() error {
@@ -227,7 +228,7 @@ func (p *part) learn(arg any) {
 
 func (p *part) saw(t *ir.Type, data []byte) {
 	if t.IsInteger() {
-		p.holds(affine.Point(min(max(loadInt(t, data), -affine.Huge), affine.Huge)))
+		p.holds(affine.Point(min(max(int64(scalar.Load(t, data)), -affine.Huge), affine.Huge)))
 	}
 }
 

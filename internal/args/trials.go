@@ -7,6 +7,7 @@ import (
 
 	"loopbook/internal/affine"
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // A Pattern is a kind of random data.
@@ -148,13 +149,13 @@ func (t *trial) draw(l leaf, data []byte, source *rand.Rand, index, count int64)
 	case isIndex && l.t.IsFloat():
 		storeFloat(l.t, data, math.Floor(256*mix(index))/256)
 	case isIndex:
-		storeInt(l.t, data, values.Low+t.subscript(l.part, values.High-values.Low+1, source, index, count))
+		scalar.Store(l.t, data, uint64(values.Low+t.subscript(l.part, values.High-values.Low+1, source, index, count)))
 	case l.t.IsFloat() && l.part.use&needsData != 0:
 		storeFloat(l.t, data, 0.5)
 	case l.t.IsFloat():
 		storeFloat(l.t, data, t.float(source, count == 1))
 	case l.t.IsInteger():
-		storeInt(l.t, data, t.integer(l.t, source))
+		scalar.Store(l.t, data, uint64(t.integer(l.t, source)))
 	}
 }
 

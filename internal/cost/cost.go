@@ -19,6 +19,7 @@ import (
 	"loopbook/internal/args"
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 	"loopbook/lib/machine"
 )
 
@@ -246,10 +247,7 @@ func Typical(p *ir.Program, size int) args.Values {
 			_, value.Elem = t.Dims()
 			value.Extents = []int64{-1}
 		case t.IsInteger():
-			n := min(uint64(size), 1<<(t.Bits-1)-1)
-			for i := range t.Size() {
-				value.Data = append(value.Data, byte(n>>(8*i)))
-			}
+			value.Data = scalar.Bytes(t, min(uint64(size), 1<<(t.Bits-1)-1))
 		}
 		values = append(values, value)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // An Access is one load or store by a function.
@@ -166,20 +167,20 @@ func (w *Warp) transferVector(v value, offsets []int64, width int64) {
 }
 
 // gather loads a scalar of width bytes for each lane of the request, from skip bytes further on.
-func (r *region) gather(dst []uint64, request *Request, skip, width int64, wrap wrap) {
+func (r *region) gather(dst []uint64, request *Request, skip, width int64, wrap scalar.Wrap) {
 	if data := r.data; width == 4 && r.pages == nil && r.stride == 0 {
 		for rest := request.Lanes; rest != 0; rest &= rest - 1 {
 			lane := rest.First()
-			dst[lane] = wrap.apply(uint64(binary.LittleEndian.Uint32(data[request.Offsets[lane]+skip:])))
+			dst[lane] = wrap.Apply(uint64(binary.LittleEndian.Uint32(data[request.Offsets[lane]+skip:])))
 		}
 		return
 	}
 	for lane := range request.Lanes.Lanes() {
 		offset := request.Offsets[lane] + skip
 		if bytes := r.from(lane, offset, false); width == 4 && len(bytes) >= 4 {
-			dst[lane] = wrap.apply(uint64(binary.LittleEndian.Uint32(bytes)))
+			dst[lane] = wrap.Apply(uint64(binary.LittleEndian.Uint32(bytes)))
 		} else {
-			dst[lane] = wrap.apply(r.loadWord(lane, offset, width))
+			dst[lane] = wrap.Apply(r.loadWord(lane, offset, width))
 		}
 	}
 }

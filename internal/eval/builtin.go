@@ -6,6 +6,7 @@ import (
 
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
+	"loopbook/internal/scalar"
 )
 
 // A builtinCall is a call of a builtin whose arguments have been evaluated.
@@ -21,15 +22,14 @@ func (b builtinCall) typeOf(arg int) *ir.Type { return b.Args[arg].Type() }
 // An implementation compiles the calls of a builtin.
 type implementation func(*compiler, builtinCall) value
 
-// A builtinTable has implementations by [builtin.Func.Op].
+// A builtinTable has implementations by [builtin.Func.Op]. The functions of numbers are in package scalar.
 type builtinTable map[string]implementation
 
 var builtins = builtinTable{}
 
 func init() {
 	for _, table := range []builtinTable{
-		mathBuiltins(), conversionBuiltins(), integerBuiltins(), vectorBuiltins(), libraryBuiltins(), memoryBuiltins(),
-		warpBuiltins(), matrixBuiltins(), offloadBuiltins(),
+		mathBuiltins(), vectorBuiltins(), libraryBuiltins(), memoryBuiltins(), warpBuiltins(), matrixBuiltins(), offloadBuiltins(),
 	} {
 		maps.Copy(builtins, table)
 	}
@@ -39,8 +39,10 @@ func (c *compiler) builtin(call builtinCall) value {
 	call.entry = call.Builtin()
 	unread := slices.IndexFunc(c.unit.Unread, func(f ir.Unread) bool { return f.Name == call.Name })
 	switch {
-	case call.entry != nil && !call.entry.Opaque:
+	case call.entry != nil && !call.entry.Opaque && builtins[call.entry.Op] != nil:
 		return builtins[call.entry.Op](c, call)
+	case call.entry != nil && !call.entry.Opaque:
+		return c.inLanes(call)
 	case call.Name == ir.Assembly:
 		return c.refuse(call.T, "the evaluator does not run this asm statement")
 	case call.entry != nil:
@@ -52,27 +54,20 @@ func (c *compiler) builtin(call builtinCall) value {
 	}
 }
 
-// perLane applies an operator to each lane. Choose is given the lane type of the first argument.
-func perLane(choose func(t *ir.Type) operator) implementation {
-	return func(c *compiler, call builtinCall) value { return c.applyToLanes(call, choose(call.typeOf(0).Lane())) }
-}
-
-func (c *compiler) applyToLanes(call builtinCall, fn operator) value {
-	wrap := wrapOf(call.T.Lane())
+// inLanes applies a function of numbers to each lane.
+func (c *compiler) inLanes(call builtinCall) value {
+	fn := scalar.Builtin(call.entry, call.typeOf(0).Lane(), call.T.Lane())
 	return eachLane(call.T, func(i int) reg {
 		var operands []reg
 		for _, arg := range call.args {
 			operands = append(operands, arg.lane(i))
 		}
-		return c.apply(func(x, y, z uint64) uint64 { return wrap.apply(fn(x, y, z)) }, operands...)
+		result := c.apply(fn, operands...)
+		if call.entry.Signature.Result() == 'b' {
+			return c.truth(call.T, result)
+		}
+		return result
 	})
-}
-
-// asOperator is a builtin that is another spelling of an operator.
-func asOperator(op ir.Op) implementation {
-	return func(c *compiler, call builtinCall) value {
-		return c.operate(op, call.T, call.args[0], call.typeOf(0), call.args[1], call.typeOf(1))
-	}
 }
 
 func nothing(_ *compiler, call builtinCall) value { return make(value, registersFor(call.T)) }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 func libraryBuiltins() builtinTable {
@@ -237,7 +238,7 @@ func (w *Warp) sprintf(lane int, call builtinCall, format int) string {
 		case strings.ContainsAny(verb, "uxXo") && t.IsInteger():
 			return fmt.Sprintf("%"+flags+precision+strings.Replace(verb, "u", "d", 1), uint64(ir.IntType(width, true).Wrap(int64(x))))
 		case strings.ContainsAny(verb, "fFeEgG") && t.IsFloat():
-			return formatFloat(flags, precision, verb, formatOf(t).value(x))
+			return formatFloat(flags, precision, verb, scalar.Value(t, x))
 		}
 		panic(w.errorf("the evaluator's printf cannot print a %s with %s", t, strconv.Quote(text)))
 	})

@@ -1,10 +1,11 @@
 package eval
 
 import (
+	"math"
 	"slices"
 
-	"loopbook/internal/half"
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // The tensor cores spread a matrix over a warp in tiles of eight rows. Lane l holds a part of row
@@ -68,20 +69,20 @@ type element struct {
 	value func(bits uint64) float64
 }
 
-func narrowElement(bits int, f half.Format) element {
+func narrowElement(bits int, f scalar.Narrow) element {
 	return element{bits, func(x uint64) float64 { return f.Float(uint16(x)) }}
 }
 
 func integerElement(bits int, signed bool) element {
-	w := wrap{mask: 1<<bits - 1, sign: ofBool(signed) << (bits - 1)}
-	return element{bits, func(x uint64) float64 { return float64(int64(w.apply(x))) }}
+	w := scalar.WrapTo(bits, signed)
+	return element{bits, func(x uint64) float64 { return float64(int64(w.Apply(x))) }}
 }
 
 var elements = map[string]element{
-	"f16": narrowElement(16, half.Binary16), "bf16": narrowElement(16, half.BFloat16),
-	"e4m3": narrowElement(8, half.E4M3), "e5m2": narrowElement(8, half.E5M2),
+	"f16": narrowElement(16, scalar.Binary16), "bf16": narrowElement(16, scalar.BFloat16),
+	"e4m3": narrowElement(8, scalar.E4M3), "e5m2": narrowElement(8, scalar.E5M2),
 	"s8": integerElement(8, true), "u8": integerElement(8, false), "s4": integerElement(4, true), "u4": integerElement(4, false),
-	"tf32": {32, func(x uint64) float64 { return float64(f32(x &^ (1<<13 - 1))) }}, "f64": {64, f64},
+	"tf32": {32, func(x uint64) float64 { return float64(scalar.F32(x &^ (1<<13 - 1))) }}, "f64": {64, math.Float64frombits},
 }
 
 func (e element) perRegister() int { return max(32/e.bits, 1) }
@@ -118,7 +119,7 @@ func multiplyMatrices(c *compiler, call builtinCall) value {
 		len(a)*left.perRegister()*matrixWarp != m*k || len(b)*right.perRegister()*matrixWarp != n*k {
 		return c.refuse(call.T, "the operands do not make a product of matrices that the evaluator has")
 	}
-	result, f := c.tempValue(call.T), formatOf(t)
+	result := c.tempValue(call.T)
 	c.wholeWarp(result, func(w *Warp) {
 		rows := w.unpack(a, left, m, k, func(down, across int) int { return across*m/8 + down })
 		columns := w.unpack(b, right, n, k, func(down, across int) int { return down*len(b)/(n/8) + across })
@@ -130,9 +131,9 @@ func multiplyMatrices(c *compiler, call builtinCall) value {
 					sum += x * columns[column*k+j]
 				}
 				if t.IsFloat() {
-					to[lane] = to[lane]&(1<<shift-1) | f.bits(f.value(from[lane]>>shift)+sum)<<shift
+					to[lane] = to[lane]&(1<<shift-1) | scalar.Bits(t, scalar.Value(t, from[lane]>>shift)+sum)<<shift
 				} else {
-					to[lane] = wrapOf(t).apply(from[lane] + uint64(int64(sum)))
+					to[lane] = scalar.WrapOf(t).Apply(from[lane] + uint64(int64(sum)))
 				}
 			}
 		}

@@ -5,6 +5,7 @@ import (
 
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
+	"loopbook/internal/scalar"
 )
 
 func memoryBuiltins() builtinTable {
@@ -31,7 +32,7 @@ func memoryBuiltins() builtinTable {
 
 		"atomic_inc":      atomicBuiltin(true, func(old, _, _ uint64) uint64 { return old + 1 }),
 		"atomic_dec":      atomicBuiltin(true, func(old, _, _ uint64) uint64 { return old - 1 }),
-		"atomic_inc_wrap": atomicBuiltin(false, func(old, limit, _ uint64) uint64 { return (old + 1) * ofBool(old < limit) }),
+		"atomic_inc_wrap": atomicBuiltin(false, func(old, limit, _ uint64) uint64 { return (old + 1) * scalar.Bool(old < limit) }),
 		"atomic_dec_wrap": atomicBuiltin(false, func(old, limit, _ uint64) uint64 { return min(old-1, limit) }),
 		"atomic_xchg":     atomicBuiltin(false, func(_, x, _ uint64) uint64 { return x }),
 		"atomic_cmpxchg": atomicBuiltin(false, func(old, expected, x uint64) uint64 {
@@ -137,7 +138,7 @@ func sharedAddress(c *compiler, call builtinCall) value {
 func isShared(c *compiler, call builtinCall) value {
 	return c.eachThread(func(w *Warp, lane int) uint64 {
 		pointer := w.lanes(call.args[0][0])[lane]
-		return ofBool(pointer != 0 && w.regionOf(lane, pointer).array.Space == ir.Local)
+		return scalar.Bool(pointer != 0 && w.regionOf(lane, pointer).array.Space == ir.Local)
 	})
 }
 
@@ -159,13 +160,13 @@ func sharedPointer(c *compiler, call builtinCall) value {
 
 func commuting(op ir.Op) implementation {
 	return func(c *compiler, call builtinCall) value {
-		return atomicBuiltin(call.T.IsInteger(), combiner(op, call.T.Lane()))(c, call)
+		return atomicBuiltin(call.T.IsInteger(), scalar.Combiner(op, call.T.Lane()))(c, call)
 	}
 }
 
 // atomicBuiltin replaces each lane of a number or a vector by update of it and the other arguments,
 // and returns the old value.
-func atomicBuiltin(commutes bool, update operator) implementation {
+func atomicBuiltin(commutes bool, update scalar.Operator) implementation {
 	return func(c *compiler, call builtinCall) value {
 		if !call.T.Lane().IsNumber() {
 			return c.refuse(call.T, "%s takes a pointer to a number", call.Name)
@@ -183,14 +184,14 @@ func atomicBuiltin(commutes bool, update operator) implementation {
 		}
 		how := &access{site: site, size: call.T.Size(), write: true, alignment: call.T.Align() - 1}
 		old, inputs := c.tempValue(call.T), slices.Concat(operands[:]...)
-		c.emit(instr{op: opHost, a: p.base, access: how, wrap: wrapOf(call.T.Lane()), outputs: old, run: func(w *Warp) {
+		c.emit(instr{op: opHost, a: p.base, access: how, wrap: scalar.WrapOf(call.T.Lane()), outputs: old, run: func(w *Warp) {
 			w.atomic(update, operands, inputs, call.T.Lane().Size())
 		}})
 		return old
 	}
 }
 
-func (w *Warp) atomic(update operator, operands [2]value, inputs value, width int64) {
+func (w *Warp) atomic(update scalar.Operator, operands [2]value, inputs value, width int64) {
 	in, request := w.current(), w.request()
 	for rest := w.active; rest != 0; rest &^= request.Lanes {
 		r := w.locate(in, rest, request)
@@ -201,7 +202,7 @@ func (w *Warp) atomic(update operator, operands [2]value, inputs value, width in
 			results, x, y := w.lanes(output), w.lanes(operands[0].lane(i)), w.lanes(operands[1].lane(i))
 			for lane := range request.Lanes.Lanes() {
 				offset := request.Offsets[lane] + int64(i)*width
-				old := in.wrap.apply(r.loadWord(lane, offset, width))
+				old := in.wrap.Apply(r.loadWord(lane, offset, width))
 				r.storeWord(lane, offset, width, update(old, x[lane], y[lane]))
 				results[lane] = old
 			}

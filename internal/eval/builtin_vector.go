@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 func vectorBuiltins() builtinTable {
@@ -42,11 +43,17 @@ func (c *compiler) widened(call builtinCall, arg int) value {
 	return c.cast(call.args[arg], call.typeOf(arg), call.typeOf(arg).WithLane(ir.Float64))
 }
 
+func onDoubles(fn func(x, y float64) float64) scalar.Operator {
+	return func(x, y, _ uint64) uint64 {
+		return math.Float64bits(fn(math.Float64frombits(x), math.Float64frombits(y)))
+	}
+}
+
 // foldDoubles combines the lanes of x, starting from zero.
 func (c *compiler) foldDoubles(x value, fn func(total, lane float64) float64) reg {
 	total := zero
 	for _, lane := range x {
-		total = c.apply(floatOperator(ir.Float64, fn), total, lane)
+		total = c.apply(onDoubles(fn), total, lane)
 	}
 	return total
 }
@@ -67,9 +74,9 @@ func normalize(c *compiler, call builtinCall) value {
 	largest := c.foldDoubles(x, func(largest, lane float64) float64 { return max(largest, math.Abs(lane)) })
 	divided := func(x value, by reg) value {
 		return eachLane(call.T, func(i int) reg {
-			return c.apply(floatOperator(ir.Float64, func(lane, by float64) float64 {
+			return c.apply(onDoubles(func(lane, by float64) float64 {
 				if by == 0 || math.Abs(lane) == by {
-					return sign(lane)
+					return scalar.Sign(lane)
 				}
 				return lane / by
 			}), x[i], by)

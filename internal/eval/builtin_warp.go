@@ -6,6 +6,7 @@ import (
 
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
+	"loopbook/internal/scalar"
 )
 
 // A team is what the threads that take part in a collective give it.
@@ -15,7 +16,7 @@ type team struct {
 	warp    bool
 }
 
-func (t team) fold(fn operator, before int, start uint64, hasStart bool) uint64 {
+func (t team) fold(fn scalar.Operator, before int, start uint64, hasStart bool) uint64 {
 	for i, x := range t.values[:before] {
 		switch {
 		case t.warp && !t.members.has(i):
@@ -34,7 +35,7 @@ type collective func(t *ir.Type) func(all team, self int, more []uint64) uint64
 
 func reduction(op ir.Op) collective {
 	return func(t *ir.Type) func(team, int, []uint64) uint64 {
-		fn := combiner(op, t)
+		fn := scalar.Combiner(op, t)
 		return func(all team, _ int, _ []uint64) uint64 { return all.fold(fn, len(all.values), 0, false) }
 	}
 }
@@ -42,19 +43,19 @@ func reduction(op ir.Op) collective {
 // scan combines the values before the thread's own, and own more.
 func scan(op ir.Op, own int) collective {
 	return func(t *ir.Type) func(team, int, []uint64) uint64 {
-		fn, start := combiner(op, t), identity(op, t)
+		fn, start := scalar.Combiner(op, t), identity(op, t)
 		return func(all team, self int, _ []uint64) uint64 { return all.fold(fn, self+own, start, false) }
 	}
 }
 
 // identity returns what Add, Min or Max gives for no values.
 func identity(op ir.Op, t *ir.Type) uint64 {
-	low, high := limits(t)
+	low, high := scalar.Limits(t)
 	switch {
 	case op == ir.Add:
 		return 0
 	case t.IsFloat():
-		return formatOf(t).bits(math.Inf(int(ofBool(op == ir.Min)) - 1))
+		return scalar.Bits(t, math.Inf(int(scalar.Bool(op == ir.Min))-1))
 	case op == ir.Min:
 		return high
 	default:
@@ -66,7 +67,7 @@ func untyped(fn func(all team, self int, more []uint64) uint64) collective {
 	return func(*ir.Type) func(team, int, []uint64) uint64 { return fn }
 }
 
-func tally(start uint64, count operator) collective {
+func tally(start uint64, count scalar.Operator) collective {
 	return untyped(func(all team, _ int, _ []uint64) uint64 { return all.fold(count, len(all.values), start, true) })
 }
 
@@ -74,7 +75,7 @@ func tally(start uint64, count operator) collective {
 func matching(test func(x, own uint64) bool) collective {
 	return untyped(func(all team, self int, _ []uint64) (mask uint64) {
 		for lane := range all.members.Lanes() {
-			mask |= ofBool(test(all.values[lane], all.values[self])) << lane
+			mask |= scalar.Bool(test(all.values[lane], all.values[self])) << lane
 		}
 		return mask
 	})
@@ -103,8 +104,8 @@ func exchange(source func(self, arg, width int) int) collective {
 
 func warpBuiltins() builtinTable {
 	var (
-		anyTrue = tally(0, func(sum, x, _ uint64) uint64 { return sum | ofBool(x != 0) })
-		allTrue = tally(1, func(sum, x, _ uint64) uint64 { return sum & ofBool(x != 0) })
+		anyTrue = tally(0, func(sum, x, _ uint64) uint64 { return sum | scalar.Bool(x != 0) })
+		allTrue = tally(1, func(sum, x, _ uint64) uint64 { return sum & scalar.Bool(x != 0) })
 		direct  = exchange(func(_, lane, width int) int { return (lane%width + width) % width })
 		up      = exchange(func(self, delta, _ int) int {
 			if delta > self {
@@ -155,7 +156,7 @@ func warpBuiltins() builtinTable {
 		"first_lane":   untyped(func(all team, _ int, _ []uint64) uint64 { return all.values[all.members.First()] }),
 
 		"vote_any": anyTrue, "vote_all": allTrue,
-		"vote_count": tally(0, func(sum, x, _ uint64) uint64 { return sum + ofBool(x != 0) }),
+		"vote_count": tally(0, func(sum, x, _ uint64) uint64 { return sum + scalar.Bool(x != 0) }),
 		"ballot":     matching(func(x, _ uint64) bool { return x != 0 }),
 		"match_any":  matching(func(x, own uint64) bool { return x == own }),
 
@@ -189,7 +190,7 @@ var butterfly = untyped(func(all team, self int, more []uint64) uint64 {
 	if len(more) > 1 && more[1] > 0 && uint64(from)/more[1] > uint64(self)/more[1] || from >= len(all.values) {
 		from = self
 	}
-	return all.values[from] * ofBool(all.members.has(from))
+	return all.values[from] * scalar.Bool(all.members.has(from))
 })
 
 func (l Launch) dimensions() int {
@@ -205,7 +206,7 @@ func ofThread(answer func(w *Warp, lane int) int) implementation {
 		if !c.kernel {
 			return c.refuse(call.T, "%s can only be run in a kernel", call.Name)
 		}
-		return c.eachThread(func(w *Warp, lane int) uint64 { return wrapOf(call.T).apply(uint64(answer(w, lane))) })
+		return c.eachThread(func(w *Warp, lane int) uint64 { return scalar.WrapOf(call.T).Apply(uint64(answer(w, lane))) })
 	}
 }
 
@@ -219,7 +220,7 @@ func (c *compiler) inWarp(call builtinCall, what collective) value {
 		return c.refuse(call.T, "the evaluator runs %s on numbers only", call.Name)
 	}
 	compute, operands, results := what(call.typeOf(first).Lane()), call.args[first], c.tempValue(call.T)
-	wrap := wrapOf(call.T.Lane())
+	wrap := scalar.WrapOf(call.T.Lane())
 	c.host(results, func(w *Warp) {
 		if masked && w.deferToEarlier() {
 			return
@@ -232,7 +233,7 @@ func (c *compiler) inWarp(call builtinCall, what collective) value {
 			}
 			more := w.laneOf(buffer[:0], call.args[first+1:], lane)
 			for i, result := range results {
-				w.lanes(result)[lane] = wrap.apply(compute(team{w.lanes(operands[i]), named & w.active, true}, lane, more))
+				w.lanes(result)[lane] = wrap.Apply(compute(team{w.lanes(operands[i]), named & w.active, true}, lane, more))
 			}
 		}
 		w.derive(results, operands)

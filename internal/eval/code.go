@@ -1,6 +1,9 @@
 package eval
 
-import "loopbook/internal/ir"
+import (
+	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
+)
 
 // A reg numbers a register. A register holds an integer extended to 64 bits as its type says, the
 // bits of a float, or a pointer. Constants are registers that nothing writes.
@@ -54,35 +57,18 @@ const (
 	opBarrier
 )
 
-// An operator computes one lane.
-type operator func(x, y, z uint64) uint64
-
 type instr struct {
 	op           opcode
 	dst, a, b, c reg
 	target       int32 // of a jump
-	wrap         wrap
-	fn           operator
+	wrap         scalar.Wrap
+	fn           scalar.Operator
 	access       *access
 	run          func(*Warp)
 	outputs      []reg // what run writes besides dst
 	callee       *function
 	node         ir.Node
 }
-
-// A wrap brings a number into the range of an integer type, without a branch.
-type wrap struct{ mask, sign uint64 }
-
-func wrapOf(t *ir.Type) wrap {
-	bits := 8 * t.Size()
-	w := wrap{mask: 1<<bits - 1}
-	if t.Kind == ir.IntKind && !t.Unsigned {
-		w.sign = 1 << (bits - 1)
-	}
-	return w
-}
-
-func (w wrap) apply(x uint64) uint64 { return (x&w.mask ^ w.sign) - w.sign }
 
 // A function has registers of its own, which a recursive call saves and restores.
 type function struct {

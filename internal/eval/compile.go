@@ -6,6 +6,7 @@ import (
 
 	"loopbook/internal/args"
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // A value is the registers of an expression: one for a scalar, one for each lane of a vector, and
@@ -134,7 +135,7 @@ func (c *compiler) within(fn *function, emit func()) {
 func (c *compiler) body(f *ir.Func) {
 	c.node = f.Pos
 	for address := range ir.All[*ir.Address](f.Body) {
-		c.escaping[namedVar(address.X)] = true
+		c.escaping[ir.Named(address.X)] = true
 	}
 	next := 0
 	receive := func(t *ir.Type) value {
@@ -165,19 +166,6 @@ func (c *compiler) body(f *ir.Func) {
 			c.move(r, zero) // a function that falls off its end, as main may
 		}
 	}
-}
-
-// namedVar returns the variable that place is, or is a part of under no subscript, or nil.
-func namedVar(place ir.Expr) *ir.Var {
-	switch e := place.(type) {
-	case *ir.Ref:
-		return e.Var
-	case *ir.Member:
-		return namedVar(e.X)
-	case *ir.Swizzle:
-		return namedVar(e.X)
-	}
-	return nil
 }
 
 func registersFor(t *ir.Type) int {
@@ -270,7 +258,7 @@ func (c *compiler) compute(in instr) reg {
 }
 
 // apply computes fn of up to three operands.
-func (c *compiler) apply(fn operator, operands ...reg) reg {
+func (c *compiler) apply(fn scalar.Operator, operands ...reg) reg {
 	operands = append(operands[:len(operands):len(operands)], zero, zero)
 	return c.compute(instr{op: opApply, fn: fn, a: operands[0], b: operands[1], c: operands[2]})
 }

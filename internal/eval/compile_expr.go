@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 func (c *compiler) expr(e ir.Expr) value {
@@ -40,7 +41,7 @@ func (c *compiler) expr(e ir.Expr) value {
 	return c.refuse(e.Type(), "a %T cannot be evaluated", e)
 }
 
-func (c *compiler) float(t *ir.Type, x float64) reg { return c.constant(formatOf(t).bits(x)) }
+func (c *compiler) float(t *ir.Type, x float64) reg { return c.constant(scalar.Bits(t, x)) }
 
 func (c *compiler) query(what ir.Query, dim int) reg {
 	key := query{what, dim}
@@ -178,13 +179,13 @@ func (c *compiler) reinterpret(v value, from, to *ir.Type) value {
 		c.store(c.at(pointer, from), v)
 		return c.load(c.at(pointer, to))
 	}
-	source, target := wrapOf(from.Lane()), wrapOf(to.Lane())
 	fromBits, toBits := 8*int(from.Lane().Size()), 8*int(to.Lane().Size())
+	source, target := scalar.WrapTo(fromBits, false), scalar.WrapOf(to.Lane())
 	return eachLane(to, func(i int) reg {
 		bits := zero
 		for j := i * toBits / fromBits; j*fromBits < (i+1)*toBits && j < len(v); j++ {
 			up, down := max(j*fromBits-i*toBits, 0), max(i*toBits-j*fromBits, 0)
-			bits = c.apply(func(x, bits, _ uint64) uint64 { return target.apply(bits | x&source.mask<<up>>down) }, v[j], bits)
+			bits = c.apply(func(x, bits, _ uint64) uint64 { return target.Apply(bits | source.Apply(x)<<up>>down) }, v[j], bits)
 		}
 		return bits
 	})
@@ -192,7 +193,7 @@ func (c *compiler) reinterpret(v value, from, to *ir.Type) value {
 
 func (c *compiler) assign(e *ir.Assign) value {
 	needsOld := e.Postfix && c.unused != ir.Expr(e)
-	c.assigning = namedVar(e.Target)
+	c.assigning = ir.Named(e.Target)
 	v := c.expr(e.Value)
 	target := c.place(e.Target)
 	if e.Op == ir.NoOp {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // A place is an object: registers, or memory at base + index*scale + offset.
@@ -141,7 +142,7 @@ func (c *compiler) site(p place, write bool) *Site {
 	}
 	site := &Site{
 		ID: len(c.sites), Node: p.node, Write: write, Volatile: p.volatile || ir.IsVolatile(p.node),
-		Named: namedVar(p.node) != nil, Hint: p.hint, Align: p.t.Align(),
+		Named: ir.Named(p.node) != nil, Hint: p.hint, Align: p.t.Align(),
 	}
 	if p.align != 0 {
 		site.Align = p.align
@@ -208,7 +209,7 @@ func (c *compiler) transfer(op opcode, p place, v value) {
 	}
 	lane := p.t.Lane()
 	how := &access{site: c.site(p, op == opStore), offset: p.offset, size: p.t.Size(), write: op == opStore}
-	in := instr{op: op, dst: v[0], a: p.base, b: p.index, c: p.scale, wrap: wrapOf(lane), access: how}
+	in := instr{op: op, dst: v[0], a: p.base, b: p.index, c: p.scale, wrap: scalar.WrapOf(lane), access: how}
 	if p.lanes == nil && how.site != nil && c.kernel {
 		how.alignment = how.site.Align - 1
 	}

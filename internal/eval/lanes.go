@@ -2,7 +2,10 @@ package eval
 
 import (
 	"iter"
+	"math"
 	"math/bits"
+
+	"loopbook/internal/scalar"
 )
 
 // MaxWarp is the most threads that a warp can have.
@@ -68,23 +71,23 @@ func computeLanes(in *instr, dst, x, y, z []uint64) {
 		copy(dst, x)
 	case opWrap:
 		for i := range dst {
-			dst[i] = wrap.apply(x[i])
+			dst[i] = wrap.Apply(x[i])
 		}
 	case opAdd:
 		for i := range dst {
-			dst[i] = wrap.apply(x[i] + y[i])
+			dst[i] = wrap.Apply(x[i] + y[i])
 		}
 	case opSub:
 		for i := range dst {
-			dst[i] = wrap.apply(x[i] - y[i])
+			dst[i] = wrap.Apply(x[i] - y[i])
 		}
 	case opMul:
 		for i := range dst {
-			dst[i] = wrap.apply(x[i] * y[i])
+			dst[i] = wrap.Apply(x[i] * y[i])
 		}
 	case opShl:
 		for i := range dst {
-			dst[i] = wrap.apply(x[i] << (y[i] & z[i]))
+			dst[i] = wrap.Apply(x[i] << (y[i] & z[i]))
 		}
 	case opShr:
 		for i := range dst {
@@ -104,23 +107,23 @@ func computeLanes(in *instr, dst, x, y, z []uint64) {
 		}
 	case opEq:
 		for i := range dst {
-			dst[i] = ofBool(x[i] == y[i])
+			dst[i] = scalar.Bool(x[i] == y[i])
 		}
 	case opNe:
 		for i := range dst {
-			dst[i] = ofBool(x[i] != y[i])
+			dst[i] = scalar.Bool(x[i] != y[i])
 		}
 	case opLt:
 		for i := range dst {
-			dst[i] = ofBool(int64(x[i]) < int64(y[i]))
+			dst[i] = scalar.Bool(int64(x[i]) < int64(y[i]))
 		}
 	case opLe:
 		for i := range dst {
-			dst[i] = ofBool(int64(x[i]) <= int64(y[i]))
+			dst[i] = scalar.Bool(int64(x[i]) <= int64(y[i]))
 		}
 	case opSelect:
 		for i := range dst {
-			dst[i] = z[i] ^ (y[i]^z[i])&-ofBool(x[i] != 0)
+			dst[i] = z[i] ^ (y[i]^z[i])&-scalar.Bool(x[i] != 0)
 		}
 	case opIndex:
 		for i := range dst {
@@ -136,35 +139,35 @@ func computeFloatLanes(op opcode, dst, x, y []uint64) {
 	switch op {
 	case opAdd32:
 		for i := range dst {
-			dst[i] = of32(f32(x[i]) + f32(y[i]))
+			dst[i] = scalar.Of32(scalar.F32(x[i]) + scalar.F32(y[i]))
 		}
 	case opSub32:
 		for i := range dst {
-			dst[i] = of32(f32(x[i]) - f32(y[i]))
+			dst[i] = scalar.Of32(scalar.F32(x[i]) - scalar.F32(y[i]))
 		}
 	case opMul32:
 		for i := range dst {
-			dst[i] = of32(f32(x[i]) * f32(y[i]))
+			dst[i] = scalar.Of32(scalar.F32(x[i]) * scalar.F32(y[i]))
 		}
 	case opDiv32:
 		for i := range dst {
-			dst[i] = of32(f32(x[i]) / f32(y[i]))
+			dst[i] = scalar.Of32(scalar.F32(x[i]) / scalar.F32(y[i]))
 		}
 	case opAdd64:
 		for i := range dst {
-			dst[i] = of64(f64(x[i]) + f64(y[i]))
+			dst[i] = math.Float64bits(math.Float64frombits(x[i]) + math.Float64frombits(y[i]))
 		}
 	case opSub64:
 		for i := range dst {
-			dst[i] = of64(f64(x[i]) - f64(y[i]))
+			dst[i] = math.Float64bits(math.Float64frombits(x[i]) - math.Float64frombits(y[i]))
 		}
 	case opMul64:
 		for i := range dst {
-			dst[i] = of64(f64(x[i]) * f64(y[i]))
+			dst[i] = math.Float64bits(math.Float64frombits(x[i]) * math.Float64frombits(y[i]))
 		}
 	case opDiv64:
 		for i := range dst {
-			dst[i] = of64(f64(x[i]) / f64(y[i]))
+			dst[i] = math.Float64bits(math.Float64frombits(x[i]) / math.Float64frombits(y[i]))
 		}
 	}
 }
@@ -184,6 +187,6 @@ func (w *Warp) divide(in *instr) {
 		if in.op == opRemainder {
 			quotient = x[lane] - quotient*y[lane]
 		}
-		dst[lane] = in.wrap.apply(quotient)
+		dst[lane] = in.wrap.Apply(quotient)
 	}
 }

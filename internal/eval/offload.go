@@ -8,6 +8,7 @@ import (
 
 	"loopbook/internal/args"
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // A GPU's memory is stood in for by the heap.
@@ -221,11 +222,7 @@ func (c *compiler) launch(call builtinCall) value {
 // argument returns what a register holds as the argument of a kernel. An array's data is not copied.
 func (w *Warp) argument(param *ir.Var, held uint64) *args.Value {
 	if t := param.Type; !t.IsIndexable() {
-		data := make([]byte, t.Size())
-		for i := range data {
-			data[i] = byte(held >> (8 * i))
-		}
-		return &args.Value{Param: param, Elem: t, Data: data, Given: true}
+		return &args.Value{Param: param, Elem: t, Data: scalar.Bytes(t, held), Given: true}
 	}
 	r, elem := w.regionOf(0, held), param.Type.Elem
 	return &args.Value{Param: param, Elem: elem, Extents: []int64{r.size / elem.Size()}, Data: r.data, Given: true}

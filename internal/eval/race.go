@@ -3,6 +3,7 @@ package eval
 import (
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // A touch is an access to a byte by one thread.
@@ -58,7 +59,7 @@ func (d *raceDetector) observe(r *Request) {
 				page = d.page(w, pageKey{array, pageNumber})
 			}
 			h := &page[at%historyPage]
-			written += int64(ofBool(h.write.site != nil && h.write.block == now.block))
+			written += int64(scalar.Bool(h.write.site != nil && h.write.block == now.block))
 			h.add(r, now)
 		}
 		if written < r.Size && r.Array.Space == ir.Local && (!r.Write || r.Atomic) {

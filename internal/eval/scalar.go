@@ -1,6 +1,11 @@
 package eval
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math"
+
+	"loopbook/internal/scalar"
+)
 
 // runAlone runs a warp of one lane to its end. It is a shortcut: it takes the usual case of the
 // most frequent instructions itself, and leaves the rest to [Warp.execute].
@@ -15,43 +20,43 @@ func (w *Warp) runAlone() {
 			regs[in.dst] = x
 			continue
 		case opWrap:
-			regs[in.dst] = in.wrap.apply(x)
+			regs[in.dst] = in.wrap.Apply(x)
 			continue
 		case opAdd:
-			regs[in.dst] = in.wrap.apply(x + y)
+			regs[in.dst] = in.wrap.Apply(x + y)
 			continue
 		case opSub:
-			regs[in.dst] = in.wrap.apply(x - y)
+			regs[in.dst] = in.wrap.Apply(x - y)
 			continue
 		case opMul:
-			regs[in.dst] = in.wrap.apply(x * y)
+			regs[in.dst] = in.wrap.Apply(x * y)
 			continue
 		case opAnd:
 			regs[in.dst] = x & y
 			continue
 		case opEq:
-			regs[in.dst] = ofBool(x == y)
+			regs[in.dst] = scalar.Bool(x == y)
 			continue
 		case opLt:
-			regs[in.dst] = ofBool(int64(x) < int64(y))
+			regs[in.dst] = scalar.Bool(int64(x) < int64(y))
 			continue
 		case opLe:
-			regs[in.dst] = ofBool(int64(x) <= int64(y))
+			regs[in.dst] = scalar.Bool(int64(x) <= int64(y))
 			continue
 		case opIndex:
 			regs[in.dst] = x + y*regs[in.c]
 			continue
 		case opAdd32:
-			regs[in.dst] = of32(f32(x) + f32(y))
+			regs[in.dst] = scalar.Of32(scalar.F32(x) + scalar.F32(y))
 			continue
 		case opMul32:
-			regs[in.dst] = of32(f32(x) * f32(y))
+			regs[in.dst] = scalar.Of32(scalar.F32(x) * scalar.F32(y))
 			continue
 		case opAdd64:
-			regs[in.dst] = of64(f64(x) + f64(y))
+			regs[in.dst] = math.Float64bits(math.Float64frombits(x) + math.Float64frombits(y))
 			continue
 		case opMul64:
-			regs[in.dst] = of64(f64(x) * f64(y))
+			regs[in.dst] = math.Float64bits(math.Float64frombits(x) * math.Float64frombits(y))
 			continue
 		case opApply:
 			regs[in.dst] = in.fn(x, y, regs[in.c])
@@ -93,9 +98,9 @@ func (w *Warp) transferAlone(in *instr, pointer, distance uint64) bool {
 	}
 	bytes := r.data[offset : offset+8]
 	if word := binary.LittleEndian.Uint64(bytes); in.op == opLoad {
-		w.regs[in.dst] = in.wrap.apply(word)
+		w.regs[in.dst] = in.wrap.Apply(word)
 	} else {
-		binary.LittleEndian.PutUint64(bytes, word&^in.wrap.mask|w.regs[in.dst]&in.wrap.mask)
+		binary.LittleEndian.PutUint64(bytes, word&^in.wrap.Mask|w.regs[in.dst]&in.wrap.Mask)
 	}
 	w.reportAlone(in.access.site, r, offset, in.access.size)
 	return true

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopbook/internal/diag"
+	"loopbook/internal/scalar"
 )
 
 // State says whether a warp can go on.
@@ -161,7 +162,7 @@ func (w *Warp) execute(in *instr) {
 
 func (w *Warp) nonZero(r reg) (lanes Mask) {
 	for lane, x := range w.lanes(r) {
-		lanes |= Mask(ofBool(x != 0)) << (lane & (MaxWarp - 1))
+		lanes |= Mask(scalar.Bool(x != 0)) << (lane & (MaxWarp - 1))
 	}
 	return lanes
 }

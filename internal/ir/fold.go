@@ -111,6 +111,29 @@ func ApplyBinary(op Op, t *Type, x, y int64) (value int64, ok bool) {
 	return t.Wrap(value), true
 }
 
+// ApplyFloat returns x op y, before it is rounded to a type. A comparison gives 0 or 1.
+func ApplyFloat(op Op, x, y float64) float64 {
+	switch op {
+	case Add:
+		return x + y
+	case Sub:
+		return x - y
+	case Mul:
+		return x * y
+	case Div:
+		return x / y
+	case Min, Max:
+		if op == Min && x < y || op == Max && x > y {
+			return x
+		}
+		return y
+	}
+	if math.IsNaN(x) || math.IsNaN(y) {
+		return float64(truth(op == Ne))
+	}
+	return float64(compare(op, false, int64(cmp.Compare(x, y)), 0))
+}
+
 func divide(op Op, unsigned bool, x, y int64) int64 {
 	quotient := x / y
 	if unsigned {

@@ -83,7 +83,9 @@ func EachChild(n Node, visit func(Node)) {
 	case *Return:
 		exprs(n.Value)
 	case *Func:
-		visit(n.Body)
+		if n.Body != nil {
+			visit(n.Body)
+		}
 	}
 }
 

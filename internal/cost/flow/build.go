@@ -2,11 +2,13 @@ package flow
 
 import (
 	"math"
+	"slices"
 
 	"loopbook/internal/affine"
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
+	"loopbook/internal/scalar"
 )
 
 // A builder makes nodes. It folds constants, and returns the node that exists for an equal expression.
@@ -33,7 +35,7 @@ func (b *builder) add(n Node) *Node {
 	if len(b.Nodes) == maxNodes {
 		diag.Raise(b.unit.Errorf(b.pos, "with its calls inlined and its loops unrolled, the program has over %d operations, too many to model", maxNodes))
 	}
-	n.ID, n.Home, n.Loop, n.Pos = len(b.Nodes), b.region, b.Root, b.pos
+	n.ID, n.Home, n.Loop, n.Pos, n.operator = len(b.Nodes), b.region, b.Root, b.pos, operatorOf(&n)
 	for _, arg := range n.Args {
 		if arg.Loop.Depth > n.Loop.Depth {
 			n.Loop = arg.Loop
@@ -51,6 +53,15 @@ func (b *builder) effect(n Node) *Node {
 }
 
 func (b *builder) pure(n Node) *Node {
+	if !slices.ContainsFunc(n.Args, func(arg *Node) bool { return arg.Op != Const }) && n.Op != Alias {
+		if fn := operatorOf(&n); fn != nil {
+			var x [3]uint64
+			for i, arg := range n.Args {
+				x[i] = arg.Bits
+			}
+			return b.constant(n.T, fn(x[0], x[1], x[2]))
+		}
+	}
 	key := nodeKey{op: n.Op, sub: n.Sub, t: n.T, bits: n.Bits, builtin: n.Builtin}
 	if copy(key.args[:], n.Args) < len(n.Args) {
 		return b.add(n)
@@ -89,9 +100,7 @@ func (b *builder) cast(x *Node, t *ir.Type) *Node {
 	switch t = scalarOf(t); {
 	case x.T == t:
 		return x
-	case x.Op == Const:
-		return b.constant(t, convert(x.T, t, x.Bits))
-	case t.Kind == ir.BoolKind && !isTruth(x):
+	case t.Kind == ir.BoolKind && x.Op != Const && !isTruth(x):
 		x = b.truth(x)
 	}
 	return b.pure(Node{Op: Cast, T: t, Args: []*Node{x}, Array: x.Array})
@@ -113,8 +122,6 @@ func (b *builder) truth(x *Node) *Node {
 	return b.binary(ir.Ne, x, b.constant(x.T, 0))
 }
 
-var opposites = map[ir.Op]ir.Op{ir.Eq: ir.Ne, ir.Ne: ir.Eq, ir.Lt: ir.Ge, ir.Ge: ir.Lt, ir.Gt: ir.Le, ir.Le: ir.Gt}
-
 func (b *builder) unary(op ir.Op, x *Node) *Node {
 	t := x.T
 	if op == ir.Not {
@@ -122,11 +129,8 @@ func (b *builder) unary(op ir.Op, x *Node) *Node {
 		case x.Sub == ir.Not:
 			return x.Args[0]
 		case x.Sub.IsComparison() && !x.Args[0].T.IsFloat():
-			return b.binary(opposites[x.Sub], x.Args[0], x.Args[1])
+			return b.binary(x.Sub.Negated(), x.Args[0], x.Args[1])
 		}
-	}
-	if x.Op == Const {
-		return b.constant(t, applyUnary(op, x.T, x.Bits))
 	}
 	return b.pure(Node{Op: Unary, Sub: op, T: t, Args: []*Node{x}})
 }
@@ -139,7 +143,7 @@ func (b *builder) binary(op ir.Op, x, y *Node) *Node {
 		t = ir.Int32
 	}
 	if x.Op == Const && y.Op == Const {
-		return b.constant(t, applyBinary(op, x.T, x.Bits, y.Bits))
+		return b.pure(Node{Op: Binary, Sub: op, T: t, Args: []*Node{x, y}})
 	}
 	if commutes[op] && (x.Op == Const || y.Op != Const && y.ID < x.ID) {
 		x, y = y, x
@@ -161,8 +165,8 @@ func (b *builder) simplify(op ir.Op, x, y *Node) *Node {
 	switch {
 	case x.T.IsFloat():
 		if y.Op == Const && op == ir.Div {
-			if fraction, _ := math.Frexp(floatOf(y.Bits)); fraction == 0.5 {
-				return b.binary(ir.Mul, x, b.constant(y.T, math.Float64bits(1/floatOf(y.Bits))))
+			if fraction, _ := math.Frexp(scalar.Value(y.T, y.Bits)); fraction == 0.5 {
+				return b.binary(ir.Mul, x, b.constant(y.T, scalar.Bits(y.T, 1/scalar.Value(y.T, y.Bits))))
 			}
 		}
 	case op == ir.Sub && y.Sub == ir.Mul: // x - x/d*d
@@ -209,7 +213,7 @@ func (b *builder) choose(cond, x, y *Node) *Node {
 		return b.binary(ir.And, cond, x)
 	case is(x, 0) && isTruth(y):
 		return b.binary(ir.And, b.unary(ir.Not, cond), y)
-	case cond.Sub.IsComparison() && cond.Sub != ir.Eq && cond.Sub != ir.Ne:
+	case cond.Sub.IsOrdering():
 		less := cond.Sub == ir.Lt || cond.Sub == ir.Le
 		if straight := cond.Args[0] == x && cond.Args[1] == y; straight || cond.Args[0] == y && cond.Args[1] == x {
 			if less == straight {

@@ -13,13 +13,13 @@
 package flow
 
 import (
-	"math"
 	"slices"
 
 	"loopbook/internal/affine"
 	"loopbook/internal/args"
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
+	"loopbook/internal/scalar"
 )
 
 // Op is what a [Node] does.
@@ -54,7 +54,7 @@ type Node struct {
 	Sub     ir.Op
 	T       *ir.Type
 	Args    []*Node
-	Bits    uint64 // of a Const, Given or Base: an integer, or a float64; the number of an Axis
+	Bits    uint64 // of a Const, Given or Base, as package scalar has it; the number of an Axis
 	Builtin *builtin.Func
 	Kernel  *ir.Func
 	Access  *Access
@@ -74,9 +74,10 @@ type Node struct {
 	// Data says that the value depends on what memory holds.
 	Data bool
 
-	exit     *Node // of a phi
-	additive bool  // a phi that is only ever added to
-	decides  bool  // a branch, a bound or an address
+	operator scalar.Operator // computes it from its arguments, if arithmetic does
+	exit     *Node           // of a phi
+	additive bool            // a phi that is only ever added to
+	decides  bool            // a branch, a bound or an address
 	axes     axes
 	sum      *affine.Sum[*Node]
 	seen     seen
@@ -310,5 +311,3 @@ func (t Target) Warps() int { return (t.Threads()-1)/max(t.Warp, 1) + 1 }
 func (t Target) Blocks() float64 {
 	return float64(max(t.Grid[0], 1)) * float64(max(t.Grid[1], 1)) * float64(max(t.Grid[2], 1))
 }
-
-func floatOf(bits uint64) float64 { return math.Float64frombits(bits) }

@@ -5,6 +5,7 @@ import (
 
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
+	"loopbook/internal/scalar"
 )
 
 func (l *lowerer) call(e *ir.Call) []*Node {
@@ -141,16 +142,10 @@ func (l *lowerer) pureCall(e *ir.Call, b *builtin.Func, arguments [][]*Node) []*
 			return l.binary(ir.Add, l.binary(ir.Mul, x[0], x[1]), x[2])
 		case b.Does("clamp") && len(x) == 3:
 			return l.binary(ir.Min, l.binary(ir.Max, x[0], l.cast(x[1], x[0].T)), l.cast(x[2], x[0].T))
-		case b.Does("pow") && x[1].Op == Const && floatOf(x[1].Bits) == 2:
+		case b.Does("pow") && x[1].Op == Const && scalar.Value(x[1].T, x[1].Bits) == 2:
 			return l.binary(ir.Mul, x[0], x[0])
 		}
-		n := Node{Op: Call, T: t, Args: x, Builtin: b}
-		if !slices.ContainsFunc(x, func(arg *Node) bool { return arg.Op != Const }) {
-			if bits, ok := applyCall(&n, func(i int) uint64 { return x[i].Bits }); ok {
-				return l.constant(t, bits)
-			}
-		}
-		return l.pure(n)
+		return l.pure(Node{Op: Call, T: t, Args: x, Builtin: b})
 	}, arguments...)
 	return value[:min(len(value), e.T.Lanes())]
 }

@@ -2,10 +2,10 @@ package flow
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 func (l *lowerer) scalar(e ir.Expr) *Node {
@@ -26,7 +26,7 @@ func (l *lowerer) value(e ir.Expr) []*Node {
 	case *ir.Int:
 		return []*Node{l.constant(scalarOf(e.T), uint64(e.Value))}
 	case *ir.Float:
-		return []*Node{l.constant(e.T, math.Float64bits(e.Value))}
+		return []*Node{l.constant(e.T, scalar.Bits(e.T, e.Value))}
 	case *ir.Ref, *ir.Index, *ir.Member, *ir.Swizzle:
 		if e.Type().Kind == ir.ArrayKind {
 			return []*Node{l.place(e).address}

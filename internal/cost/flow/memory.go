@@ -2,13 +2,11 @@ package flow
 
 import (
 	"cmp"
-	"encoding/binary"
-	"math"
 	"slices"
 
 	"loopbook/internal/args"
-	"loopbook/internal/half"
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // A cell is one scalar of a variable that is in registers.
@@ -157,7 +155,7 @@ func (l *lowerer) static(v *ir.Var, init ir.Expr) *Array {
 		for i, value := range l.value(init) {
 			if i < len(leaves) && value.Op == Const {
 				array.data = append(array.data, make([]byte, leaves[i].offset-int64(len(array.data)))...)
-				array.data = append(array.data, encode(value.T, value.Bits)...)
+				array.data = append(array.data, scalar.Bytes(value.T, value.Bits)...)
 			}
 		}
 		array.given = true
@@ -408,37 +406,10 @@ func MayAlias(a, b *Access) bool {
 	return x.Space == y.Space && !sealed(x) && !sealed(y) && (!x.Distinct || !y.Distinct) && (byType || x.untyped)
 }
 
-func encode(t *ir.Type, bits uint64) []byte {
-	switch t {
-	case ir.Float32:
-		bits = uint64(math.Float32bits(float32(floatOf(bits))))
-	case ir.Float16:
-		bits = uint64(half.Bits(floatOf(bits)))
-	case ir.BFloat16:
-		bits = uint64(math.Float32bits(float32(floatOf(bits))) >> 16)
-	}
-	return binary.LittleEndian.AppendUint64(nil, bits)[:t.Size()]
-}
-
 // decode reads a t, which is zero outside the data.
 func decode(t *ir.Type, data []byte, offset int64) uint64 {
-	var word [8]byte
-	if offset >= 0 && offset < int64(len(data)) {
-		copy(word[:t.Size()], data[offset:])
+	if offset < 0 || offset >= int64(len(data)) {
+		return 0
 	}
-	return fromMemory(t, binary.LittleEndian.Uint64(word[:]))
-}
-
-func fromMemory(t *ir.Type, bits uint64) uint64 {
-	switch t {
-	case ir.Float64:
-		return bits
-	case ir.Float32:
-		return math.Float64bits(float64(math.Float32frombits(uint32(bits))))
-	case ir.Float16:
-		return math.Float64bits(half.Float(uint16(bits)))
-	case ir.BFloat16:
-		return math.Float64bits(float64(math.Float32frombits(uint32(bits) << 16)))
-	}
-	return uint64(t.Wrap(int64(bits)))
+	return scalar.Load(t, data[offset:])
 }

@@ -9,6 +9,7 @@ import (
 	"loopbook/internal/diag"
 	"loopbook/internal/gpumem"
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // A Walk is what one warp, or on a CPU the whole program, was estimated to run.
@@ -199,7 +200,7 @@ func (w *walker) perform(n *Node, weight float64) {
 	default:
 		launch := Launched{Node: n, Device: w.device, Times: weight}
 		for _, arg := range n.Args {
-			launch.Values = append(launch.Values, encode(arg.T, w.value(arg)[0]))
+			launch.Values = append(launch.Values, scalar.Bytes(arg.T, w.value(arg)[0]))
 		}
 		w.Launches = append(w.Launches, launch)
 	}

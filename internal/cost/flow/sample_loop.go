@@ -7,6 +7,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // A pass is one walk's way through a loop.
@@ -68,7 +69,7 @@ func (w *walker) advance(phi *Node, out []uint64, iterations func(lane int) floa
 		case step == nil:
 			out[lane] = first[lane] + uint64(int64(n*phi.seen.first/max(phi.seen.steps, 1)))
 		case phi.T.IsFloat():
-			out[lane] = fromFloat(phi.T, floatOf(first[lane])+n*floatOf(step[lane]))
+			out[lane] = scalar.Bits(phi.T, scalar.Value(phi.T, first[lane])+n*scalar.Value(phi.T, step[lane]))
 		default:
 			out[lane] = uint64(phi.T.Wrap(int64(first[lane] + uint64(n)*step[lane])))
 		}
@@ -97,7 +98,7 @@ func (w *walker) solve(p *pass) {
 			x, y, t := w.value(test.Args[0]), w.value(test.Args[1]), test.Args[0].T
 			for lane := range x {
 				if gaps[iteration][lane] = float64(int64(y[lane] - x[lane])); t.IsFloat() {
-					gaps[iteration][lane] = floatOf(y[lane]) - floatOf(x[lane])
+					gaps[iteration][lane] = scalar.Value(t, y[lane]) - scalar.Value(t, x[lane])
 				} else if t == ir.Uint32 && iteration > 0 { // a counter that has just wrapped below zero
 					gaps[1][lane] = gaps[0][lane] + float64(int32(int64(gaps[1][lane]-gaps[0][lane])))
 				}

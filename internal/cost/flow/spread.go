@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // A set is the values that an integer takes in a scope: a base plus, for each dimension, up to
@@ -346,7 +347,7 @@ func (g *Graph) trendOf(load *Node) trend {
 	width := min(window, length)
 	scan := func(first int64, drift float64) (s seen) {
 		for i := first; i < first+width; i++ {
-			s.note(number(load.T, decode(load.T, data, i*pitch+field)) - drift*float64(i*pitch))
+			s.note(scalar.Value(load.T, decode(load.T, data, i*pitch+field)) - drift*float64(i*pitch))
 		}
 		return s
 	}

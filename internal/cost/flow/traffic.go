@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // Misses follow from footprints, as in Denning's theory of working sets. If a cache can hold all that
@@ -145,7 +146,7 @@ func (t *tracer) trace(a *Access) *Traffic {
 		for size := 1.0; size < trips; {
 			wider := min(2*size, trips)
 			if hopeless || len(t.inside[loop])*int(min(size, 64)) > 1<<13 { // the windows between change nothing, or cost too much
-				wider = min(max(8*size, trips*float64(truthOf(hopeless))), trips)
+				wider = min(max(8*size, trips*float64(scalar.Bool(hopeless))), trips)
 			}
 			next, rest := t.footprint(loop, wider), (trips-size)/(wider-size)
 			whole := func(now, then float64) float64 { return runs * (now + rest*max(then-now, 0)) }

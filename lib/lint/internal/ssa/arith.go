@@ -196,9 +196,9 @@ func (l *lowering) floatArith(op ir.Op, t *ir.Type, x, y *Value) *Value {
 	}
 	switch {
 	case x.Op == Const && y.Op == Const && result == 1:
-		return l.integer(compareFloats(op, x.FloatValue(), y.FloatValue()), 1)
+		return l.integer(int64(ir.ApplyFloat(op, x.FloatValue(), y.FloatValue())), 1)
 	case x.Op == Const && y.Op == Const:
-		return l.float(applyFloat(op, x.FloatValue(), y.FloatValue()), result)
+		return l.float(ir.ApplyFloat(op, x.FloatValue(), y.FloatValue()), result)
 	case y.Op == Const && y.FloatValue() == 1 && (op == ir.Mul || op == ir.Div), y.isConst(0) && op == ir.Sub:
 		return x
 	case y.Op == Const && op == ir.Div:
@@ -210,34 +210,6 @@ func (l *lowering) floatArith(op ir.Op, t *ir.Type, x, y *Value) *Value {
 		return l.pure(approximateDivision, t, result, x, y)
 	}
 	return l.compute(Value{Op: Arith, Arith: op, Type: t, Bits: result, Float: true}, x, y)
-}
-
-func applyFloat(op ir.Op, x, y float64) float64 {
-	switch op {
-	case ir.Add:
-		return x + y
-	case ir.Sub:
-		return x - y
-	case ir.Mul:
-		return x * y
-	case ir.Min:
-		return math.Min(x, y)
-	case ir.Max:
-		return math.Max(x, y)
-	default:
-		return x / y
-	}
-}
-
-func compareFloats(op ir.Op, x, y float64) int64 {
-	var order int64
-	if x < y {
-		order = -1
-	} else if x != y {
-		order = 1
-	}
-	holds, _ := ir.ApplyBinary(op, ir.Int64, order, 0)
-	return holds
 }
 
 // truth returns whether the scalar x of type t is not zero.

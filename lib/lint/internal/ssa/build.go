@@ -1,9 +1,8 @@
 package ssa
 
 import (
-	"math"
-
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 type constantKey struct {
@@ -29,21 +28,18 @@ func (l *lowering) integer(n int64, bits uint8) *Value {
 
 func (l *lowering) undef(bits uint8) *Value { return l.constant(constantKey{op: Undef, bits: bits}) }
 
+// floatType returns the format of a constant. Every half is taken for a bfloat16, which is near enough
+// for counting registers.
+func floatType(bits uint8) *ir.Type {
+	return [...]*ir.Type{ir.BFloat16, ir.Float32, ir.Float64}[bits/32]
+}
+
 func (l *lowering) float(x float64, bits uint8) *Value {
-	if bits == 64 {
-		return l.integer(int64(math.Float64bits(x)), bits)
-	}
-	// A half keeps the top of a float's bits, which is near enough for counting registers.
-	return l.integer(int64(math.Float32bits(float32(x))>>(32-bits)), bits)
+	return l.integer(int64(scalar.Bits(floatType(bits), x)), bits)
 }
 
 // FloatValue returns a constant's bits as a floating-point number.
-func (v *Value) FloatValue() float64 {
-	if v.Bits == 64 {
-		return math.Float64frombits(uint64(v.Const))
-	}
-	return float64(math.Float32frombits(uint32(v.Const) << (32 - min(v.Bits, 32))))
-}
+func (v *Value) FloatValue() float64 { return scalar.Value(floatType(v.Bits), uint64(v.Const)) }
 
 func (l *lowering) addressOf(o *Object, offset int64) *Value {
 	bits := uint8(32)

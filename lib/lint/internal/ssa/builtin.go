@@ -6,6 +6,7 @@ import (
 
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
+	"loopbook/internal/scalar"
 )
 
 // A builtinCall is a call of a builtin with its arguments lowered.
@@ -150,21 +151,33 @@ func (l *lowering) pureBuiltin(c builtinCall) []*Value {
 
 // pure returns an operation on the scalars args, which have the type t.
 func (l *lowering) pure(does operation, t *ir.Type, bits uint8, args ...*Value) *Value {
-	if len(args) > 0 && t.IsFloat() && !slices.ContainsFunc(args, func(arg *Value) bool { return arg.Op != Const }) {
-		if fold := foldable[does.name]; fold != nil {
-			return l.float(fold(args[0].FloatValue()), bits)
+	if len(args) > 0 && !slices.ContainsFunc(args, func(arg *Value) bool { return arg.Op != Const }) {
+		if constant := l.fold(does.name, t, bits, args); constant != nil {
+			return constant
 		}
-		return l.float(math.Pi, max(bits, 8)) // some constant; which one matters to nothing here
 	}
 	v := does.as(Builtin)
 	v.Type, v.Bits, v.Float = t, bits, t.IsFloat()
 	return l.compute(v, args...)
 }
 
-// foldable holds the functions whose results are apt to become indices or loop bounds.
-var foldable = map[string]func(float64) float64{
-	"fabs": math.Abs, "floor": math.Floor, "ceil": math.Ceil, "round": math.Round, "trunc": math.Trunc,
-	"sqrt": math.Sqrt, "log2": math.Log2, "exp2": math.Exp2, "exp": math.Exp, "log": math.Log, "sin": math.Sin, "cos": math.Cos,
+// fold returns an operation on constants, or nil.
+func (l *lowering) fold(op string, t *ir.Type, bits uint8, args []*Value) *Value {
+	var x [3]uint64
+	for i, arg := range args[:min(len(args), len(x))] {
+		if x[i] = uint64(arg.Signed()); t.IsInteger() {
+			x[i] = uint64(t.Wrap(arg.Const))
+		}
+	}
+	if t.IsFloat() {
+		t = floatType(args[0].Bits)
+	}
+	if fn := scalar.Builtin(&builtin.Func{Op: op}, t, ir.Int64); fn != nil {
+		return l.integer(int64(fn(x[0], x[1], x[2])), bits)
+	} else if t.IsFloat() {
+		return l.float(math.Pi, max(bits, 8)) // some constant; which one matters to nothing here
+	}
+	return nil
 }
 
 var operators = map[string]ir.Op{"min": ir.Min, "max": ir.Max, "mul24": ir.Mul, "add": ir.Add, "subtract": ir.Sub, "multiply": ir.Mul}
@@ -192,23 +205,8 @@ func (l *lowering) inLane(c builtinCall, x []*Value, bits uint8) *Value {
 		return l.choose(l.truth(x[2], c.operandType(2)), x[1], x[0])
 	case (name == "pow" || name == "powr") && x[1].Op == Const && x[1].FloatValue() == 2 && !l.policy.ExactDivision, name == "pown" && x[1].isConst(2):
 		return l.arith(ir.Mul, t, x[0], x[0])
-	case t.IsInteger() && !slices.ContainsFunc(x, (*Value).InBlock):
-		return l.foldInteger(c.does, t, x, bits)
 	}
 	return l.pure(c.does, t, bits, x...)
-}
-
-func (l *lowering) foldInteger(does operation, t *ir.Type, x []*Value, bits uint8) *Value {
-	switch does.name {
-	case "abs":
-		return l.integer(max(t.Wrap(x[0].Const), -t.Wrap(x[0].Const)), bits)
-	case "rotate":
-		count := uint8(x[1].Const) % bits
-		return l.integer(x[0].Const<<count|int64(uint64(x[0].Const)>>(bits-count)), bits)
-	case "bitselect":
-		return l.integer(x[0].Const&^x[2].Const|x[1].Const&x[2].Const, bits)
-	}
-	return l.pure(does, t, bits, x...)
 }
 
 // acrossLanes lowers the builtins in which a lane of the result depends on other lanes. It returns

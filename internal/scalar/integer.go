@@ -1,4 +1,4 @@
-package eval
+package scalar
 
 import (
 	"math/big"
@@ -8,16 +8,16 @@ import (
 )
 
 // plain is a function of integers that is the same for every type.
-func plain(fn operator) implementation {
-	return perLane(func(*ir.Type) operator { return fn })
+func plain(fn Operator) function {
+	return func(*ir.Type) Operator { return fn }
 }
 
 // ofBits is a function of the bits of an integer, zero-extended, and of its width.
-func ofBits(fn func(x uint64, width int) uint64) implementation {
-	return perLane(func(t *ir.Type) operator {
-		mask := wrapOf(t).mask
+func ofBits(fn func(x uint64, width int) uint64) function {
+	return func(t *ir.Type) Operator {
+		mask := WrapOf(t).Mask
 		return func(x, _, _ uint64) uint64 { return fn(x&mask, t.Bits) }
-	})
+	}
 }
 
 // exact returns the integer that a register of type t holds.
@@ -30,7 +30,7 @@ func exact(t *ir.Type, x uint64) *big.Int {
 
 // clamped returns the value of type t that is nearest to x.
 func clamped(t *ir.Type, x *big.Int) uint64 {
-	low, high := limits(t)
+	low, high := Limits(t)
 	switch {
 	case x.Sign() < 0 && x.IsInt64():
 		return uint64(max(x.Int64(), low))
@@ -44,51 +44,31 @@ func clamped(t *ir.Type, x *big.Int) uint64 {
 }
 
 // saturating is a function that is computed without overflow, and then clamped.
-func saturating(fn func(x, y, z *big.Int) *big.Int) implementation {
-	return perLane(func(t *ir.Type) operator {
+func saturating(fn func(x, y, z *big.Int) *big.Int) function {
+	return func(t *ir.Type) Operator {
 		return func(x, y, z uint64) uint64 { return clamped(t, fn(exact(t, x), exact(t, y), exact(t, z))) }
-	})
+	}
 }
 
-// combiner returns Add, Sub, Min, Max or a bitwise operator for type t.
-func combiner(op ir.Op, t *ir.Type) operator {
-	if !t.IsFloat() {
-		return func(x, y, _ uint64) uint64 {
-			result, _ := ir.ApplyBinary(op, t, int64(x), int64(y))
-			return uint64(result)
+func integerFunctions() map[string]function {
+	ofThree := func(op ir.Op) function {
+		return func(t *ir.Type) Operator {
+			pick := Combiner(op, t)
+			return func(x, y, z uint64) uint64 { return pick(pick(x, y, 0), z, 0) }
 		}
 	}
-	switch op {
-	case ir.Min:
-		return floatOperator(t, fmin)
-	case ir.Max:
-		return floatOperator(t, fmax)
-	case ir.Sub:
-		return floatOperator(t, func(x, y float64) float64 { return x - y })
-	default:
-		return floatOperator(t, func(x, y float64) float64 { return x + y })
-	}
-}
-
-func integerBuiltins() builtinTable {
-	ofThree := func(op ir.Op) implementation {
-		return perLane(func(t *ir.Type) operator {
-			pick := combiner(op, t)
-			return func(x, y, z uint64) uint64 { return pick(pick(x, y, 0), z, 0) }
-		})
-	}
-	return builtinTable{
-		"min":   perLane(func(t *ir.Type) operator { return combiner(ir.Min, t) }),
-		"max":   perLane(func(t *ir.Type) operator { return combiner(ir.Max, t) }),
-		"clamp": perLane(clamp), "abs": perLane(absolute), "abs_diff": perLane(difference), "sad": perLane(difference),
+	return map[string]function{
+		"min":   func(t *ir.Type) Operator { return Combiner(ir.Min, t) },
+		"max":   func(t *ir.Type) Operator { return Combiner(ir.Max, t) },
+		"clamp": clamp, "abs": absolute, "abs_diff": difference, "sad": difference,
 
 		"add_sat": saturating(func(x, y, _ *big.Int) *big.Int { return x.Add(x, y) }),
 		"sub_sat": saturating(func(x, y, _ *big.Int) *big.Int { return x.Sub(x, y) }),
 		"mad_sat": saturating(func(x, y, z *big.Int) *big.Int { return x.Add(x.Mul(x, y), z) }),
 
-		"hadd":   perLane(func(t *ir.Type) operator { return average(t, 0) }),
-		"rhadd":  perLane(func(t *ir.Type) operator { return average(t, 1) }),
-		"mul_hi": perLane(multiplyHigh), "mad_hi": perLane(multiplyHigh), "mul24": perLane(multiply24), "mad24": perLane(multiply24),
+		"hadd":   func(t *ir.Type) Operator { return average(t, 0) },
+		"rhadd":  func(t *ir.Type) Operator { return average(t, 1) },
+		"mul_hi": multiplyHigh, "mad_hi": multiplyHigh, "mul24": multiply24, "mad24": multiply24,
 
 		"popcount":     ofBits(func(x uint64, _ int) uint64 { return uint64(bits.OnesCount64(x)) }),
 		"clz":          ofBits(func(x uint64, width int) uint64 { return uint64(width - bits.Len64(x)) }),
@@ -99,7 +79,7 @@ func integerBuiltins() builtinTable {
 		"high_word":    ofBits(func(x uint64, _ int) uint64 { return x >> 32 }),
 		"low_word":     ofBits(func(x uint64, _ int) uint64 { return x }),
 
-		"rotate": perLane(rotate), "upsample": perLane(upsample), "__dp4a": perLane(dotBytes),
+		"rotate": rotate, "upsample": upsample, "__dp4a": dotBytes,
 		"bitselect":        plain(func(x, y, z uint64) uint64 { return x&^z | y&z }),
 		"__byte_perm":      plain(permuteBytes),
 		"__funnelshift_l":  plain(func(low, high, n uint64) uint64 { return (high<<32 | low) << (n & 31) >> 32 }),
@@ -107,7 +87,7 @@ func integerBuiltins() builtinTable {
 		"__funnelshift_r":  plain(func(low, high, n uint64) uint64 { return (high<<32 | low) >> (n & 31) }),
 		"__funnelshift_rc": plain(func(low, high, n uint64) uint64 { return (high<<32 | low) >> min(n, 32) }),
 
-		"amd_min3": ofThree(ir.Min), "amd_max3": ofThree(ir.Max), "amd_median3": perLane(median), "amd_bfe": perLane(bitField),
+		"amd_min3": ofThree(ir.Min), "amd_max3": ofThree(ir.Max), "amd_median3": median, "amd_bfe": bitField,
 		"amd_bfm":       plain(func(width, start, _ uint64) uint64 { return (1<<(width&31) - 1) << (start & 31) }),
 		"amd_bitalign":  plain(func(high, low, n uint64) uint64 { return (high<<32 | uint64(uint32(low))) >> (n & 31) }),
 		"amd_bytealign": plain(func(high, low, n uint64) uint64 { return (high<<32 | uint64(uint32(low))) >> (n & 3 * 8) }),
@@ -122,17 +102,17 @@ func integerBuiltins() builtinTable {
 	}
 }
 
-func median(t *ir.Type) operator {
-	lesser, greater := combiner(ir.Min, t), combiner(ir.Max, t)
+func median(t *ir.Type) Operator {
+	lesser, greater := Combiner(ir.Min, t), Combiner(ir.Max, t)
 	return func(x, y, z uint64) uint64 { return greater(lesser(x, y, 0), lesser(greater(x, y, 0), z, 0), 0) }
 }
 
-func bitField(t *ir.Type) operator {
+func bitField(t *ir.Type) Operator {
 	return func(x, start, width uint64) uint64 {
 		if width &= 31; width == 0 {
 			return 0
 		}
-		return wrap{mask: 1<<width - 1, sign: ofBool(!t.Unsigned) << (width - 1)}.apply(x >> (start & 31))
+		return WrapTo(int(width), !t.Unsigned).Apply(x >> (start & 31))
 	}
 }
 
@@ -145,22 +125,22 @@ func sumDifferences(x, y uint64, width int) (sum uint64) {
 	return sum
 }
 
-func dotBytes(t *ir.Type) operator {
-	lane := wrapOf(ir.IntType(8, t.Unsigned))
+func dotBytes(t *ir.Type) Operator {
+	lane := WrapOf(ir.IntType(8, t.Unsigned))
 	return func(x, y, sum uint64) uint64 {
 		for shift := 0; shift < 32; shift += 8 {
-			sum += lane.apply(x>>shift) * lane.apply(y>>shift)
+			sum += lane.Apply(x>>shift) * lane.Apply(y>>shift)
 		}
 		return sum
 	}
 }
 
-func clamp(t *ir.Type) operator {
-	lesser, greater := combiner(ir.Min, t), combiner(ir.Max, t)
+func clamp(t *ir.Type) Operator {
+	lesser, greater := Combiner(ir.Min, t), Combiner(ir.Max, t)
 	return func(x, low, high uint64) uint64 { return lesser(greater(x, low, 0), high, 0) }
 }
 
-func absolute(t *ir.Type) operator {
+func absolute(t *ir.Type) Operator {
 	if t.IsFloat() {
 		return func(x, _, _ uint64) uint64 { return x &^ (1 << (t.Bits - 1)) }
 	}
@@ -168,18 +148,18 @@ func absolute(t *ir.Type) operator {
 }
 
 // difference returns |x - y| + z.
-func difference(t *ir.Type) operator {
-	lesser, greater := combiner(ir.Min, t), combiner(ir.Max, t)
+func difference(t *ir.Type) Operator {
+	lesser, greater := Combiner(ir.Min, t), Combiner(ir.Max, t)
 	return func(x, y, z uint64) uint64 { return greater(x, y, 0) - lesser(x, y, 0) + z }
 }
 
-func average(t *ir.Type, roundUp uint64) operator {
-	shift := combiner(ir.Shr, t)
+func average(t *ir.Type, roundUp uint64) Operator {
+	shift := Binary(ir.Shr, t)
 	return func(x, y, _ uint64) uint64 { return shift(x, 1, 0) + shift(y, 1, 0) + (x&1+y&1+roundUp)>>1 }
 }
 
 // multiplyHigh returns the high half of x * y, plus z.
-func multiplyHigh(t *ir.Type) operator {
+func multiplyHigh(t *ir.Type) Operator {
 	return func(x, y, z uint64) uint64 {
 		if t.Bits < 64 {
 			return x*y>>t.Bits + z
@@ -192,18 +172,18 @@ func multiplyHigh(t *ir.Type) operator {
 	}
 }
 
-func multiply24(t *ir.Type) operator {
-	low := wrap{mask: 1<<24 - 1, sign: ofBool(!t.Unsigned) << 23}
-	return func(x, y, z uint64) uint64 { return low.apply(x)*low.apply(y) + z }
+func multiply24(t *ir.Type) Operator {
+	low := WrapTo(24, !t.Unsigned)
+	return func(x, y, z uint64) uint64 { return low.Apply(x)*low.Apply(y) + z }
 }
 
-func rotate(t *ir.Type) operator {
-	width, mask := uint64(t.Bits), wrapOf(t).mask
+func rotate(t *ir.Type) Operator {
+	width, mask := uint64(t.Bits), WrapOf(t).Mask
 	return func(x, n, _ uint64) uint64 { return x<<(n%width) | x&mask>>(width-n%width) }
 }
 
-func upsample(t *ir.Type) operator {
-	mask := wrapOf(t).mask
+func upsample(t *ir.Type) Operator {
+	mask := WrapOf(t).Mask
 	return func(high, low, _ uint64) uint64 { return high<<t.Bits | low&mask }
 }
 

@@ -1,10 +1,9 @@
-// Package half converts to and from the floating-point formats that are narrower than a float.
-package half
+package scalar
 
 import "math"
 
-// A Format is a sign, an exponent and a fraction, as in IEEE 754.
-type Format struct {
+// A Narrow is a floating-point format that is narrower than a float: a sign, an exponent and a fraction, as in IEEE 754.
+type Narrow struct {
 	exponentBits, fractionBits int
 	// finite formats have no infinity, and only the pattern of all ones is not a number.
 	finite bool
@@ -12,22 +11,16 @@ type Format struct {
 
 // The formats.
 var (
-	Binary16 = Format{exponentBits: 5, fractionBits: 10}
-	BFloat16 = Format{exponentBits: 8, fractionBits: 7}
-	E5M2     = Format{exponentBits: 5, fractionBits: 2}
-	E4M3     = Format{exponentBits: 4, fractionBits: 3, finite: true}
+	Binary16 = Narrow{exponentBits: 5, fractionBits: 10}
+	BFloat16 = Narrow{exponentBits: 8, fractionBits: 7}
+	E5M2     = Narrow{exponentBits: 5, fractionBits: 2}
+	E4M3     = Narrow{exponentBits: 4, fractionBits: 3, finite: true}
 )
 
-// Float returns the value of the binary16 number with the given bits.
-func Float(bits uint16) float64 { return Binary16.Float(bits) }
-
-// Bits returns the binary16 number nearest to x, and the even one of two.
-func Bits(x float64) uint16 { return Binary16.Bits(x) }
-
-func (f Format) signBit() uint16 { return 1 << (f.exponentBits + f.fractionBits) }
+func (f Narrow) signBit() uint16 { return 1 << (f.exponentBits + f.fractionBits) }
 
 // overflow returns the first pattern that is not a finite number.
-func (f Format) overflow() uint16 {
+func (f Narrow) overflow() uint16 {
 	if f.finite {
 		return f.signBit() - 1
 	}
@@ -35,13 +28,13 @@ func (f Format) overflow() uint16 {
 }
 
 // leastExponent returns the exponent of the smallest positive number.
-func (f Format) leastExponent() int { return 2 - 1<<(f.exponentBits-1) - f.fractionBits }
+func (f Narrow) leastExponent() int { return 2 - 1<<(f.exponentBits-1) - f.fractionBits }
 
 // Max returns the largest finite number.
-func (f Format) Max() float64 { return f.Float(f.overflow() - 1) }
+func (f Narrow) Max() float64 { return f.Float(f.overflow() - 1) }
 
 // Float returns the value of the number with the given bits.
-func (f Format) Float(bits uint16) float64 {
+func (f Narrow) Float(bits uint16) float64 {
 	magnitude, one := bits&(f.signBit()-1), uint16(1)<<f.fractionBits
 	var x float64
 	switch {
@@ -61,7 +54,7 @@ func (f Format) Float(bits uint16) float64 {
 }
 
 // Bits returns the number nearest to x, and the even one of two.
-func (f Format) Bits(x float64) uint16 {
+func (f Narrow) Bits(x float64) uint16 {
 	var sign uint16
 	if math.Signbit(x) {
 		sign, x = f.signBit(), -x
