@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"loopbook/internal/intmath"
+	"loopbook/internal/ir"
 )
 
 // An Expr is a constant plus multiples of counters and of atoms.
@@ -20,32 +21,15 @@ type counter int
 
 func (c counter) Same(other counter) bool { return c == other }
 
+// An operation is Min, Max, Lt, Mul, Div, a shift, an operator on bits, or FloorDiv by a positive constant.
 type operation struct {
-	op   Op
+	op   ir.Op
 	x, y *Expr
 }
 
 func (a operation) Same(b operation) bool { return a.op == b.op && a.x.Equal(b.x) && a.y.Equal(b.y) }
 
 func (a operation) expr() *Expr { return &Expr{atoms: Just(a).Terms} }
-
-// Op is the operation of an atom.
-type Op uint8
-
-// The operations. A divisor is never zero.
-const (
-	Min Op = iota
-	Max
-	FloorDiv // by a positive constant
-	Less     // 1 if x < y, else 0
-	Mul
-	Div // truncating
-	And
-	Or
-	Xor
-	ShiftLeft
-	ShiftRight
-)
 
 // Const returns a constant.
 func Const(value int64) *Expr { return &Expr{Constant: value} }
@@ -123,42 +107,23 @@ func (e *Expr) Eval(counters []int64) int64 {
 	}
 	for i := range e.atoms {
 		a := &e.atoms[i]
-		value += a.Factor * a.Atom.op.apply(a.Atom.x.Eval(counters), a.Atom.y.Eval(counters))
+		value += a.Factor * Apply(a.Atom.op, a.Atom.x.Eval(counters), a.Atom.y.Eval(counters))
 	}
 	return value
 }
 
-func (op Op) apply(x, y int64) int64 {
-	switch op {
-	case Min:
+// Apply returns x op y. A division by zero gives 0, as it stands only where a guard keeps the value from being used.
+func Apply(op ir.Op, x, y int64) int64 {
+	switch op { // the frequent ones
+	case ir.Min:
 		return min(x, y)
-	case Max:
+	case ir.Max:
 		return max(x, y)
-	case FloorDiv:
+	case ir.FloorDiv:
 		return intmath.FloorDiv(x, y)
-	case Less:
-		if x < y {
-			return 1
-		}
-		return 0
-	case Mul:
-		return x * y
-	case Div:
-		if y == 0 { // only where a guard keeps the value from being used
-			return 0
-		}
-		return x / y
-	case And:
-		return x & y
-	case Or:
-		return x | y
-	case Xor:
-		return x ^ y
-	case ShiftLeft:
-		return x << uint64(y)
-	default:
-		return x >> uint64(y)
 	}
+	value, _ := ir.ApplyBinary(op, ir.Int64, x, y)
+	return value
 }
 
 // String writes e with the counters as k0, k1 and so on.
@@ -168,9 +133,8 @@ func (e *Expr) String() string {
 	for _, t := range e.terms {
 		fmt.Fprintf(&text, "%+d*k%d", t.Factor, int(t.Atom))
 	}
-	names := [...]string{"min", "max", "floordiv", "less", "mul", "div", "and", "or", "xor", "shl", "shr"}
 	for _, a := range e.atoms {
-		fmt.Fprintf(&text, "%+d*%s(%v, %v)", a.Factor, names[a.Atom.op], a.Atom.x, a.Atom.y)
+		fmt.Fprintf(&text, "%+d*%v(%v, %v)", a.Factor, a.Atom.op, a.Atom.x, a.Atom.y)
 	}
 	return text.String()
 }

@@ -1,5 +1,7 @@
 package affine
 
+import "loopbook/internal/ir"
+
 // This file says how an expression changes as one counter advances.
 
 // A Piece is a stretch over which an expression is linear in one counter.
@@ -20,7 +22,7 @@ func (e *Expr) Piece(counters []int64, slot int) Piece {
 	}
 	for i := range e.atoms {
 		a := &e.atoms[i]
-		part := a.Atom.op.piece(a.Atom.x.Piece(counters, slot), a.Atom.y.Piece(counters, slot))
+		part := pieceOf(a.Atom.op, a.Atom.x.Piece(counters, slot), a.Atom.y.Piece(counters, slot))
 		piece.Value += a.Factor * part.Value
 		piece.Slope += a.Factor * part.Slope
 		piece.Length = min(piece.Length, part.Length)
@@ -28,25 +30,25 @@ func (e *Expr) Piece(counters []int64, slot int) Piece {
 	return piece
 }
 
-func (op Op) piece(x, y Piece) Piece {
-	piece := Piece{Value: op.apply(x.Value, y.Value), Length: min(x.Length, y.Length)}
+func pieceOf(op ir.Op, x, y Piece) Piece {
+	piece := Piece{Value: Apply(op, x.Value, y.Value), Length: min(x.Length, y.Length)}
 	length := int64(1)
 	switch {
 	case x.Slope == 0 && y.Slope == 0:
 		return piece
-	case op == Min || op == Max || op == Less:
+	case op == ir.Min || op == ir.Max || op == ir.Lt:
 		length = keepsSign(x.Value-y.Value, x.Slope-y.Slope)
-		if op != Less {
+		if op != ir.Lt {
 			piece.Slope = y.Slope
-			if (x.Value < y.Value) == (op == Min) {
+			if (x.Value < y.Value) == (op == ir.Min) {
 				piece.Slope = x.Slope
 			}
 		}
-	case op == FloorDiv:
+	case op == ir.FloorDiv:
 		piece.Slope = nearestMultiple(x.Slope, y.Value)
 		remainder, slope := x.Value-piece.Value*y.Value, x.Slope-piece.Slope*y.Value
 		length = min(keepsSign(remainder, slope), keepsSign(remainder-y.Value, slope))
-	case op == Mul && (x.Slope == 0 || y.Slope == 0):
+	case op == ir.Mul && (x.Slope == 0 || y.Slope == 0):
 		piece.Slope, length = x.Slope*y.Value+y.Slope*x.Value, Huge
 	}
 	piece.Length = min(piece.Length, length)
@@ -86,7 +88,7 @@ func (r Ranges) atomDrift(a Term[operation], slot int, step int64) (drift int64,
 	switch {
 	case steady && x == 0 && y == 0:
 		return 0, true
-	case a.Atom.op == Min || a.Atom.op == Max:
+	case a.Atom.op == ir.Min || a.Atom.op == ir.Max:
 		switch r.choose(a.Atom.op, a.Atom.x, a.Atom.y) {
 		case a.Atom.x:
 			return x, xSteady
@@ -94,7 +96,7 @@ func (r Ranges) atomDrift(a Term[operation], slot int, step int64) (drift int64,
 			return y, ySteady
 		}
 		return x, steady && x == y
-	case a.Atom.op == FloorDiv && steady && x%a.Atom.y.Constant == 0:
+	case a.Atom.op == ir.FloorDiv && steady && x%a.Atom.y.Constant == 0:
 		return x / a.Atom.y.Constant, true
 	}
 	values := r.ofAtom(a)
@@ -106,7 +108,7 @@ func (r Ranges) atomDrift(a Term[operation], slot int, step int64) (drift int64,
 func (e *Expr) Cycle(slot int, period, limit int64) int64 {
 	for _, a := range e.atoms {
 		period = a.Atom.y.Cycle(slot, a.Atom.x.Cycle(slot, period, limit), limit)
-		if factor := a.Atom.x.Factor(slot); a.Atom.op == FloorDiv && factor != 0 && period != 0 {
+		if factor := a.Atom.x.Factor(slot); a.Atom.op == ir.FloorDiv && factor != 0 && period != 0 {
 			period = saturatedProduct(period, a.Atom.y.Constant/GCD(period*(factor%a.Atom.y.Constant), a.Atom.y.Constant))
 		}
 		if period > limit {

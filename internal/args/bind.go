@@ -96,25 +96,24 @@ func newBinder(p *ir.Program, given map[string]any, options Options) (*binder, e
 // globals that it reaches.
 func Inputs(p *ir.Program) []*ir.Var {
 	used := map[*ir.Var]bool{}
-	note := func(n ir.Node) bool {
-		if ref, ok := n.(*ir.Ref); ok {
+	note := func(root ir.Node) {
+		for ref := range ir.All[*ir.Ref](root) {
 			used[ref.Var] = true
 		}
-		return true
 	}
 	inputs := slices.Clone(p.Entry().Params)
 	if len(p.Unit().Globals) == 0 {
 		return inputs
 	}
 	for _, f := range ir.Reachable(p.Entry()) {
-		ir.Inspect(f.Body, note)
+		note(f.Body)
 	}
 	for _, param := range inputs {
-		ir.Inspect(&ir.Decl{Var: param}, note)
+		note(&ir.Decl{Var: param})
 	}
 	for _, global := range slices.Backward(p.Unit().Globals) {
 		if used[global.Var] {
-			ir.Inspect(global, note)
+			note(global)
 		}
 	}
 	for _, global := range p.Unit().Globals {

@@ -260,7 +260,7 @@ func (s *survey) narrow(cond ir.Expr, truth bool) {
 	case test.Op.IsOrdering() && test.X.Type().IsInteger():
 		op := test.Op
 		if !truth {
-			op = map[ir.Op]ir.Op{ir.Lt: ir.Ge, ir.Le: ir.Gt, ir.Gt: ir.Le, ir.Ge: ir.Lt}[op]
+			op = op.Negated()
 		}
 		s.bound(test.X, op, test.Y)
 		s.bound(test.Y, op.Mirrored(), test.X)

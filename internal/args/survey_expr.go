@@ -100,10 +100,10 @@ func (s *survey) logical(e *ir.Binary) flow {
 	}, func() {}
 	if e.Op == ir.And {
 		left := s.branch(e.X, guards(e.Y), second, nothing)
-		return flow{values: affine.Min.Range(left.values, right.values), from: union(left.from, right.from)}
+		return flow{values: affine.BinaryRange(ir.Min, left.values, right.values), from: union(left.from, right.from)}
 	}
 	left := s.branch(e.X, guards(e.Y), nothing, second)
-	return flow{values: affine.Max.Range(left.values, right.values), from: union(left.from, right.from)}
+	return flow{values: affine.BinaryRange(ir.Max, left.values, right.values), from: union(left.from, right.from)}
 }
 
 // guards returns how a condition is used that decides whether the arms are evaluated.
@@ -122,11 +122,8 @@ func (s *survey) selection(e *ir.Select) flow {
 		return anything
 	}
 	result := taken[0].join(taken[len(taken)-1])
-	if test, ok := e.Cond.(*ir.Binary); ok && len(taken) == 2 && e.T.IsInteger() && test.Op.IsOrdering() {
-		least := test.Op == ir.Lt || test.Op == ir.Le
-		if same, swapped := ir.Equal(test.X, e.Then) && ir.Equal(test.Y, e.Else), ir.Equal(test.X, e.Else) && ir.Equal(test.Y, e.Then); same || swapped {
-			result.values = affine.BinaryRange(map[bool]ir.Op{true: ir.Min, false: ir.Max}[least == same], taken[0].values, taken[1].values)
-		}
+	if op := e.Extreme(ir.Equal); op != ir.NoOp && len(taken) == 2 && e.T.IsInteger() {
+		result.values = affine.BinaryRange(op, taken[0].values, taken[1].values)
 	}
 	result.from = union(result.from, cond.from)
 	return result
@@ -138,7 +135,7 @@ func (s *survey) binary(op ir.Op, t *ir.Type, x, y flow, operand *ir.Type) flow 
 	case op == ir.Comma:
 		return y
 	case t.Kind == ir.PointerKind:
-		result.to, result.values = x.to, affine.BinaryRange(op, x.values, affine.Mul.Range(y.values, s.sizeOf(t.Elem)))
+		result.to, result.values = x.to, affine.BinaryRange(op, x.values, affine.BinaryRange(ir.Mul, y.values, s.sizeOf(t.Elem)))
 	case op.IsComparison() && t.IsInteger():
 		result.values = affine.Range{High: 1}
 		if operand.IsInteger() || operand.Kind == ir.PointerKind && x.to == nil && y.to == nil {
@@ -172,7 +169,7 @@ func (s *survey) sizeOf(t *ir.Type) affine.Range {
 	case t.Len >= 0:
 		return s.sizeOf(t.Elem).Times(t.Len)
 	case t.Extent != nil && !ir.HasEffects(t.Extent):
-		return affine.Mul.Range(s.value(t.Extent).values, s.sizeOf(t.Elem))
+		return affine.BinaryRange(ir.Mul, s.value(t.Extent).values, s.sizeOf(t.Elem))
 	}
 	return affine.Unbounded
 }
@@ -380,7 +377,7 @@ func (s *survey) builtin(e *ir.Call, arguments []flow) flow {
 	result := flow{fields: arguments}.blurred()
 	switch {
 	case b.Does("min", "max") && e.T.IsInteger():
-		result.values = affine.BinaryRange(map[string]ir.Op{"min": ir.Min, "max": ir.Max}[b.Op], arguments[0].values, arguments[1].values)
+		result.values = affine.BinaryRange(ir.OperatorOf(b.Op), arguments[0].values, arguments[1].values)
 		return result
 	case b.Is(builtin.Pure, builtin.Thread, builtin.Advice):
 		return result

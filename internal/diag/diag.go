@@ -99,3 +99,25 @@ func Catch(work func()) (err *Error) {
 	work()
 	return nil
 }
+
+type stop struct{ err error }
+
+// Stop is [Raise] for [Recover] alone, with any error or with nil.
+func Stop(err error) { panic(stop{err}) }
+
+// Recover, when it is deferred, sets *err to what was raised or stopped with. Any other panic is a
+// fault of ours. It becomes an error that blames culprit, or goes on if that is empty.
+func Recover(err *error, culprit string) {
+	switch cause := recover().(type) {
+	case nil:
+	case *Error:
+		*err = cause
+	case stop:
+		*err = cause.err
+	default:
+		if culprit == "" {
+			panic(cause)
+		}
+		*err = fmt.Errorf("internal error in %s: %v", culprit, cause)
+	}
+}

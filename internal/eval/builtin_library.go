@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/internal/scalar"
 )
@@ -50,7 +51,7 @@ func libraryBuiltins() builtinTable {
 				if status := int64(w.lanes(call.args[0][0])[w.active.First()]); status != 0 || w.block != nil {
 					panic(w.errorf("the program called exit(%d)", status))
 				}
-				panic(stop{})
+				diag.Stop(nil)
 			})
 			return nil
 		},
@@ -125,10 +126,7 @@ func allocator(size func(x, y uint64) uint64) implementation {
 		if c.kernel {
 			return c.refuse(call.T, "the evaluator has no %s in kernels; pass the memory as an argument", call.Name)
 		}
-		like := Array{Name: fmt.Sprintf("%s on line %d", call.Name, call.Line), Space: ir.Global, heap: true}
-		if v := c.assigning; v != nil && v.Type.Kind == ir.PointerKind {
-			like.Name, like.Var = v.Name, v
-		}
+		like := c.heapArray(fmt.Sprintf("%s on line %d", call.Name, call.Line))
 		return c.eachThread(func(w *Warp, _ int) uint64 {
 			array := like
 			array.Size = int64(size(w.regs[call.args[0][0]], w.regs[call.args[len(call.args)-1][0]]))

@@ -3,6 +3,8 @@ package eval
 import (
 	"maps"
 	"slices"
+
+	"loopbook/internal/diag"
 )
 
 // A warp looks up from its loops after firstCheck iterations, then at twice as many each time, and
@@ -34,7 +36,7 @@ type suspect struct {
 
 func (w *Warp) checkContext() {
 	if err := w.ctx.Err(); err != nil {
-		panic(stop{err})
+		diag.Stop(err)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"loopbook/internal/args"
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/internal/scalar"
 )
@@ -16,7 +17,7 @@ func offloadBuiltins() builtinTable {
 	return builtinTable{
 		ir.DeviceFits: onHost(func(*Warp, builtinCall, []uint64) uint64 { return 1 }),
 		ir.DeviceAlloc: func(c *compiler, call builtinCall) value {
-			like := c.deviceArray()
+			like := c.heapArray("a buffer")
 			return onHost(func(w *Warp, _ builtinCall, arg []uint64) uint64 { return w.onDevice(like, int64(arg[0])) })(c, call)
 		},
 		ir.DeviceFree:  libraryBuiltins()["free"],
@@ -33,7 +34,7 @@ func offloadBuiltins() builtinTable {
 		}),
 
 		ir.DeviceBorrow: func(c *compiler, call builtinCall) value {
-			like := c.deviceArray()
+			like := c.heapArray("a buffer")
 			return onHost(func(w *Warp, _ builtinCall, arg []uint64) uint64 { return w.borrow(like, arg[0], arg[1], arg[2]) })(c, call)
 		},
 		ir.DeviceKeep:    onHost(keep),
@@ -136,9 +137,9 @@ func onHost(run func(w *Warp, call builtinCall, args []uint64) uint64) implement
 	}
 }
 
-// deviceArray returns the array that is named after the variable that is being set.
-func (c *compiler) deviceArray() Array {
-	like := Array{Name: "a buffer", Space: ir.Global, heap: true}
+// heapArray returns an array that is named after the pointer that is being set, or else has that name.
+func (c *compiler) heapArray(name string) Array {
+	like := Array{Name: name, Space: ir.Global, heap: true}
 	if v := c.assigning; v != nil && v.Type.Kind == ir.PointerKind {
 		like.Name, like.Var = v.Name, v
 	}
@@ -208,7 +209,7 @@ func (c *compiler) launch(call builtinCall) value {
 		}
 		result, err := runKernel(w.ctx, kernel, arguments, Options{Launch: size, CheckRaces: w.options.CheckRaces})
 		if err != nil {
-			panic(stop{err})
+			diag.Stop(err)
 		}
 		for i, arg := range arguments {
 			if arg.IsArray() {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"loopbook/internal/args"
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	hostmemory "loopbook/internal/memory"
 )
@@ -101,11 +102,7 @@ func Run(ctx context.Context, p *ir.Program, args args.Values, options Options) 
 
 // newSession compiles p, and gives its static variables their first values.
 func newSession(ctx context.Context, p *ir.Program, arguments args.Values, options Options) (s *session, err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			s, err = nil, fmt.Errorf("%s: internal error in the evaluator: %v", p.Entry().Name, fault)
-		}
-	}()
+	defer diag.Recover(&err, "the evaluator")
 	s = &session{ctx: ctx, program: p, args: arguments, code: compile(p, arguments), stores: map[string]int64{}, reached: map[*Array]int64{}}
 	s.statics = make([]region, len(s.code.statics))
 	for id := resultID; id < len(s.statics); id++ {
@@ -135,7 +132,7 @@ func newSession(ctx context.Context, p *ir.Program, arguments args.Values, optio
 func (s *session) runAlone(fn *function) (err error) {
 	w := s.newWarp(1, nil)
 	defer w.flushAll()
-	defer w.catch(&err)
+	defer diag.Recover(&err, "the evaluator")
 	w.begin(fn, 1)
 	w.runAlone()
 	return nil

@@ -86,7 +86,7 @@ func (w *Warp) State() State { return w.state }
 // Step runs the warp until it has made a [Request], reaches a barrier, ends, or has run long
 // enough for others to have a turn.
 func (w *Warp) Step() (err error) {
-	defer w.catch(&err)
+	defer diag.Recover(&err, "the evaluator")
 	for w.paused = false; !w.paused && w.state == Running; {
 		if n := len(w.waiting); n > 0 && w.waiting[n-1].pc == w.pc {
 			w.active, w.waiting = w.active|w.waiting[n-1].lanes, w.waiting[:n-1]
@@ -97,22 +97,6 @@ func (w *Warp) Step() (err error) {
 		w.execute(in)
 	}
 	return nil
-}
-
-// stop carries the end of a run up the stack, with a nil error if the program called exit(0).
-type stop struct{ err error }
-
-// catch turns a panic into an error. Faults are raised as panics to keep checks off the hot path.
-func (w *Warp) catch(err *error) {
-	switch fault := recover().(type) {
-	case nil:
-	case *diag.Error:
-		*err = fault
-	case stop:
-		*err = fault.err
-	default:
-		*err = w.errorf("internal error in the evaluator: %v", fault)
-	}
 }
 
 // current returns the instruction that is being run.

@@ -20,6 +20,11 @@ func (e *Call) Builtin() *builtin.Func {
 // IsPure reports whether e calls a builtin whose result depends on its arguments alone.
 func (e *Call) IsPure() bool { return e.Builtin().Is(builtin.Pure) }
 
+var operators = map[string]Op{"min": Min, "max": Max, "add": Add, "subtract": Sub, "multiply": Mul, "mul24": Mul}
+
+// OperatorOf returns the operator that a builtin's operation is, to a compiler that counts instructions, or NoOp.
+func OperatorOf(operation string) Op { return operators[operation] }
+
 // Builtins returns the language as the table of builtins names it.
 func (l Language) Builtins() builtin.Languages {
 	switch l {
@@ -97,7 +102,7 @@ func passes(from, to *Type) bool {
 func plainest(f *builtin.Func, call *Call) Expr {
 	switch {
 	case f.Does("min", "max") && call.T.Kind == IntKind && call.T.Bits >= 32 && !slices.ContainsFunc(call.Args, HasEffects):
-		return Placed(NewBinary(map[string]Op{"min": Min, "max": Max}[f.Op], call.Args[0], call.Args[1]), call.Pos)
+		return Placed(NewBinary(OperatorOf(f.Op), call.Args[0], call.Args[1]), call.Pos)
 	case f.Does("infinity"):
 		return &Float{call.Typed, math.Inf(1)}
 	case f.Does("nan") && call.T.IsFloat():

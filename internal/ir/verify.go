@@ -4,20 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"loopbook/internal/diag"
 )
 
 // Verify returns the first way in which the tree of f, or of a function that it calls, breaks the
 // rules that this package's comments state. Under go test, every [Program] is verified as it is made.
 func Verify(f *Func) (err error) {
-	defer func() {
-		switch fault := recover().(type) {
-		case nil:
-		case brokenTree:
-			err = fault
-		default:
-			err = fmt.Errorf("the tree of %s lacks a part: %v", f.Name, fault)
-		}
-	}()
+	defer diag.Recover(&err, "the tree of "+f.Name+", which lacks a part")
 	for _, f := range Reachable(f) {
 		v := &verifier{f: f, inScope: map[*Var]int{}, labels: map[string]bool{}}
 		v.function()
@@ -34,8 +28,6 @@ func verifiedInTests(p *Program) *Program {
 	return p
 }
 
-type brokenTree struct{ error }
-
 type verifier struct {
 	f               *Func
 	inScope         map[*Var]int
@@ -48,7 +40,7 @@ type verifier struct {
 func (v *verifier) require(n Node, holds bool, rule string) {
 	if !holds {
 		text := fmt.Sprintf("%.200s", Text(n))
-		panic(brokenTree{fmt.Errorf("broken tree in %s, at %s: %s: %s", v.f.Name, n.Position().Place(), rule, text)})
+		diag.Stop(fmt.Errorf("broken tree in %s, at %s: %s: %s", v.f.Name, n.Position().Place(), rule, text))
 	}
 }
 

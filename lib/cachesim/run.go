@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"loopbook/internal/args"
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/cachesim/internal/engine"
 	"loopbook/lib/cachesim/internal/nest"
@@ -233,11 +234,7 @@ func (p *programSource) labels() (arrays []Array, sites []labelledSite) {
 // guarded turns a panic into an error. In a goroutine it would end the process.
 func guarded(work func() error) func() error {
 	return func() (err error) {
-		defer func() {
-			if failure := recover(); failure != nil {
-				err = fmt.Errorf("internal error in the cache simulator: %v", failure)
-			}
-		}()
+		defer diag.Recover(&err, "the cache simulator")
 		return work()
 	}
 }

@@ -67,13 +67,7 @@ const (
 
 // Lower returns the graph of p's entry.
 func Lower(p *ir.Program, values args.Values, target Target) (g *Graph, err error) {
-	if fault := diag.Catch(func() { g = lower(p, values, target) }); fault != nil {
-		return nil, fault
-	}
-	return g, nil
-}
-
-func lower(p *ir.Program, values args.Values, target Target) *Graph {
+	defer diag.Recover(&err, "")
 	learnt := &lessons{inMemory: map[*ir.Var]bool{}, changed: map[*ir.Loop]map[part]bool{}}
 	for {
 		root := &Region{Pos: p.Entry().Pos}
@@ -85,7 +79,7 @@ func lower(p *ir.Program, values args.Values, target Target) *Graph {
 		}
 		if l.entry(p.Entry()); !l.again {
 			l.optimise(l.roots, l.all)
-			return l.Graph
+			return l.Graph, nil
 		}
 	}
 }
@@ -165,27 +159,19 @@ func (l *lowerer) unlessJumped(lower func()) {
 func (l *lowerer) statements(list []ir.Stmt) {
 	for i := 0; i < len(list); i++ {
 		if label, ok := list[i].(*ir.Label); ok {
-			for _, later := range list[i:] {
-				l.refuseGoto(later, label)
+			if back := ir.First(func(jump *ir.Goto) bool { return jump.Label == label.Name }, list[i:]...); back != nil {
+				diag.Raise(l.unit.Errorf(back.Pos, "the time of a loop that is made with goto is not modelled").WithHint("Write it with for, while or do."))
 			}
 			l.land(l.label(label.Name))
 		} else if now, ok := l.held[l.jump].Int(); ok && now == going {
 			l.statement(list[i])
 		} else {
 			run := list[i:]
-			if end := slices.IndexFunc(run, func(s ir.Stmt) bool { _, ok := s.(*ir.Label); return ok }); end >= 0 {
+			if end := slices.IndexFunc(run, func(s ir.Stmt) bool { return ir.Is[*ir.Label](s) }); end >= 0 {
 				run = run[:end]
 			}
 			l.unlessJumped(func() { l.statements(run) })
 			i += len(run) - 1
-		}
-	}
-}
-
-func (l *lowerer) refuseGoto(s ir.Stmt, to *ir.Label) {
-	for jump := range ir.All[*ir.Goto](s) {
-		if jump.Label == to.Name {
-			diag.Raise(l.unit.Errorf(jump.Pos, "the time of a loop that is made with goto is not modelled").WithHint("Write it with for, while or do."))
 		}
 	}
 }

@@ -133,10 +133,9 @@ func (l *lowerer) pureCall(e *ir.Call, b *builtin.Func, arguments [][]*Node) []*
 		}
 		return []*Node{sum}
 	}
-	ops := map[string]ir.Op{"min": ir.Min, "max": ir.Max, "add": ir.Add, "subtract": ir.Sub, "multiply": ir.Mul, "mul24": ir.Mul}
 	value := lanewise(func(x ...*Node) *Node {
-		switch op, isOperator := ops[b.Op]; {
-		case isOperator && len(x) == 2 && (l.target.Warp > 0 || !t.IsFloat()):
+		switch op := ir.OperatorOf(b.Op); {
+		case op != ir.NoOp && len(x) == 2 && (l.target.Warp > 0 || !t.IsFloat()):
 			return l.binary(op, l.cast(x[0], t), l.cast(x[1], t))
 		case b.Does("mad24"):
 			return l.binary(ir.Add, l.binary(ir.Mul, x[0], x[1]), x[2])

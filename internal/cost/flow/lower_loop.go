@@ -86,29 +86,14 @@ func (l *lowerer) endPhis(open *openLoop) {
 		l.set(open.cells[i], phi.exit)
 	}
 	// What was first assigned in the loop has no phi, and its last value is not followed.
-	var strays []cell
-	for c, value := range l.held {
-		if value.Loop.Kind == Loop && value.Loop.Within(open.Region) {
-			strays = append(strays, c)
-		}
-	}
-	for _, c := range strays {
-		delete(l.held, c)
-	}
+	maps.DeleteFunc(l.held, func(_ cell, value *Node) bool { return value.Loop.Kind == Loop && value.Loop.Within(open.Region) })
 }
 
 // assignedIn returns the variables that a loop assigns to by name.
 func assignedIn(s *ir.Loop) map[part]bool {
 	assigned := map[part]bool{}
-	for _, n := range []ir.Node{s.Cond, s.Post, s.Body} {
-		if n == nil {
-			continue
-		}
-		for assign := range ir.All[*ir.Assign](n) {
-			if target, ok := assign.Target.(*ir.Ref); ok {
-				assigned[part{target.Var, 0}] = true
-			}
-		}
+	for assign := range ir.All[*ir.Assign](&ir.Loop{Cond: s.Cond, Post: s.Post, Body: s.Body}) {
+		assigned[part{ir.VarOf(assign.Target), 0}] = true
 	}
 	return assigned
 }
@@ -176,12 +161,7 @@ func (l *lowerer) unrolledSize(n ir.Node) int {
 
 // peek returns the value of e if it is a constant at this point.
 func (l *lowerer) peek(e ir.Expr) (int64, bool) {
-	unknown := ir.Contains(e, func(n ir.Node) bool {
-		ref, isRef := n.(*ir.Ref)
-		_, isIndex := n.(*ir.Index)
-		return isIndex || isRef && l.frame.vars[ref.Var] == nil
-	})
-	if unknown {
+	if ir.Has[*ir.Index](e) || ir.Contains(e, func(ref *ir.Ref) bool { return l.frame.vars[ref.Var] == nil }) {
 		return 0, false
 	}
 	return l.scalar(e).Int()

@@ -56,7 +56,8 @@ type walker struct {
 }
 
 // Sample fills in the counts of the regions and the accesses. A quick one takes fewer walks.
-func (g *Graph) Sample(ctx context.Context, quick bool) error {
+func (g *Graph) Sample(ctx context.Context, quick bool) (err error) {
+	defer diag.Recover(&err, "")
 	const goodEnough, searching = 0.015, 256
 	most, batch := 4096, (31/g.target.Warps()+1)*g.target.Warps()
 	w := &walker{
@@ -68,23 +69,18 @@ func (g *Graph) Sample(ctx context.Context, quick bool) error {
 		most, w.budget = searching, w.budget/8
 	}
 	var sum, squares float64
-	fault := diag.Catch(func() {
-		for done := false; !done; {
-			work := w.takeWalk(uint64(position(w.number, blockAxis)*g.target.Blocks()), w.number%g.target.Warps())
-			sum, squares = sum+work, squares+work*work
-			n := float64(w.number)
-			g.Error = math.Sqrt(max(squares*n/max(sum*sum, 1)-1, 0) / n)
-			if w.number%g.target.Warps() == 0 && w.effort > w.budget || w.effort > 3*w.budget || ctx.Err() != nil {
-				done = true
-			} else if w.number%batch == 0 {
-				done = w.number >= most || g.Error < goodEnough && (w.number >= searching || g.Error < 1e-6 && !g.unreached() && !w.irregular())
-			}
+	for done := false; !done; {
+		work := w.takeWalk(uint64(position(w.number, blockAxis)*g.target.Blocks()), w.number%g.target.Warps())
+		sum, squares = sum+work, squares+work*work
+		n := float64(w.number)
+		g.Error = math.Sqrt(max(squares*n/max(sum*sum, 1)-1, 0) / n)
+		if w.number%g.target.Warps() == 0 && w.effort > w.budget || w.effort > 3*w.budget || ctx.Err() != nil {
+			done = true
+		} else if w.number%batch == 0 {
+			done = w.number >= most || g.Error < goodEnough && (w.number >= searching || g.Error < 1e-6 && !g.unreached() && !w.irregular())
 		}
-		w.finish()
-	})
-	if fault != nil {
-		return fault
 	}
+	w.finish()
 	return context.Cause(ctx)
 }
 

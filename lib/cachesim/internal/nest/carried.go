@@ -94,7 +94,7 @@ func (c *compiler) stateAt(guess carry, round int, iterations value) state {
 			continue
 		}
 		at[v] = value{}
-		if distance := c.apply(affine.Mul, iterations, constant(guess.steps[v])); distance.expr != nil {
+		if distance := c.apply(ir.Mul, iterations, constant(guess.steps[v])); distance.expr != nil {
 			if moved := c.number(start.expr.Add(distance.expr), anyValue); moved.expr != nil {
 				at[v] = value{moved.expr, moved.bounds, start.array}
 			}
@@ -150,7 +150,7 @@ func (c *compiler) iterations(l *ir.Loop, inner *loop, counter affine.Range, fir
 			}
 		}
 	})
-	done := c.number(c.ranges.Apply(affine.Max, inner.trips, affine.Const(0)), anyValue)
+	done := c.number(c.ranges.Apply(ir.Max, inner.trips, affine.Const(0)), anyValue)
 	if len(guess.rounds) > 1 && !done.isConstant() {
 		return nil
 	}

@@ -22,7 +22,7 @@ const (
 	maxSteps = 1 << 18
 )
 
-// A compiler interprets a program on symbols. It stops by a panic with an error.
+// A compiler interprets a program on symbols. It stops by [diag.Stop].
 type compiler struct {
 	*Workload
 	// known holds the variables whose values are expressions of the counters.
@@ -42,22 +42,8 @@ type compiler struct {
 	follows, trying bool
 }
 
-// stop carries an error out of a deep recursion.
-type stop struct{ error }
-
-// catch turns a panic with a stop into an error.
-func catch(err *error) {
-	if failure := recover(); failure != nil {
-		stopped, ok := failure.(stop)
-		if !ok {
-			panic(failure)
-		}
-		*err = stopped.error
-	}
-}
-
 func (w *Workload) compile(follows bool) (err error) {
-	defer catch(&err)
+	defer diag.Recover(&err, "")
 	root := &loop{trips: affine.Const(1)}
 	c := &compiler{
 		Workload: w, known: map[*ir.Var]value{}, extents: map[*ir.Type]value{},
@@ -84,7 +70,7 @@ func (w *Workload) compile(follows bool) (err error) {
 }
 
 func (c *compiler) giveUp(at ir.Node, format string, args ...any) {
-	panic(stop{notStatic{c.program.Unit().Errorf(at.Position(), format, args...)}})
+	diag.Stop(notStatic{c.program.Unit().Errorf(at.Position(), format, args...)})
 }
 
 func (c *compiler) inline(f *ir.Func, args []value) (result value) {
@@ -280,7 +266,7 @@ func (c *compiler) loop(l *ir.Loop) {
 	c.assignAll(carried)
 	delete(c.known, counter.Var)
 	if !counter.Declared {
-		done := c.ranges.Apply(affine.Max, trips, affine.Const(0))
+		done := c.ranges.Apply(ir.Max, trips, affine.Const(0))
 		c.assign(counter.Var, c.number(first.expr.Add(done.Times(step)), anyValue))
 	}
 }
@@ -322,7 +308,7 @@ func (c *compiler) whileTrue(cond ir.Expr, slot int) (*affine.Expr, error) {
 		if err := errors.Join(errX, errY); err != nil {
 			return nil, err
 		}
-		return c.ranges.Apply(affine.Min, x, y), nil
+		return c.ranges.Apply(ir.Min, x, y), nil
 	}
 	if !ok || !test.Op.IsOrdering() {
 		return nil, errors.New("this loop's condition is not a bound")
@@ -343,7 +329,7 @@ func (c *compiler) whileTrue(cond ir.Expr, slot int) (*affine.Expr, error) {
 		return nil, errors.New("this loop does not move steadily towards its bound")
 	}
 	room := c.ranges.Distribute(slack.Below(slot))
-	return c.ranges.Distribute(c.ranges.Apply(affine.FloorDiv, room, affine.Const(used)).Plus(1)), nil
+	return c.ranges.Distribute(c.ranges.Apply(ir.FloorDiv, room, affine.Const(used)).Plus(1)), nil
 }
 
 func (c *compiler) forget(vars map[*ir.Var]bool) {
@@ -352,24 +338,17 @@ func (c *compiler) forget(vars map[*ir.Var]bool) {
 
 // assignedIn returns the variables that n, or a function that it calls, assigns.
 func assignedIn(n ir.Node) map[*ir.Var]bool {
-	assigned, seen := map[*ir.Var]bool{}, map[*ir.Func]bool{}
-	var visit func(ir.Node) bool
-	visit = func(n ir.Node) bool {
+	assigned, roots := map[*ir.Var]bool{}, []ir.Node{n}
+	for _, f := range ir.Reachable(ir.Callees(n)...) {
+		roots = append(roots, f)
+	}
+	for n := range ir.All[ir.Node](roots...) {
 		switch n := n.(type) {
 		case *ir.Decl:
 			assigned[n.Var] = true
 		case *ir.Assign:
-			if v := holderOf(n.Target); v != nil {
-				assigned[v] = true
-			}
-		case *ir.Call:
-			if n.Func != nil && !seen[n.Func] {
-				seen[n.Func] = true
-				ir.Inspect(n.Func.Body, visit)
-			}
+			assigned[ir.Named(n.Target)] = true
 		}
-		return true
 	}
-	ir.Inspect(n, visit)
 	return assigned
 }

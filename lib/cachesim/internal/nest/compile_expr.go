@@ -95,7 +95,7 @@ func (c *compiler) advance(pointer, count value, countType, element *ir.Type) va
 	if !wide && !count.fits(countType) {
 		return value{}
 	}
-	bytes := c.apply(affine.Mul, count, c.sizeOf(element))
+	bytes := c.apply(ir.Mul, count, c.sizeOf(element))
 	if pointer.array == nil || bytes.expr == nil {
 		return value{}
 	}
@@ -119,7 +119,7 @@ func (c *compiler) sizeOf(t *ir.Type) value {
 	} else if !declared && !ir.HasEffects(t.Extent) && len(ir.Accesses(t.Extent)) == 0 {
 		length = c.value(t.Extent)
 	}
-	return c.apply(affine.Mul, length, c.sizeOf(t.Elem))
+	return c.apply(ir.Mul, length, c.sizeOf(t.Elem))
 }
 
 // rowSize returns the size of the innermost of several dimensions, or zero.
@@ -140,13 +140,9 @@ func (c *compiler) access(place ir.Expr, address value, write bool) {
 	case address.array == nil || size < 0 || size > maxAccess:
 		c.giveUp(place, "the address of %s is not known before the program runs", ir.Text(place))
 	}
-	site, err := c.site(place, write, address.array)
-	if err != nil {
-		panic(stop{err})
-	}
-	r := &ref{Site: site, size: size, offset: address.expr, natural: address.expr}
+	r := &ref{Site: c.site(place, write, address.array), size: size, offset: address.expr, natural: address.expr}
 	if array := address.array; array.padding != 0 {
-		rows := c.ranges.Apply(affine.FloorDiv, r.natural, affine.Const(array.Row))
+		rows := c.ranges.Apply(ir.FloorDiv, r.natural, affine.Const(array.Row))
 		r.offset = r.natural.Add(rows.Times(array.padding))
 	}
 	c.current.add(r)
@@ -178,15 +174,8 @@ func (c *compiler) selection(e *ir.Select) value {
 	var then, otherwise value
 	truth := c.branch(e.Cond, func() { then = c.value(e.Then) }, func() { otherwise = c.value(e.Else) })
 	// Written as a min or a max, the result has a range and a slope that can be found.
-	if test, ok := e.Cond.(*ir.Binary); ok && test.Op.IsOrdering() && truth.expr != nil && !truth.isConstant() {
-		smaller := test.Op == ir.Lt || test.Op == ir.Le
-		swapped := ir.Equal(test.X, e.Else) && ir.Equal(test.Y, e.Then)
-		if !ir.HasEffects(e) && e.T.IsInteger() && (swapped || ir.Equal(test.X, e.Then) && ir.Equal(test.Y, e.Else)) {
-			if smaller != swapped {
-				return c.apply(affine.Min, then, otherwise)
-			}
-			return c.apply(affine.Max, then, otherwise)
-		}
+	if op := e.Extreme(ir.Equal); op != ir.NoOp && truth.expr != nil && !truth.isConstant() && !ir.HasEffects(e) && e.T.IsInteger() {
+		return c.apply(op, then, otherwise)
 	}
 	return c.choose(truth, then, otherwise)
 }
@@ -205,7 +194,7 @@ func (c *compiler) assignment(e *ir.Assign) value {
 		if inMemory {
 			c.access(e.Target, address, true)
 		}
-		delete(c.known, holderOf(e.Target))
+		delete(c.known, ir.Named(e.Target))
 		return value{}
 	}
 	result := c.valueFor(variable.Var, e.Value)
@@ -222,11 +211,7 @@ func (c *compiler) assignment(e *ir.Assign) value {
 
 // valueFor is value for what is stored in v, which gives its name to new memory.
 func (c *compiler) valueFor(v *ir.Var, e ir.Expr) value {
-	inner := e
-	for cast, ok := inner.(*ir.Cast); ok; cast, ok = inner.(*ir.Cast) {
-		inner = cast.X
-	}
-	call, ok := inner.(*ir.Call)
+	call, ok := ir.Uncast(e).(*ir.Call)
 	if !ok || call.Func != nil || v.Type.Kind != ir.PointerKind {
 		return c.value(e)
 	}
@@ -235,7 +220,7 @@ func (c *compiler) valueFor(v *ir.Var, e ir.Expr) value {
 	case b.Does("malloc"):
 		size = c.value(call.Args[0])
 	case b.Does("calloc"):
-		size = c.apply(affine.Mul, c.value(call.Args[0]), c.value(call.Args[1]))
+		size = c.apply(ir.Mul, c.value(call.Args[0]), c.value(call.Args[1]))
 	case b.Does("aligned_alloc"):
 		c.value(call.Args[0])
 		size = c.value(call.Args[1])
@@ -260,9 +245,9 @@ func (c *compiler) call(e *ir.Call) value {
 	case e.Func != nil:
 		return c.inline(e.Func, args)
 	case b.Does("abs") && args[0].fits(e.Args[0].Type()):
-		return c.apply(affine.Max, args[0], c.unary(ir.Neg, args[0], e.Args[0].Type()))
+		return c.apply(ir.Max, args[0], c.unary(ir.Neg, args[0], e.Args[0].Type()))
 	case b.Does("min", "max") && args[0].fits(e.T) && args[1].fits(e.T):
-		return c.apply(map[string]affine.Op{"min": affine.Min, "max": affine.Max}[b.Op], args[0], args[1])
+		return c.apply(ir.OperatorOf(b.Op), args[0], args[1])
 	case e.IsPure():
 		for range b.Flops() {
 			c.countFlops(e.T)

@@ -58,7 +58,7 @@ func (c *compiler) contents(address value, t *ir.Type) value {
 	if !fixed {
 		return value{}
 	}
-	held := c.number(c.ranges.Apply(affine.FloorDiv, start, affine.Const(size)).Times(column.Step).Plus(column.First), anyValue)
+	held := c.number(c.ranges.Apply(ir.FloorDiv, start, affine.Const(size)).Times(column.Step).Plus(column.First), anyValue)
 	if column.To != nil && held.expr != nil {
 		held.array = c.byValue[column.To]
 	}
@@ -74,17 +74,6 @@ func (c *compiler) makesAccesses(cond ir.Expr) bool {
 		c.value(a.Place)
 		return len(c.current.body) > 0
 	})
-}
-
-// holderOf returns the variable that place is or is a field of, or nil.
-func holderOf(place ir.Expr) *ir.Var {
-	switch e := place.(type) {
-	case *ir.Ref:
-		return e.Var
-	case *ir.Member:
-		return holderOf(e.X)
-	}
-	return nil
 }
 
 // areApart reports whether no two of the variables that a rewrite tests can lead to the same array,
@@ -107,12 +96,12 @@ func (c *compiler) areApart(tested []*ir.Var) bool {
 }
 
 func holdsStruct(place ir.Expr) bool {
-	v := holderOf(place)
+	v := ir.Named(place)
 	return v != nil && v.Type.Kind == ir.StructKind
 }
 
 // isOwnArgument reports whether place lies in a struct argument that nothing writes, and not in a copy
 // of one, which could be written through the pointer.
 func (c *compiler) isOwnArgument(place ir.Expr, address value) bool {
-	return address.array.isFrozen() && address.array.contents.Param == holderOf(place)
+	return address.array.isFrozen() && address.array.contents.Param == ir.Named(place)
 }

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"loopbook/internal/diag"
 	"loopbook/lib/cachesim/internal/engine"
 )
 
@@ -30,10 +31,10 @@ func (w *walker) shareOut(l *loop, trips int64) {
 	for core := range int(min(int64(w.options.Cores), trips)) {
 		more, release := iter.Pull(func(yield func([]engine.Access) bool) {
 			var abandoned error
-			defer catch(&abandoned) // the context's error, which w will see as well
+			defer diag.Recover(&abandoned, "") // the context's error, which w will see as well
 			share := newWalker(w.ctx, w.Workload, func(batch []engine.Access) {
 				if !yield(batch) {
-					panic(stop{})
+					diag.Stop(nil)
 				}
 			}, Options{})
 			share.core = uint64(core)

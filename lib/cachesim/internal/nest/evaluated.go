@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"loopbook/internal/args"
+	"loopbook/internal/diag"
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
 	"loopbook/lib/cachesim/internal/engine"
@@ -57,20 +58,19 @@ type found struct {
 	object *object
 }
 
-func (f *finder) find(a eval.Access) (*found, error) {
+func (f *finder) find(a eval.Access) *found {
 	if a.ID >= len(f.recent) {
 		f.recent = append(f.recent, make([]found, a.ID+1-len(f.recent))...)
 	}
 	last := &f.recent[a.ID]
 	if last.array == a.Array {
-		return last, nil
+		return last
 	}
 	*last = found{array: a.Array, object: f.objectOf(a.Array)}
-	var err error
 	if a.Write || !f.reused[a.Node] && !last.object.array.inRegister(a.Offset) {
-		last.site, err = f.site(a.Node, a.Write, last.object.array)
+		last.site = f.site(a.Node, a.Write, last.object.array)
 	}
-	return last, err
+	return last
 }
 
 func (f *finder) objectOf(source *eval.Array) *object {
@@ -96,79 +96,62 @@ func (f *finder) objectOf(source *eval.Array) *object {
 	return f.objects[key]
 }
 
-// run evaluates the program. The first error from visit or onLoop ends it.
-func (f *finder) run(ctx context.Context, visit func(*found, eval.Access) error, onLoop func(eval.LoopEvent) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	var failure error
-	fail := func(err error) {
-		if failure = err; err != nil {
-			cancel(err)
-		}
-	}
+// run evaluates the program. Visit and onLoop end it by [diag.Stop].
+func (f *finder) run(ctx context.Context, visit func(*found, eval.Access), onLoop func(eval.LoopEvent)) error {
 	_, err := eval.Run(ctx, f.program, f.args, eval.Options{
 		Access: func(a eval.Access) {
-			if failure != nil {
-				return
+			if at := f.find(a); at.site != nil {
+				visit(at, a)
 			}
-			at, err := f.find(a)
-			if err == nil && at.site != nil {
-				err = visit(at, a)
-			}
-			fail(err)
 		},
 		Parallel: func(_ *ir.Loop, event eval.LoopEvent) {
 			if event == eval.EnterLoop {
 				f.parallel++
 			}
-			if f.parallel == 1 && failure == nil {
-				fail(onLoop(event))
+			if f.parallel == 1 {
+				onLoop(event)
 			}
 			if event == eval.LeaveLoop {
 				f.parallel--
 			}
 		},
 	})
-	if failure != nil {
-		return failure
-	}
 	return err
 }
 
 func (w *Workload) surveyByEvaluation(ctx context.Context) error {
 	w.objects = map[objectKey]*object{}
 	f := &finder{Workload: w}
-	err := f.run(ctx, func(at *found, a eval.Access) error {
+	err := f.run(ctx, func(at *found, a eval.Access) {
 		at.object.reach = max(at.object.reach, a.Offset+a.Size)
 		at.site.Accesses++
 		at.site.Bytes += uint64(a.Size)
 		if w.Accesses++; w.Accesses == w.layout.MaxEvaluated {
-			return w.program.Unit().Errorf(a.Node.Position(), "the run is long and cannot be sampled, as %s", w.Dynamic).
-				WithHint("Give smaller sizes, or leave out Sample (--sample) to simulate every access.")
+			diag.Stop(w.program.Unit().Errorf(a.Node.Position(), "the run is long and cannot be sampled, as %s", w.Dynamic).
+				WithHint("Give smaller sizes, or leave out Sample (--sample) to simulate every access."))
 		}
-		return nil
-	}, func(eval.LoopEvent) error { return nil })
+	}, func(eval.LoopEvent) {})
 	for _, o := range f.created {
 		o.offset = int64(args.AlignUp(uint64(o.array.reached), mallocAlignment))
 		o.array.reached = o.offset + o.reach
 	}
-	for _, function := range ir.Reachable(w.program.Entry()) {
-		ir.Inspect(function.Body, w.notePrivate)
-	}
+	w.notePrivate()
 	return err
 }
 
 // notePrivate marks the arrays that are declared in a parallel loop.
-func (w *Workload) notePrivate(n ir.Node) bool {
-	if l, ok := n.(*ir.Loop); ok && l.Parallel {
+func (w *Workload) notePrivate() {
+	for l := range ir.All[*ir.Loop](ir.Reachable(w.program.Entry())...) {
+		if !l.Parallel {
+			continue
+		}
 		w.Parallel = true
 		for d := range ir.All[*ir.Decl](l.Body) {
-			if w.byVar[d.Var] != nil {
-				w.byVar[d.Var].private = true
+			if array := w.byVar[d.Var]; array != nil {
+				array.private = true
 			}
 		}
 	}
-	return true
 }
 
 // A recording holds the accesses of a parallel loop, and where each iteration starts.
@@ -180,27 +163,21 @@ type recording struct {
 func (w *walker) evaluate() error {
 	var loop *recording
 	f := &finder{Workload: w.Workload}
-	visit := func(at *found, a eval.Access) (err error) {
+	visit := func(at *found, a eval.Access) {
 		array := at.object.array
 		for offset, end := a.Offset, a.Offset+a.Size; offset < end; offset += maxAccess {
 			access := at.site.access(array.Base+uint64(array.padded(at.object.offset+offset)), min(end-offset, maxAccess))
 			if loop == nil {
 				w.emit(access)
 			} else if loop.accesses = append(loop.accesses, access); len(loop.accesses) > maxInterleaved {
-				return fmt.Errorf("a parallel loop whose accesses depend on data may make at most %d of them on several cores", maxInterleaved)
+				diag.Stop(fmt.Errorf("a parallel loop whose accesses depend on data may make at most %d of them on several cores", maxInterleaved))
 			}
 		}
-		if loop != nil {
-			return nil
+		if loop == nil {
+			w.spend(1, 1)
 		}
-		if w.Work+1 >= w.nextCheck {
-			defer catch(&err) // the evaluator would take a stop for its own fault
-		}
-		w.spend(1, 1)
-		return nil
 	}
-	onLoop := func(event eval.LoopEvent) (err error) {
-		defer catch(&err)
+	onLoop := func(event eval.LoopEvent) {
 		switch {
 		case w.cores == nil:
 		case event == eval.EnterLoop:
@@ -211,11 +188,10 @@ func (w *walker) evaluate() error {
 			w.playBack(loop)
 			loop = nil
 		}
-		return nil
 	}
 	err := f.run(w.ctx, visit, onLoop)
 	if err == nil && loop != nil {
-		err = onLoop(eval.LeaveLoop)
+		onLoop(eval.LeaveLoop)
 	}
 	return err
 }

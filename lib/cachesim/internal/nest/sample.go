@@ -8,6 +8,7 @@ import (
 	"context"
 	"math/rand/v2"
 
+	"loopbook/internal/diag"
 	"loopbook/lib/cachesim/internal/engine"
 )
 
@@ -30,7 +31,7 @@ type sampler struct {
 // Sample sends some of the accesses of a static workload through h, scales its counts up to all of
 // them, and returns how many it sent.
 func (w *Workload) Sample(ctx context.Context, h *engine.Hierarchy, sample Sample) (sent uint64, err error) {
-	defer catch(&err)
+	defer diag.Recover(&err, "")
 	s := &sampler{walker: newWalker(ctx, w, h.Run, Options{}), Sample: sample, h: h, random: rand.New(rand.NewPCG(sample.Seed, 0))}
 	s.takeShortcuts(h)
 	var empty engine.Reading

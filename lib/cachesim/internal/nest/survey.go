@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"loopbook/internal/affine"
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
@@ -23,7 +24,7 @@ type surveyor struct {
 }
 
 func (w *Workload) survey(ctx context.Context) (err error) {
-	defer catch(&err)
+	defer diag.Recover(&err, "")
 	s := &surveyor{Workload: w, ctx: ctx, counters: make([]int64, w.tree.depth)}
 	s.loop(w.tree.root, 1)
 	return nil
@@ -100,7 +101,7 @@ func (s *surveyor) alike(l *loop, from, to, period int64, weight uint64) {
 
 func (s *surveyor) iteration(l *loop, k int64, weight uint64) {
 	if s.visits++; s.visits%4096 == 0 && s.ctx.Err() != nil {
-		panic(stop{s.ctx.Err()})
+		diag.Stop(s.ctx.Err())
 	}
 	s.counters[l.slot] = k
 	s.Flops += l.flops * weight
@@ -111,7 +112,7 @@ func (s *surveyor) iteration(l *loop, k int64, weight uint64) {
 		for _, r := range n.refs {
 			offset, array := r.natural.Eval(s.counters), r.Array
 			if offset < 0 || array.declared >= 0 && offset+r.size > array.declared {
-				panic(stop{s.outOfBounds(r, offset)})
+				diag.Stop(s.outOfBounds(r, offset))
 			}
 			array.reached = max(array.reached, offset+r.size)
 			r.Accesses, r.Bytes = r.Accesses+weight, r.Bytes+weight*uint64(r.size)
@@ -123,7 +124,7 @@ func (s *surveyor) iteration(l *loop, k int64, weight uint64) {
 }
 
 func (s *surveyor) tooMany() {
-	panic(stop{fmt.Errorf("%s would take more than 2^54 steps, which is the limit; use smaller arguments", s.program.Name())})
+	diag.Stop(fmt.Errorf("%s would take more than 2^54 steps, which is the limit; use smaller arguments", s.program.Name()))
 }
 
 func (s *surveyor) outOfBounds(r *ref, offset int64) error {

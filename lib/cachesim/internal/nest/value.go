@@ -68,11 +68,11 @@ func (c *compiler) number(e *affine.Expr, bounds affine.Range) value {
 	return value{expr: e, bounds: whole.Intersect(bounds)}
 }
 
-func (c *compiler) apply(op affine.Op, x, y value) value {
+func (c *compiler) apply(op ir.Op, x, y value) value {
 	if x.expr == nil || y.expr == nil {
 		return value{}
 	}
-	bounds := op.Range(x.bounds, y.bounds)
+	bounds := affine.BinaryRange(op, x.bounds, y.bounds)
 	if !bounds.Within(anyValue) {
 		return value{}
 	}
@@ -90,7 +90,7 @@ func (c *compiler) sum(x, y value, sign int64) value {
 func (c *compiler) not(truth value) value { return c.sum(constant(1), truth, -1) }
 
 func (c *compiler) differ(x, y value) value {
-	return c.sum(c.apply(affine.Less, x, y), c.apply(affine.Less, y, x), 1).asTruth()
+	return c.sum(c.apply(ir.Lt, x, y), c.apply(ir.Lt, y, x), 1).asTruth()
 }
 
 func (v value) asTruth() value {
@@ -123,11 +123,11 @@ func (c *compiler) choose(truth, then, otherwise value) value {
 	case then.expr == nil || otherwise.expr == nil || then.array != otherwise.array:
 		return value{}
 	}
-	either := affine.Range{Low: min(then.bounds.Low, otherwise.bounds.Low), High: max(then.bounds.High, otherwise.bounds.High)}
+	either := then.bounds.Hull(otherwise.bounds)
 	chosen := value{expr: then.expr}
 	if !then.expr.Equal(otherwise.expr) {
 		difference := c.number(then.expr.Sub(otherwise.expr), anyValue)
-		chosen = c.sum(c.number(otherwise.expr, anyValue), c.apply(affine.Mul, truth, difference), 1)
+		chosen = c.sum(c.number(otherwise.expr, anyValue), c.apply(ir.Mul, truth, difference), 1)
 	}
 	if chosen.expr == nil {
 		return value{}
@@ -187,7 +187,7 @@ func (c *compiler) binary(op ir.Op, x, y value, xType, yType *ir.Type) value {
 	case op == ir.Sub:
 		return c.sum(x, y, -1)
 	case op == ir.Mul:
-		return c.apply(affine.Mul, x, y)
+		return c.apply(ir.Mul, x, y)
 	case op.IsComparison() && xType == ir.Float64:
 		return c.compare(op, x, y)
 	case op == ir.Rem && xType.Unsigned && y.fits(yType) && bits.OnesCount64(uint64(y.constantOr(0))) == 1:
@@ -205,9 +205,9 @@ func (c *compiler) binary(op ir.Op, x, y value, xType, yType *ir.Type) value {
 func (c *compiler) compare(op ir.Op, x, y value) value {
 	switch op {
 	case ir.Lt:
-		return c.apply(affine.Less, x, y)
+		return c.apply(ir.Lt, x, y)
 	case ir.Le:
-		return c.apply(affine.Less, x, c.sum(y, constant(1), 1))
+		return c.apply(ir.Lt, x, c.sum(y, constant(1), 1))
 	case ir.Gt, ir.Ge:
 		return c.compare(op.Mirrored(), y, x)
 	case ir.Ne:
@@ -235,24 +235,21 @@ func (c *compiler) nonlinear(op ir.Op, x, y value) value {
 	n := y.constantOr(-1)
 	switch {
 	case op == ir.Shl && n >= 0 && n < 52:
-		return c.apply(affine.Mul, x, constant(1<<n))
+		return c.apply(ir.Mul, x, constant(1<<n))
 	case op == ir.Shr && n >= 0 && n < 52:
 		return c.nonlinear(ir.FloorDiv, x, constant(1<<n))
 	case op == ir.BitAnd && n > 0 && bits.OnesCount64(uint64(n+1)) == 1:
 		return c.nonlinear(ir.FloorMod, x, constant(n+1))
 	case op == ir.FloorDiv && n > 0, op == ir.Div && n > 0 && x.bounds.Low >= 0:
-		return c.apply(affine.FloorDiv, x, y)
+		return c.apply(ir.FloorDiv, x, y)
 	case op == ir.FloorMod && n > 0, op == ir.Rem && n > 0 && x.bounds.Low >= 0:
-		rest := c.sum(x, c.apply(affine.Mul, c.apply(affine.FloorDiv, x, y), y), -1)
+		rest := c.sum(x, c.apply(ir.Mul, c.apply(ir.FloorDiv, x, y), y), -1)
 		rest.bounds = rest.bounds.Intersect(affine.Range{High: n - 1})
 		return rest
-	case op == ir.Div && (y.bounds.Low > 0 || y.bounds.High < 0):
-		return c.apply(affine.Div, x, y)
 	case op == ir.Rem:
-		return c.sum(x, c.apply(affine.Mul, c.nonlinear(ir.Div, x, y), y), -1)
+		return c.sum(x, c.apply(ir.Mul, c.nonlinear(ir.Div, x, y), y), -1)
+	case op == ir.FloorDiv || op == ir.FloorMod:
+		return value{}
 	}
-	if atom, ok := affine.OpOf(op); ok {
-		return c.apply(atom, x, y)
-	}
-	return value{}
+	return c.apply(op, x, y)
 }

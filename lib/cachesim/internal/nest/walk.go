@@ -3,6 +3,7 @@ package nest
 import (
 	"context"
 
+	"loopbook/internal/diag"
 	"loopbook/lib/cachesim/internal/engine"
 )
 
@@ -14,7 +15,7 @@ const (
 	runOverhead = 8
 )
 
-// A walker makes a workload's accesses. It stops by a panic with a stop.
+// A walker makes a workload's accesses. It stops by [diag.Stop].
 type walker struct {
 	*Workload
 	Shortcuts
@@ -63,7 +64,7 @@ func (w *walker) takeShortcuts(h *engine.Hierarchy) {
 }
 
 func (w *walker) walk() (err error) {
-	defer catch(&err)
+	defer diag.Recover(&err, "")
 	if w.Static() {
 		w.loop(w.tree.root)
 	} else if err := w.evaluate(); err != nil {
@@ -89,7 +90,7 @@ func (w *walker) check() {
 		err = w.options.Progress(w.done-w.reported, w.Shortcuts)
 	}
 	if w.reported = w.done; err != nil {
-		panic(stop{err})
+		diag.Stop(err)
 	}
 }
 

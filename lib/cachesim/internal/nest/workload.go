@@ -19,6 +19,7 @@ import (
 	"fmt"
 
 	"loopbook/internal/args"
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/cachesim/internal/engine"
 )
@@ -156,17 +157,17 @@ func (w *Workload) addArray(v *ir.Var, size, row int64) *Array {
 	return array
 }
 
-func (w *Workload) site(place ir.Expr, write bool, array *Array) (*Site, error) {
+func (w *Workload) site(place ir.Expr, write bool, array *Array) *Site {
 	key := siteKey{place, write, array}
 	if w.bySite[key] == nil {
 		id := engine.FirstSite + len(w.Sites)
 		if id >= engine.MaxSites {
-			return nil, w.program.Unit().Errorf(place.Position(), "the program has more than %d references to arrays", len(w.Sites))
+			diag.Stop(w.program.Unit().Errorf(place.Position(), "the program has more than %d references to arrays", len(w.Sites)))
 		}
 		w.bySite[key] = &Site{Place: place, Write: write, Array: array, id: uint16(id)}
 		w.Sites = append(w.Sites, w.bySite[key])
 	}
-	return w.bySite[key], nil
+	return w.bySite[key]
 }
 
 // reusedLoads finds the loads in the arms of a ?: that repeat one in its
@@ -174,10 +175,9 @@ func (w *Workload) site(place ir.Expr, write bool, array *Array) (*Site, error) 
 // leaving them out makes such a program's accesses independent of its data.
 func reusedLoads(entry *ir.Func) map[ir.Expr]bool {
 	reused := map[ir.Expr]bool{}
-	visit := func(n ir.Node) bool {
-		choice, ok := n.(*ir.Select)
-		if !ok || ir.HasEffects(choice) {
-			return true
+	for choice := range ir.All[*ir.Select](ir.Reachable(entry)...) {
+		if ir.HasEffects(choice) {
+			continue
 		}
 		made := ir.Accesses(choice.Cond)
 		for _, again := range append(ir.Accesses(choice.Then), ir.Accesses(choice.Else)...) {
@@ -187,10 +187,6 @@ func reusedLoads(entry *ir.Func) map[ir.Expr]bool {
 				}
 			}
 		}
-		return true
-	}
-	for _, f := range ir.Reachable(entry) {
-		ir.Inspect(f.Body, visit)
 	}
 	return reused
 }

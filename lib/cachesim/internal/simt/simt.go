@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"loopbook/internal/args"
+	"loopbook/internal/diag"
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
 	"loopbook/lib/machine"
@@ -253,11 +254,7 @@ func each(n, workers int, work func(i int) error) error {
 	var next atomic.Int64
 	faults := make([]error, n)
 	worker := func() (err error) {
-		defer func() {
-			if failure := recover(); failure != nil {
-				err = fmt.Errorf("internal error in the cache simulator: %v", failure)
-			}
-		}()
+		defer diag.Recover(&err, "the cache simulator")
 		for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
 			if faults[i] = work(i); faults[i] != nil {
 				break

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"loopbook/internal/diag"
 	"loopbook/lib/cachesim/internal/engine"
 )
 
@@ -104,12 +105,8 @@ func (b *block) read(input io.Reader, start []byte) (rest []byte, ended bool) {
 }
 
 func (b *block) parse(parser *lineParser) {
-	defer func() {
-		if failure := recover(); failure != nil {
-			b.err = fmt.Errorf("internal error in the trace parser: %v", failure)
-		}
-		b.parsed <- struct{}{}
-	}()
+	defer func() { b.parsed <- struct{}{} }()
+	defer diag.Recover(&b.err, "the trace parser")
 	b.Batch, b.lines = Batch{Accesses: b.Accesses[:0]}, 0
 	for text := b.text; len(text) > 0; {
 		if parser.quick != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/internal/occupancy"
 	"loopbook/lib/lint/internal/ssa"
@@ -65,11 +66,7 @@ func NewEstimator(unit *ir.Unit, gpu *machine.GPU, groupSize int) *Estimator {
 
 // Kernel estimates a kernel, once.
 func (e *Estimator) Kernel(ctx context.Context, kernel *ir.Func) (estimate *Estimate, err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			estimate, err = nil, e.unit.Errorf(kernel.Pos, "the estimator failed on %s, which is a fault in loopbook: %v", kernel.Name, fault)
-		}
-	}()
+	defer diag.Recover(&err, "the estimate of "+kernel.Name)
 	estimate, err = e.function(ctx, kernel, e.boundsOf(kernel, e.groupSize))
 	if err != nil {
 		return nil, err

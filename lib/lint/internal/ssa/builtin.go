@@ -180,8 +180,6 @@ func (l *lowering) fold(op string, t *ir.Type, bits uint8, args []*Value) *Value
 	return nil
 }
 
-var operators = map[string]ir.Op{"min": ir.Min, "max": ir.Max, "mul24": ir.Mul, "add": ir.Add, "subtract": ir.Sub, "multiply": ir.Mul}
-
 // inLane lowers one lane of a builtin. Those that index arithmetic uses become plain arithmetic, so
 // that they fold.
 func (l *lowering) inLane(c builtinCall, x []*Value, bits uint8) *Value {
@@ -193,8 +191,8 @@ func (l *lowering) inLane(c builtinCall, x []*Value, bits uint8) *Value {
 		t = ir.Float32
 	}
 	switch {
-	case operators[name] != ir.NoOp:
-		return l.arith(operators[name], t, x[0], x[1])
+	case ir.OperatorOf(name) != ir.NoOp:
+		return l.arith(ir.OperatorOf(name), t, x[0], x[1])
 	case name == "clamp":
 		return l.arith(ir.Min, t, l.arith(ir.Max, t, x[0], x[1]), x[2])
 	case name == "mad24" || name == "mad" || name == "fma":

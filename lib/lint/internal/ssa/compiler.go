@@ -3,6 +3,7 @@ package ssa
 import (
 	"context"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
@@ -120,9 +121,6 @@ type lowering struct {
 	state *state
 }
 
-// abandoned carries an error out of the walk.
-type abandoned struct{ err error }
-
 // Lower returns function as optimised instructions, with each private variable in its present Home.
 func (c *Compiler) Lower(ctx context.Context, function *ir.Func) (lowered *Func, err error) {
 	if c.roots[function] == nil {
@@ -132,15 +130,7 @@ func (c *Compiler) Lower(ctx context.Context, function *ir.Func) (lowered *Func,
 		Compiler: c, ctx: ctx, root: c.roots[function], origin: &Origin{Pos: function.Pos},
 		constants: map[constantKey]*Value{}, computed: map[valueKey]*Value{},
 	}
-	defer func() {
-		switch reason := recover().(type) {
-		case nil:
-		case abandoned:
-			err = reason.err
-		default:
-			err = c.unit.Errorf(l.origin.Pos, "the estimator failed here, which is a fault in loopbook: %v", reason)
-		}
-	}()
+	defer diag.Recover(&err, "the estimate of "+function.Name)
 	l.function(function)
 	lowered = &Func{Source: function, Blocks: l.blocks, Values: prune(l.values), IDs: len(l.values), Repeats: l.repeats, Caveats: l.caveats}
 	if c.policy.Unrolling == nil {
@@ -218,12 +208,12 @@ func (l *lowering) spend(work int) {
 		return
 	}
 	if err := l.ctx.Err(); err != nil {
-		panic(abandoned{err})
+		diag.Stop(err)
 	}
 	if l.work > maxWork {
 		function := l.root.function
-		panic(abandoned{l.unit.Errorf(function.Pos, "%s is too large to estimate", function.Name).
-			WithHint("Split it, or mark its largest helpers noinline.")})
+		diag.Stop(l.unit.Errorf(function.Pos, "%s is too large to estimate", function.Name).
+			WithHint("Split it, or mark its largest helpers noinline."))
 	}
 }
 
@@ -233,7 +223,7 @@ func (l *lowering) frugal() bool {
 		return false
 	}
 	if l.policy.Unrolling != nil {
-		panic(abandoned{l.unit.Errorf(l.origin.Pos, "the kernel is too large to analyse once its loops are unrolled")})
+		diag.Stop(l.unit.Errorf(l.origin.Pos, "the kernel is too large to analyse once its loops are unrolled"))
 	}
 	l.exhausted = true
 	l.caveat(l.root.function.Pos, "the code is so large that not all of it was unrolled and inlined")

@@ -7,6 +7,7 @@ import (
 
 	"loopbook/internal/affine"
 	"loopbook/internal/intmath"
+	"loopbook/internal/ir"
 )
 
 // proofSteps limits the search for a bound, which is exponential at worst.
@@ -49,9 +50,9 @@ func (e Expr) upper(enough int64, steps *int) int64 {
 	rest := e.addScaled(t.Atom.expr(), -t.Factor)
 	with := func(value Expr) int64 { return rest.addScaled(value, t.Factor).upper(enough, steps) }
 	switch {
-	case t.Atom.kind == variable && t.Factor > 0:
+	case t.Atom.op == ir.NoOp && t.Factor > 0:
 		return min(best, with(t.Atom.v.Last))
-	case t.Atom.kind == variable:
+	case t.Atom.op == ir.NoOp:
 		return min(best, with(t.Atom.v.First))
 	case needsEveryArgument(t):
 		worst := int64(math.MinInt64)
@@ -61,20 +62,20 @@ func (e Expr) upper(enough int64, steps *int) int64 {
 			}
 		}
 		return worst
-	case t.Atom.kind == minimum || t.Atom.kind == maximum:
+	case t.Atom.op == ir.Min || t.Atom.op == ir.Max:
 		for _, arg := range t.Atom.args {
 			if best = min(best, with(arg)); best <= enough {
 				break
 			}
 		}
 		return best
-	case t.Atom.kind == quotient:
-		dividend := t.Atom.args[0]
+	case t.Atom.op == ir.FloorDiv:
+		dividend, divisor := t.Atom.args[0], t.Atom.args[1].sum.Constant
 		if t.Factor < 0 {
-			dividend = dividend.Plus(1 - t.Atom.divisor)
+			dividend = dividend.Plus(1 - divisor)
 		}
-		scaled := rest.Times(t.Atom.divisor).addScaled(dividend, t.Factor)
-		best = min(best, intmath.FloorDiv(scaled.upper(math.MinInt64, steps), t.Atom.divisor))
+		scaled := rest.Times(divisor).addScaled(dividend, t.Factor)
+		best = min(best, intmath.FloorDiv(scaled.upper(math.MinInt64, steps), divisor))
 	}
 	if t.Factor > 0 {
 		return min(best, with(Const(t.Atom.values.High)))
@@ -84,7 +85,7 @@ func (e Expr) upper(enough int64, steps *int) int64 {
 
 // needsEveryArgument reports whether the term is the greatest of its cases, and not the least.
 func needsEveryArgument(t term) bool {
-	return t.Atom.kind == maximum && t.Factor > 0 || t.Atom.kind == minimum && t.Factor < 0
+	return t.Atom.op == ir.Max && t.Factor > 0 || t.Atom.op == ir.Min && t.Factor < 0
 }
 
 // byUrgency orders terms for removal. Among those of one depth, steps that lose
@@ -104,11 +105,11 @@ func (e Expr) Rises(v *Var) bool {
 	for _, t := range e.Terms {
 		switch {
 		case !t.Atom.uses(v):
-		case t.Atom.kind == variable:
+		case t.Atom.op == ir.NoOp:
 			if t.Factor < 0 {
 				return false
 			}
-		case t.Atom.kind == remainder || t.Atom.kind == product:
+		case t.Atom.op == ir.FloorMod || t.Atom.op == ir.Mul:
 			return false
 		case slices.ContainsFunc(t.Atom.args, func(arg Expr) bool { return !arg.Times(t.Factor).Rises(v) }):
 			return false

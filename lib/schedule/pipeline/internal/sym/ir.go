@@ -8,7 +8,7 @@ import (
 
 // IR returns e as an int expression of the variables' IR, outer ones first.
 func (e Expr) IR() ir.Expr {
-	if len(e.Terms) == 1 && e.Terms[0].Factor == 1 && (e.Terms[0].Atom.kind == minimum || e.Terms[0].Atom.kind == maximum) {
+	if len(e.Terms) == 1 && e.Terms[0].Factor == 1 && (e.Terms[0].Atom.op == ir.Min || e.Terms[0].Atom.op == ir.Max) {
 		return e.Terms[0].Atom.ir(e.sum.Constant) // min(99 - x, 31) reads better than min(-x, -68) + 99
 	}
 	terms := slices.Clone(e.Terms)
@@ -42,16 +42,13 @@ func (e Expr) IR() ir.Expr {
 
 // ir returns the atom with an offset added to each of its arguments.
 func (a *atom) ir(offset int64) ir.Expr {
-	if a.kind == variable {
+	if a.op == ir.NoOp {
 		return ir.NewRef(a.v.IR)
 	}
 	result := a.args[0].Plus(offset).IR()
-	op := map[kind]ir.Op{minimum: ir.Min, maximum: ir.Max, product: ir.Mul, quotient: ir.FloorDiv, remainder: ir.FloorMod}[a.kind]
-	if a.divisor != 0 {
-		if a.args[0].Lower() >= 0 {
-			op = map[kind]ir.Op{quotient: ir.Div, remainder: ir.Rem}[a.kind]
-		}
-		return ir.NewBinary(op, result, ir.NewInt(a.divisor))
+	op := a.op
+	if truncating, divides := map[ir.Op]ir.Op{ir.FloorDiv: ir.Div, ir.FloorMod: ir.Rem}[op]; divides && a.args[0].Lower() >= 0 {
+		op = truncating
 	}
 	for _, arg := range a.args[1:] {
 		result = ir.NewBinary(op, result, arg.Plus(offset).IR())

@@ -1,8 +1,8 @@
-// Package sym is the algebra of loop bounds and subscripts: sums of loop
-// variables and of their minima, maxima, quotients and remainders.
+// Package sym proves bounds on sums of loop variables and of their minima, maxima, quotients and
+// remainders, where each variable's own bounds are such sums of the outer ones.
 //
-// Expressions are kept in a normal form, so equal parts cancel, and they are
-// simplified with what is known of each variable's range.
+// The sums, and the ranges of their operations, are those of package affine. Here they are kept in a
+// normal form, so that equal parts cancel.
 package sym
 
 import (
@@ -31,26 +31,15 @@ type (
 	term = affine.Term[*atom]
 )
 
-type kind int
-
-const (
-	variable kind = iota
-	minimum
-	maximum
-	quotient
-	remainder
-	product
-)
-
+// An atom is a variable, or an operator over args: Min, Max, Mul, or FloorDiv or FloorMod by a constant.
 type atom struct {
-	kind    kind
-	v       *Var
-	args    []Expr
-	divisor int64
-	key     string // equal for equal atoms
-	depth   int    // the highest ID of its variables
-	height  int    // how deeply atoms nest in it
-	values  affine.Range
+	op     ir.Op
+	v      *Var
+	args   []Expr
+	key    string // equal for equal atoms
+	depth  int    // the highest ID of its variables
+	height int    // how deeply atoms nest in it
+	values affine.Range
 }
 
 func (a *atom) Same(b *atom) bool { return a.key == b.key }
@@ -62,20 +51,28 @@ func Const(n int64) Expr { return Expr{sum{Constant: n}} }
 
 // Expr returns the variable as an expression.
 func (v *Var) Expr() Expr {
-	a := &atom{kind: variable, v: v, key: "v" + strconv.Itoa(v.ID), depth: v.ID, values: affine.Range{Low: v.First.Lower(), High: v.Last.Upper()}}
+	a := &atom{v: v, key: "v" + strconv.Itoa(v.ID), depth: v.ID, values: affine.Range{Low: v.First.Lower(), High: v.Last.Upper()}}
 	return a.expr()
 }
 
-func compound(kind kind, divisor, low, high int64, args ...Expr) Expr {
-	a := &atom{kind: kind, args: args, divisor: divisor, values: affine.Range{Low: low, High: high}}
+func compound(op ir.Op, args ...Expr) *atom {
+	a := &atom{op: op, args: args, values: args[0].quickRange()}
 	keys := make([]string, len(args))
 	for i, arg := range args {
-		keys[i] = arg.Key()
+		if keys[i] = arg.Key(); i > 0 {
+			a.values = affine.BinaryRange(op, a.values, arg.quickRange())
+		}
 		for _, t := range arg.Terms {
 			a.depth, a.height = max(a.depth, t.Atom.depth), max(a.height, t.Atom.height+1)
 		}
 	}
-	a.key = "w" + strconv.Itoa(int(kind)) + "(" + strings.Join(keys, ",") + ")" + strconv.FormatInt(divisor, 10)
+	a.key = "w" + strconv.Itoa(int(op)) + "(" + strings.Join(keys, ",") + ")"
+	return a
+}
+
+// within returns the atom, given that it lies from low to high.
+func (a *atom) within(low, high int64) Expr {
+	a.values = affine.Range{Low: low, High: high}
 	return a.expr()
 }
 
@@ -124,8 +121,7 @@ func (e Expr) Mul(f Expr) Expr {
 	if n, ok := e.Constant(); ok {
 		return f.Times(n)
 	}
-	values := affine.Mul.Range(e.quickRange(), f.quickRange())
-	return compound(product, 0, values.Low, values.High, e, f)
+	return compound(ir.Mul, e, f).expr()
 }
 
 // divide returns whole and rest such that e = whole × n + rest.
@@ -141,7 +137,7 @@ func (e Expr) Div(n int64) Expr {
 	if low == high {
 		return whole.Plus(low)
 	}
-	return whole.Add(compound(quotient, n, low, high, rest))
+	return whole.Add(compound(ir.FloorDiv, rest, Const(n)).within(low, high))
 }
 
 // Mod returns e modulo a positive n, from 0 to n - 1.
@@ -150,18 +146,18 @@ func (e Expr) Mod(n int64) Expr {
 	if low := intmath.FloorDiv(rest.Lower(), n); low == intmath.FloorDiv(rest.Upper(), n) {
 		return rest.Plus(-low * n)
 	}
-	return compound(remainder, n, 0, n-1, rest)
+	return compound(ir.FloorMod, rest, Const(n)).within(0, n-1)
 }
 
 // Min returns the least of the expressions.
-func Min(args ...Expr) Expr { return extreme(minimum, args) }
+func Min(args ...Expr) Expr { return extreme(ir.Min, args) }
 
 // Max returns the greatest of the expressions.
-func Max(args ...Expr) Expr { return extreme(maximum, args) }
+func Max(args ...Expr) Expr { return extreme(ir.Max, args) }
 
-func extreme(kind kind, args []Expr) Expr {
+func extreme(op ir.Op, args []Expr) Expr {
 	beats := func(a, b Expr) bool {
-		if kind == minimum {
+		if op == ir.Min {
 			return a.AtMost(b)
 		}
 		return b.AtMost(a)
@@ -173,7 +169,7 @@ func extreme(kind kind, args []Expr) Expr {
 	}
 	var flat []Expr
 	for _, arg := range args {
-		if len(arg.Terms) != 1 || arg.Terms[0].Atom.kind != kind || arg.Terms[0].Factor != 1 {
+		if len(arg.Terms) != 1 || arg.Terms[0].Atom.op != op || arg.Terms[0].Factor != 1 {
 			flat = append(flat, arg)
 			continue
 		}
@@ -188,15 +184,10 @@ func extreme(kind kind, args []Expr) Expr {
 	}
 	slices.SortFunc(args, func(a, b Expr) int { return cmp.Compare(a.Key(), b.Key()) })
 	shift := args[0].sum.Constant
-	lows, highs := make([]int64, len(args)), make([]int64, len(args))
 	for i := range args {
 		args[i] = args[i].Plus(-shift)
-		lows[i], highs[i] = args[i].Range()
 	}
-	if kind == minimum {
-		return compound(kind, 0, slices.Min(lows), slices.Min(highs), args...).Plus(shift)
-	}
-	return compound(kind, 0, slices.Max(lows), slices.Max(highs), args...).Plus(shift)
+	return compound(op, args...).expr().Plus(shift)
 }
 
 func unbeaten(args []Expr, beats func(a, b Expr) bool) []Expr {
@@ -240,17 +231,17 @@ func (a *atom) replace(v *Var, value Expr) Expr {
 	for i, arg := range a.args {
 		args[i] = arg.Replace(v, value)
 	}
-	switch a.kind {
-	case variable:
+	switch a.op {
+	case ir.NoOp:
 		return value
-	case quotient:
-		return args[0].Div(a.divisor)
-	case remainder:
-		return args[0].Mod(a.divisor)
-	case product:
+	case ir.FloorDiv:
+		return args[0].Div(args[1].sum.Constant)
+	case ir.FloorMod:
+		return args[0].Mod(args[1].sum.Constant)
+	case ir.Mul:
 		return args[0].Mul(args[1])
 	default:
-		return extreme(a.kind, args)
+		return extreme(a.op, args)
 	}
 }
 
@@ -260,23 +251,12 @@ func (e Expr) Eval(values []int64) int64 {
 }
 
 func (a *atom) eval(values []int64) int64 {
-	if a.kind == variable {
+	if a.v != nil {
 		return values[a.v.ID]
 	}
 	result := a.args[0].Eval(values)
-	switch a.kind {
-	case quotient:
-		return intmath.FloorDiv(result, a.divisor)
-	case remainder:
-		return result - a.divisor*intmath.FloorDiv(result, a.divisor)
-	case product:
-		return result * a.args[1].Eval(values)
-	default:
-	}
 	for _, arg := range a.args[1:] {
-		if value := arg.Eval(values); (value < result) == (a.kind == minimum) {
-			result = value
-		}
+		result = affine.Apply(a.op, result, arg.Eval(values))
 	}
 	return result
 }
