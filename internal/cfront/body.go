@@ -125,7 +125,7 @@ func (r *reader) writtenBody(f *function) *ir.Block {
 	}
 	block := r.compound()
 	if block.Stmts = append(first, block.Stmts...); f.Name == "main" && f.result.low == ir.Int32 && r.CPlusPlus {
-		if last := len(block.Stmts) - 1; last < 0 || !is[*ir.Return](block.Stmts[last]) {
+		if last := len(block.Stmts) - 1; last < 0 || !ir.Is[*ir.Return](block.Stmts[last]) {
 			block.Stmts = append(block.Stmts, &ir.Return{Pos: r.pos(r.at - 1), Value: ir.NewInt(0)})
 		}
 	}
@@ -136,11 +136,6 @@ func (r *reader) writtenBody(f *function) *ir.Block {
 	}
 	r.finishScan()
 	return block
-}
-
-func is[T ir.Node](n ir.Node) bool {
-	_, ok := n.(T)
-	return ok
 }
 
 func (r *reader) declareThis(f *function) {

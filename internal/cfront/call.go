@@ -74,7 +74,7 @@ func (r *reader) callNamed(c *callee, args []value) value {
 
 // isVirtual reports whether a call of f may reach an override. That of a variable's method cannot.
 func (r *reader) isVirtual(f *function, object *value) bool {
-	if object != nil && is[*ir.Ref](object.x) {
+	if object != nil && ir.Is[*ir.Ref](object.x) {
 		return false
 	}
 	var inBases func(c *class) bool

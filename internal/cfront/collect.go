@@ -165,12 +165,9 @@ func dependenciesFirst(globals []*ir.Decl) (ordered []*ir.Decl) {
 			return
 		}
 		delete(waiting, v)
-		ir.Inspect(decl, func(n ir.Node) bool {
-			if ref, ok := n.(*ir.Ref); ok {
-				add(ref.Var)
-			}
-			return true
-		})
+		for ref := range ir.All[*ir.Ref](decl) {
+			add(ref.Var)
+		}
 		ordered = append(ordered, decl)
 	}
 	for _, decl := range globals {

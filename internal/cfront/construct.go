@@ -349,7 +349,7 @@ func (r *reader) memberInitializers(f *function, colon int) (stmts []ir.Stmt) {
 // isPlainStore recognises the initialization of an empty base, which has no byte of its own to store to.
 func isPlainStore(s ir.Stmt) bool {
 	do, ok := s.(*ir.Do)
-	return ok && is[*ir.Assign](do.X)
+	return ok && ir.Is[*ir.Assign](do.X)
 }
 
 func (r *reader) initializeMember(place ir.Expr, f *field, start int, s *scope) (stmts []ir.Stmt) {

@@ -44,7 +44,7 @@ func (r *reader) isAssignable(v value, t qtype) bool {
 	case from.kind == pointerKind:
 		return t.kind == pointerKind
 	case from.isNumber():
-		return t.kind == vectorKind || t.kind == pointerKind && is[*ir.Int](v.x)
+		return t.kind == vectorKind || t.kind == pointerKind && ir.Is[*ir.Int](v.x)
 	default:
 		return false
 	}
@@ -78,12 +78,9 @@ func (r *reader) representedAs(v value, t qtype, at int, convert func(ir.Expr, *
 func (r *reader) baseOffset(derived qtype, base *class, at int) (offset int64) {
 	r.require(derived, at)
 	x := r.asBase(value{x: ir.NewRef(&ir.Var{Type: derived.low}), t: derived, category: lvalue}, base, at).x
-	ir.Inspect(x, func(n ir.Node) bool {
-		if member, ok := n.(*ir.Member); ok {
-			offset += member.X.Type().Fields[member.Field].Offset
-		}
-		return true
-	})
+	for member := range ir.All[*ir.Member](x) {
+		offset += member.X.Type().Fields[member.Field].Offset
+	}
 	return offset
 }
 
@@ -116,7 +113,7 @@ func (r *reader) bound(v value, t qtype, at int) ir.Expr {
 }
 
 func (r *reader) pointerToObject(object value, t qtype) ir.Expr {
-	if is[*ir.String](object.x) && object.t.kind == arrayKind {
+	if ir.Is[*ir.String](object.x) && object.t.kind == arrayKind {
 		return ir.Convert(object.x, t.low)
 	}
 	return ir.Coerce(r.addressOf(object), t.low)

@@ -168,7 +168,7 @@ func (r *reader) pointerFit(v value, from, to qtype) fit {
 		added += 3
 	}
 	switch {
-	case !to.covers(from.qualifiers) && !is[*ir.String](v.x), from.space != to.space && to.space != ir.Private:
+	case !to.covers(from.qualifiers) && !ir.Is[*ir.String](v.x), from.space != to.space && to.space != ir.Private:
 	case alike(from, to), from.kind == pointerKind && to.kind == pointerKind && to.isConst && r.pointerFit(v, from.elem, to.elem).rank == exact:
 		return fit{detail: max(added, -added)}
 	case from.kind == arrayKind && to.kind == arrayKind && to.low.Len < 0:

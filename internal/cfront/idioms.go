@@ -12,7 +12,7 @@ func asIdiom(e ir.Expr) ir.Expr {
 		return e
 	}
 	test, ok := choice.Cond.(*ir.Binary)
-	if !ok || test.X.Type() != choice.T || test.Op < ir.Lt || test.Op > ir.Ge {
+	if !ok || test.X.Type() != choice.T || !test.Op.IsOrdering() {
 		return e
 	}
 	smaller, larger := ir.Min, ir.Max

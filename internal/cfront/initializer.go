@@ -91,7 +91,7 @@ func (r *reader) initialized(t qtype, init initializer) ir.Expr {
 }
 
 func isText(t qtype, v value) bool {
-	return t.kind == arrayKind && t.elem.kind == intKind && t.elem.low.Bits == 8 && v.t.kind == arrayKind && is[*ir.String](v.x)
+	return t.kind == arrayKind && t.elem.kind == intKind && t.elem.low.Bits == 8 && v.t.kind == arrayKind && ir.Is[*ir.String](v.x)
 }
 
 func (r *reader) wholeValue(t qtype, v value, at int) ir.Expr {

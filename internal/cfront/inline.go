@@ -23,7 +23,7 @@ func (r *reader) inlineForm(f *function) ir.Expr {
 		return nil
 	}
 	stmts := f.Body.Stmts
-	for len(stmts) == 1 && is[*ir.Block](stmts[0]) {
+	for len(stmts) == 1 && ir.Is[*ir.Block](stmts[0]) {
 		stmts = stmts[0].(*ir.Block).Stmts
 	}
 	var form ir.Expr
@@ -33,12 +33,12 @@ func (r *reader) inlineForm(f *function) ir.Expr {
 	case len(stmts) == 0 && f.result.kind == voidKind:
 		form = nothing().x
 	case len(stmts) != 1:
-	case is[*ir.Return](stmts[0]):
+	case ir.Is[*ir.Return](stmts[0]):
 		form = r.body.returned
 	case f.result.kind != voidKind:
-	case is[*ir.Barrier](stmts[0]):
+	case ir.Is[*ir.Barrier](stmts[0]):
 		form = r.body.barrier
-	case is[*ir.Do](stmts[0]):
+	case ir.Is[*ir.Do](stmts[0]):
 		form = ir.Convert(stmts[0].(*ir.Do).X, ir.Void)
 	}
 	const mostNodes = 200 // keeps accessors of accessors from growing without bound
@@ -59,7 +59,7 @@ func composedForm(f *function, stmts []ir.Stmt) ir.Expr {
 	whole := &ir.Compose{Typed: ir.Typed{Pos: f.Pos, T: t}, Parts: make([]ir.Expr, len(t.Fields))}
 	for _, s := range stmts {
 		do, _ := s.(*ir.Do)
-		if do == nil || !is[*ir.Assign](do.X) {
+		if do == nil || !ir.Is[*ir.Assign](do.X) {
 			return nil
 		}
 		assign := do.X.(*ir.Assign)
@@ -126,7 +126,7 @@ func factsOf(f *function) formFacts {
 		facts.uses[param] = &use{}
 	}
 	root := f.inline
-	for is[*ir.Cast](root) {
+	for ir.Is[*ir.Cast](root) {
 		root = root.(*ir.Cast).X
 	}
 	ir.Inspect(f.inline, func(n ir.Node) bool {
@@ -170,7 +170,7 @@ func factsOf(f *function) formFacts {
 func (facts formFacts) admits(param *ir.Var, v value) bool {
 	u := facts.uses[param]
 	isObject := v.category != prvalue && isPlace(v.x)
-	reads := ir.Contains(v.x, func(n ir.Node) bool { return is[*ir.Index](n) && referenceIn(n) == nil })
+	reads := ir.Contains(v.x, func(n ir.Node) bool { return ir.Is[*ir.Index](n) && referenceIn(n) == nil })
 	switch {
 	case u.inPlace && !param.Reference, (u.inPlace || u.address) && !isObject:
 		return false
@@ -232,11 +232,11 @@ func simplified(x ir.Expr) ir.Expr {
 		}
 		x.Base = undecayed(x.Base)
 	case *ir.Member:
-		if is[*ir.Compose](x.X) {
+		if ir.Is[*ir.Compose](x.X) {
 			return memberOf(x.X, x.Field)
 		}
 	case *ir.Swizzle:
-		if is[*ir.Compose](x.X) {
+		if ir.Is[*ir.Compose](x.X) {
 			return selectLanes(x.X, x.Lanes)
 		}
 	case *ir.Address:

@@ -64,7 +64,7 @@ func (r *reader) loopInit(loop *ir.Loop) []ir.Stmt {
 	}
 	for _, s := range stmts {
 		decl, isDecl := s.(*ir.Decl)
-		if isDecl != is[*ir.Decl](stmts[0]) || !isDecl && !is[*ir.Do](s) || isDecl && r.temporaries[decl.Var] {
+		if isDecl != ir.Is[*ir.Decl](stmts[0]) || !isDecl && !ir.Is[*ir.Do](s) || isDecl && r.temporaries[decl.Var] {
 			return stmts
 		}
 		if isDecl {
@@ -94,7 +94,7 @@ func (r *reader) loopBody(first func() []ir.Stmt) *ir.Block {
 
 // isMacroWrapper recognises do { ... } while (0), which is a block unless something jumps out of it.
 func isMacroWrapper(loop *ir.Loop) bool {
-	return isZero(loop.Cond) && !ir.Contains(loop.Body, func(n ir.Node) bool { return is[*ir.Break](n) || is[*ir.Continue](n) })
+	return isZero(loop.Cond) && !ir.Contains(loop.Body, func(n ir.Node) bool { return ir.Is[*ir.Break](n) || ir.Is[*ir.Continue](n) })
 }
 
 // rangeLoop reads for (T x : range). One over an array or a bundled container counts its elements.
@@ -144,10 +144,7 @@ func (r *reader) rangeLoop(loop *ir.Loop) []ir.Stmt {
 
 // isSteadyPlace reports whether x is the same object whenever it is evaluated within a loop.
 func isSteadyPlace(x ir.Expr) bool {
-	return holder(x) != nil && !ir.Contains(x, func(n ir.Node) bool {
-		element, ok := n.(*ir.Index)
-		return ok && !isNumber(element.Index)
-	})
+	return holder(x) != nil && !ir.Contains(x, func(element *ir.Index) bool { return !isNumber(element.Index) })
 }
 
 // hidden declares a variable that the source does not name.
@@ -191,7 +188,7 @@ func (r *reader) rangeVariable(element value, colon int) []ir.Stmt {
 	}
 	d := r.declarator(s, concrete)
 	read = r.settle(s, d, read)
-	if subscript, ok := element.x.(*ir.Index); ok && d.kind == referenceKind && alike(d.elem, element.t) && is[*ir.Ref](ir.Unconverted(subscript.Index)) && !ir.HasEffects(subscript) {
+	if subscript, ok := element.x.(*ir.Index); ok && d.kind == referenceKind && alike(d.elem, element.t) && ir.Is[*ir.Ref](ir.Unconverted(subscript.Index)) && !ir.HasEffects(subscript) {
 		element.t, element.declared = d.elem, d.qtype
 		r.scope.define(d.name, &symbol{at: d.at, alias: &element, owner: r.body})
 		return nil

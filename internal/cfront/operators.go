@@ -166,9 +166,9 @@ func (r *reader) addressValue(v value, at int) value {
 	switch {
 	case v.callee != nil:
 		return v
-	case v.x == nil || v.store != nil || v.category == prvalue && !is[*ir.Compose](v.x):
+	case v.x == nil || v.store != nil || v.category == prvalue && !ir.Is[*ir.Compose](v.x):
 		r.fail(at, "only a variable, an element or a field has an address")
-	case is[*ir.String](v.x):
+	case ir.Is[*ir.String](v.x):
 		return rvalue(ir.Convert(v.x, pointerTo(v.t).low), pointerTo(v.t))
 	}
 	if ref, ok := v.x.(*ir.Ref); ok && ref.Var.Param && ref.T.Kind == ir.ArrayKind {
@@ -226,7 +226,7 @@ func (r *reader) subscript(base, index value, at int) value {
 	x := base.x
 	if t.kind == pointerKind {
 		x = r.load(base, at)
-	} else if !isPlace(x) && !is[*ir.String](x) {
+	} else if !isPlace(x) && !ir.Is[*ir.String](x) {
 		x = r.materialized(base).x
 	}
 	return value{x: ir.At(undecayed(x), r.load(index, at)), t: t.element(), category: lvalue}

@@ -57,7 +57,7 @@ func (r *reader) applyPragmas(first int, stmts []ir.Stmt, unroll int) {
 	}
 	r.notePragmas(first, statement)
 	if block, ok := statement.(*ir.Block); ok && r.At(r.AfterAttributes(first)) == "for" {
-		statement = block.Stmts[slices.IndexFunc(block.Stmts, func(s ir.Stmt) bool { return is[*ir.Loop](s) })]
+		statement = block.Stmts[slices.IndexFunc(block.Stmts, func(s ir.Stmt) bool { return ir.Is[*ir.Loop](s) })]
 	}
 	loop, ok := statement.(*ir.Loop)
 	if !ok {

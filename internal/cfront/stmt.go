@@ -33,7 +33,7 @@ func (r *reader) compound() *ir.Block {
 			panic(r.unit.Errorf(region.Pos, "#pragma scop has no #pragma endscop in the same block"))
 		}
 	})
-	if last := len(block.Stmts) - 1; last < 0 || !is[*ir.Return](block.Stmts[last]) {
+	if last := len(block.Stmts) - 1; last < 0 || !ir.Is[*ir.Return](block.Stmts[last]) {
 		block.Stmts = append(block.Stmts, r.cleanupsFrom(kept)...)
 	}
 	r.body.cleanups = r.body.cleanups[:kept]
@@ -105,7 +105,7 @@ func (r *reader) statement() []ir.Stmt {
 	})
 	r.conditional = conditional
 	for _, s := range own {
-		if _, known := r.unit.Extents[s]; len(own) == 1 && !is[*ir.Label](s) || is[*ir.Decl](s) && !known {
+		if _, known := r.unit.Extents[s]; len(own) == 1 && !ir.Is[*ir.Label](s) || ir.Is[*ir.Decl](s) && !known {
 			r.spelt(s, first)
 		}
 	}
@@ -235,7 +235,7 @@ func (r *reader) effectsOf(x ir.Expr) []ir.Stmt {
 			return []ir.Stmt{barrier}
 		}
 	}
-	if !ir.HasEffects(x) && (r.CPlusPlus && x.Type().Kind == ir.StructKind || !ir.Contains(x, func(n ir.Node) bool { return is[*ir.Index](n) && referenceIn(n) == nil })) {
+	if !ir.HasEffects(x) && (r.CPlusPlus && x.Type().Kind == ir.StructKind || !ir.Contains(x, func(n ir.Node) bool { return ir.Is[*ir.Index](n) && referenceIn(n) == nil })) {
 		return nil
 	}
 	return []ir.Stmt{&ir.Do{Pos: x.Position(), X: x}}

@@ -249,12 +249,9 @@ func (r *reader) withTemporaries(read func() []ir.Stmt) []ir.Stmt {
 	}
 	used := map[*ir.Var]bool{}
 	for _, s := range slices.Concat(b.hoisted, stmts) {
-		ir.Inspect(s, func(n ir.Node) bool {
-			if ref, ok := n.(*ir.Ref); ok {
-				used[ref.Var] = true
-			}
-			return true
-		})
+		for ref := range ir.All[*ir.Ref](s) {
+			used[ref.Var] = true
+		}
 	}
 	return append(slices.DeleteFunc(b.hoisted, func(s ir.Stmt) bool {
 		decl, ok := s.(*ir.Decl)

@@ -250,7 +250,7 @@ func (r *reader) initializeGlobal(sym *symbol, s *specifiers, read func() initia
 	if steps == nil && isLiteral(x) {
 		before = nil
 	}
-	calls := x != nil && ir.Contains(x, func(n ir.Node) bool { call, ok := n.(*ir.Call); return ok && call.Func != nil })
+	calls := x != nil && ir.Contains(x, func(call *ir.Call) bool { return call.Func != nil })
 	if steps != nil || calls || before != nil {
 		if steps != nil || !r.CPlusPlus || r.onGPU() || v.Type.Kind == ir.ArrayKind {
 			r.fail(at, "the global %s cannot be initialized by running code", v.Name)

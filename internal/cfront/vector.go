@@ -63,7 +63,7 @@ func selectLanes(x ir.Expr, lanes []int) ir.Expr {
 	if len(lanes) > 1 {
 		t = ir.VectorOf(t, len(lanes))
 	} else if whole, ok := x.(*ir.Compose); ok && len(whole.Parts) == whole.T.Lanes() && lanes[0] < len(whole.Parts) && whole.Parts[lanes[0]] != nil &&
-		!ir.Contains(whole, func(n ir.Node) bool { return is[*ir.Index](n) }) && !ir.HasEffects(whole) {
+		!ir.Contains(whole, func(n ir.Node) bool { return ir.Is[*ir.Index](n) }) && !ir.HasEffects(whole) {
 		return explicit(whole.Parts[lanes[0]])
 	}
 	return &ir.Swizzle{Typed: ir.Typed{Pos: x.Position(), T: t}, X: x, Lanes: lanes}
@@ -103,7 +103,7 @@ func (r *reader) vectorLane(v value, index ir.Expr, at int) value {
 	if lane, ok := ir.ConstInt(index); ok && 0 <= lane && lane < v.t.low.Len {
 		return r.lanesOf(v, []int{int(lane)})
 	}
-	if is[*ir.Swizzle](v.x) {
+	if ir.Is[*ir.Swizzle](v.x) {
 		r.failWithHint(at, "Put it in a variable first.", "only a vector in a variable can have a variable subscript")
 	}
 	address := r.addressOf(v)
