@@ -13,6 +13,7 @@ type attributes struct {
 	aligned          int64
 	packed           bool
 	overloadable     bool
+	overlaps         bool // a field may share its bytes, as a base does
 	lanes, laneBytes int64
 	unroll           int
 	ofFunction       []ir.Attribute
@@ -22,7 +23,7 @@ type attributes struct {
 var (
 	functionAttributes = outline.Set(`reqd_work_group_size work_group_size_hint max_work_group_size amdgpu_flat_work_group_size
 		amdgpu_waves_per_eu amdgpu_num_vgpr amdgpu_num_sgpr launch_bounds maxnreg cluster_dims max_global_work_dim num_simd_work_items
-		num_compute_units noinline always_inline task autorun intel_reqd_sub_group_size`)
+		num_compute_units noinline always_inline weak task autorun intel_reqd_sub_group_size`)
 	variableAttributes = outline.Set(`depth io register memory numbanks bankwidth bank_bits singlepump doublepump numreadports
 		numwriteports max_replicates private_copies simple_dual_port merge local_mem_size buffer_location`)
 )
@@ -103,6 +104,8 @@ func (r *reader) oneAttribute(a *attributes) {
 	switch name {
 	case "packed":
 		a.packed = true
+	case "no_unique_address":
+		a.overlaps = true
 	case "overloadable":
 		a.overloadable = true
 	case "aligned", "alignas", "align":
@@ -118,7 +121,7 @@ func (r *reader) oneAttribute(a *attributes) {
 		a.laneBytes = arguments(1)[0]
 	case "opencl_unroll_hint":
 		a.unroll = int(arguments(ir.FullUnroll)[0])
-	case "mode", "cleanup":
+	case "mode", "cleanup", "alias":
 		r.fail(start, "the attribute %s is not supported", name)
 	default:
 		if functionAttributes[name] {

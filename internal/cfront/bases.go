@@ -64,18 +64,17 @@ func (c *class) emptyAtStart() (list []*class) {
 	return append(list, c.emptyParts...)
 }
 
-// checkEmpty refuses c if two objects of one empty class would share its first byte, as they must not.
-func (r *reader) checkEmpty(c *class, f *field) {
+// takeEmptyParts notes that f lies at the first byte of c. It reports false if it cannot, since two objects
+// of one empty class must not share an address.
+func (c *class) takeEmptyParts(f *field) bool {
 	if f.innermost().kind != classKind {
-		return
+		return true
 	}
 	parts := f.innermost().class.emptyAtStart()
-	for _, part := range parts {
-		if slices.Contains(c.emptyParts, part) && !c.t.low.Union {
-			r.fail(c.keyword, "%s starts with two objects of the empty class %s, which is not supported", c.t, part.t)
-		}
-		if !slices.Contains(c.emptyParts, part) {
-			c.emptyParts = append(c.emptyParts, part)
-		}
+	isTaken := func(part *class) bool { return slices.Contains(c.emptyParts, part) }
+	if slices.ContainsFunc(parts, isTaken) && !c.t.low.Union {
+		return false
 	}
+	c.emptyParts = append(c.emptyParts, slices.DeleteFunc(parts, isTaken)...)
+	return true
 }

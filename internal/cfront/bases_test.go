@@ -49,11 +49,11 @@ func TestDerivedClassesAreLaidOutAsByGxxOrRefused(t *testing.T) {
 
 func TestTwoEmptyObjectsDoNotShareAnAddress(t *testing.T) {
 	for text, refused := range map[string]bool{
-		"struct D : E { E e; char x; };": true, "struct F : E {}; struct G : E {}; struct D : F, G { char x; };": true,
+		"struct D : E { E e; char x; };": false, "struct F : E {}; struct G : E {}; struct D : F, G { char x; };": true,
 		"struct D : E { char x; E e; };": false, "struct D { E e, f; char x; };": false,
 	} {
 		err := refusal(cfront.Source{CPlusPlus: true, File: "f.cpp", Text: "struct E {};" + text + "int f() { return sizeof(D); }"})
-		if (err != nil && strings.Contains(err.Error(), "two objects of the empty class")) != refused {
+		if (err != nil && strings.Contains(err.Error(), "two objects of one empty class")) != refused {
 			t.Errorf("%s: %v", text, err)
 		}
 	}

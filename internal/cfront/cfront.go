@@ -68,7 +68,8 @@ func newReader(ctx context.Context, source Source, text *lex.Output) *reader {
 		outOfLine: map[string][]*pending{}, globals: map[*ir.Var]*ir.Decl{}, constants: map[*ir.Var]ir.Expr{}, byTree: map[*ir.Func]*function{},
 		classes: map[*ir.Type]*class{}, arguments: map[argumentsKey]parsedArguments{}, temporaries: map[*ir.Var]bool{},
 		constructions: map[ir.Expr]construction{}, globalOrder: map[*ir.Var]int{}, nameCounts: map[string]int{}, threadPrivate: map[string]bool{},
-		launches: launches{launching: map[string]bool{}, templated: map[string][]string{}, unlaunched: map[int]lostLaunch{}},
+		assignedAt: map[*ir.Var]ir.Pos{},
+		launches:   launches{launching: map[string]bool{}, templated: map[string][]string{}, unlaunched: map[int]lostLaunch{}},
 	}
 	r.global = &scope{parent: r.library, isNamespace: true}
 	r.cursor = cursor{at: r.end, site: r.end, scope: r.global, body: &body{}}

@@ -117,7 +117,7 @@ func (r *reader) construct(t qtype, init initializer) ir.Expr {
 			return from.x
 		}
 		if r.copier(c, outline.Constructor) == nil {
-			return r.constructWith(r.implicitCopier(c, outline.Constructor, at), []value{from}, false, at)
+			return r.constructWith(r.implicitCopier(c, outline.Constructor, from, at), []value{from}, false, at)
 		}
 	}
 	all := r.constructors(c, at)
@@ -203,10 +203,13 @@ func (r *reader) implicitConstructor(c *class, at int) *function {
 	return r.implicitMember(c, "construct", outline.Constructor, at, nil, func(f *function) []ir.Stmt { return r.memberInitializers(f, 0) })
 }
 
-// implicitCopier returns the copy constructor or the assignment that goes field by field.
-func (r *reader) implicitCopier(c *class, key string, at int) *function {
+// implicitCopier returns the constructor or the assignment that copies or moves from, field by field.
+func (r *reader) implicitCopier(c *class, key string, from value, at int) *function {
 	name := map[bool]string{true: "copy", false: "assign"}[key == outline.Constructor]
 	source := referenceTo(c.t.constant(), false)
+	if from.category != lvalue && !from.t.isConst && r.movesImplicitly(c) {
+		name, source = "move_"+name, referenceTo(c.t, true)
+	}
 	return r.implicitMember(c, name, key, at, []qtype{source}, func(f *function) (stmts []ir.Stmt) {
 		other := func() value { return resultValue(ir.NewRef(f.params[0].variable), source) }
 		for _, part := range c.fields {
@@ -224,11 +227,28 @@ func (r *reader) implicitCopier(c *class, key string, at int) *function {
 	})
 }
 
+// movesImplicitly reports whether c is moved field by field. Declaring a destructor or a copy prevents that.
+func (r *reader) movesImplicitly(c *class) bool {
+	var copies, moves bool
+	for _, name := range []string{outline.Constructor, "operator="} {
+		if sym := r.own(c.scope, name); sym != nil {
+			for _, f := range sym.functions {
+				if f.generic == nil && len(f.params) == 1 && f.params[0].referent().class == c {
+					copies, moves = copies || !f.params[0].rvalue, moves || f.params[0].rvalue
+				}
+			}
+		}
+	}
+	return moves || !copies && r.own(c.scope, outline.Destructor) == nil
+}
+
 func (r *reader) copyInto(to, from value, key string, at int) []ir.Stmt {
 	switch to.t.isConst = false; {
 	case to.t.kind == arrayKind:
 		return r.eachIndex(ir.NewInt(to.t.low.Len), at, func(i ir.Expr) []ir.Stmt {
-			return r.copyInto(r.subscript(to, rvalue(i, longType), at), r.subscript(from, rvalue(copied(i), longType), at), key, at)
+			element := r.subscript(from, rvalue(copied(i), longType), at)
+			element.category = from.category
+			return r.copyInto(r.subscript(to, rvalue(i, longType), at), element, key, at)
 		})
 	case key == outline.Constructor && to.store == nil:
 		return r.initializeAt(to.x, to.t, r.converted(from, to.t, at), at)

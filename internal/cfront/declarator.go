@@ -21,6 +21,7 @@ type signature struct {
 	variadic bool
 	unstated bool       // f() in C
 	object   qualifiers // of a method's *this
+	objectIs string     // & or &&, if the method says which it takes
 }
 
 type parameter struct {

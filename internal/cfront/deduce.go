@@ -319,6 +319,19 @@ func (r *reader) deduceFromType(generic *function, explicit []argument, want qty
 	return f
 }
 
+// deduceConversion returns the instance of template <...> operator T() that gives a to.
+func (r *reader) deduceConversion(generic *function, to qtype) *function {
+	t := generic.generic
+	d := newDeduction(t, r)
+	r.elsewhere(t.Name+1, t.unbound(), func() {
+		r.deducing = true
+		result := &declared{qtype: r.specifiers(-1).qtype}
+		r.pointerOperators(result)
+		d.unify(result.referent().plain(), to, true) // a mismatch shows in the instance
+	})
+	return r.functionInstance(generic, r.completed(t, d.args, r.at), r.at)
+}
+
 func patternArguments(patterns []pattern, d *deduction) (args []argument) {
 	for _, p := range patterns {
 		if p.ctype == nil || d != nil && !mentions(p.qtype, d.isFree) {

@@ -1,6 +1,7 @@
 package cfront
 
 import (
+	"cmp"
 	"strings"
 
 	"loopbook/internal/cfront/lex"
@@ -229,7 +230,14 @@ func (r *reader) measure() value {
 	if r.require(t, at); !isSize {
 		return placed(ir.IntOf(ir.Uint64, r.alignOf(t, at)))
 	}
-	return placed(sizeOf(t.low))
+	size := sizeOf(t.low)
+	for extent := range ir.All[*ir.Ref](size) {
+		if changed := r.assignedAt[extent.Var]; cmp.Or(changed.Line-extent.Line, changed.Col-extent.Col) > 0 {
+			r.failWithHint(at, "Keep the length in a variable that does not change.",
+				"the size of this array is not known, since %s has changed on line %d", extent.Var.Name, changed.Line)
+		}
+	}
+	return placed(size)
 }
 
 func sizeOf(t *ir.Type) ir.Expr {

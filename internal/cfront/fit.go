@@ -198,9 +198,7 @@ func (r *reader) conversionOperator(v value, to qtype, implicit bool) (best *fun
 	bestFit := fit{rank: noFit}
 	for _, f := range r.conversionsOf(v) {
 		if generic := f; f.generic != nil {
-			if r.attempt(func() {
-				f = r.functionInstance(generic, r.completed(generic.generic, []argument{{t: to.plain()}}, r.at), r.at)
-			}) != nil {
+			if r.attempt(func() { f = r.deduceConversion(generic, to.plain()) }) != nil {
 				continue
 			}
 		}

@@ -135,7 +135,8 @@ func (r *reader) addFunction(s *scope, f *function) *function {
 }
 
 func sameSignature(f, g *function) bool {
-	return slices.EqualFunc(f.t.params, g.t.params, same) && f.object.isConst == g.object.isConst && (f.key != outline.Conversion || same(f.result, g.result))
+	return slices.EqualFunc(f.t.params, g.t.params, same) && f.object.isConst == g.object.isConst && f.objectIs == g.objectIs &&
+		(f.key != outline.Conversion || same(f.result, g.result))
 }
 
 // adopt adds to f what another declaration of it says.

@@ -33,6 +33,12 @@ func (r *reader) deducedClass(named qtype, init initializer) qtype {
 		switch isList := init.args[0].list != nil; {
 		case t.name == "array":
 			return instance([]argument{types[0], {kind: valueArgument, t: intType, value: ir.NewInt(int64(len(args)))}})
+		case t.name == "span" && types[0].t.kind == pointerKind:
+			return instance([]argument{{t: types[0].t.elem}})
+		case t.name == "span" && args[0].t.class != nil && args[0].t.class.bundled && len(args[0].t.class.args) > 0:
+			return instance([]argument{{t: args[0].t.class.args[0].t.with(args[0].t.inherited())}})
+		case t.name == "complex" || t.name == "optional":
+			return instance(types[:1])
 		case t.name == "pair" || t.name == "tuple":
 			return instance(r.grouped(t, types, at))
 		case t.name == "vector" && (isList || len(args) == 2 && args[0].t.isInteger()):

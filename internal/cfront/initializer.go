@@ -302,11 +302,19 @@ func (r *reader) fillDefaults(whole *ir.Compose, t qtype, at int) {
 		}
 		return
 	}
+	earlier := newScope(t.class.scope) // there is no object yet, so its fields stand for their values
 	for _, f := range t.class.fields {
 		if f.isBits && f.initAt != 0 {
 			r.fail(f.at, "the default initializer of a bit-field is not supported in a list")
 		} else if f.index >= 0 && !f.isBits && (!whole.T.Union || f.initAt != 0 && whole.Parts == nil) {
-			fill(f.index, f.qtype, f.initAt, t.class.scope)
+			fill(f.index, f.qtype, f.initAt, earlier)
+			x := zeroOf(f.low, r.pos(at))
+			if f.index < len(whole.Parts) && whole.Parts[f.index] != nil {
+				x = whole.Parts[f.index]
+			}
+			if f.isScalar() && !ir.HasEffects(x) {
+				earlier.define(f.name, &symbol{alias: &value{x: x, t: f.plain()}})
+			}
 		}
 	}
 }

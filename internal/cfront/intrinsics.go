@@ -29,6 +29,7 @@ func init() { // the traits read expressions, which refer back to the table
 			elem := t[0].innermost()
 			return elem.kind != classKind || !r.needsCopying(elem.class, outline.Constructor)
 		},
+		"__needs_destruction": func(r *reader, t []qtype) bool { return r.needsDestruction(t[0]) },
 		"__is_convertible": func(r *reader, t []qtype) bool {
 			v := value{x: ir.NewRef(&ir.Var{Type: t[0].referent().low}), t: t[0].referent()}
 			if t[0].kind == referenceKind && !t[0].rvalue {
@@ -47,7 +48,7 @@ func (t qtype) isClass() bool {
 // intrinsic reads a call whose operands are not all values.
 func (r *reader) intrinsic() (v value, ok bool) {
 	at, name := r.at, r.peek()
-	if r.At(at+1) != "(" || !strings.HasPrefix(name, "__") && name != "vec_step" {
+	if r.At(at+1) != "(" || !strings.HasPrefix(name, "__") && name != "vec_step" && name != "offsetof" {
 		return v, false
 	}
 	var read func()
@@ -60,7 +61,7 @@ func (r *reader) intrinsic() (v value, ok bool) {
 			r.expect(",")
 			v = r.bitCast(r.assignment(), t, at)
 		}
-	case name == "__builtin_offsetof":
+	case name == "__builtin_offsetof", name == "offsetof" && r.lookup(name) == nil:
 		read = func() { v = r.offsetOf() }
 	case name == "__builtin_constant_p":
 		read = func() { v = truthValue(isNumber(r.unevaluatedValue(r.assignment).x)) }

@@ -79,9 +79,13 @@ func (r *reader) layOut(c *class) {
 }
 
 func (r *reader) addPart(c *class, l *layout, f *field) {
-	empty := f.base && f.class.isEmpty()
-	if r.CPlusPlus && (empty || l.bits == 0) {
-		r.checkEmpty(c, f)
+	overlaps := f.base || f.overlaps && f.kind == classKind
+	empty := overlaps && f.class.isEmpty()
+	if r.CPlusPlus && (empty || l.bits == 0) && !c.takeEmptyParts(f) {
+		if empty {
+			r.fail(c.keyword, "%s has two objects of one empty class that would share its first byte, which is not supported", c.t)
+		}
+		l.add(ir.Field{Name: ir.Padding, Type: ir.Int8}, 1)
 	}
 	if empty {
 		f.index, l.align = -1, max(l.align, l.alignOf(f))
@@ -92,7 +96,7 @@ func (r *reader) addPart(c *class, l *layout, f *field) {
 		l.addBits(f)
 		return
 	}
-	if l.addField(f); f.base {
+	if l.addField(f); overlaps {
 		l.lastBase = f.class
 	}
 }
@@ -190,8 +194,11 @@ func (r *reader) noteGetters(c *class, fields []ir.Field) {
 			fields[i].Getter = r.At(p.Name) + "()"
 		}
 	}
+	packsBits := c.bundled && c.tag == "vector" && c.args[0].t.kind == boolKind // the real one has no array to name
 	for i := range fields {
-		fields[i].Private = fields[i].Private || c.bundled && fields[i].Getter != ""
+		if fields[i].Private = fields[i].Private || c.bundled && fields[i].Getter != ""; packsBits {
+			fields[i].Getter = ""
+		}
 	}
 }
 

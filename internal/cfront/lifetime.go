@@ -19,6 +19,9 @@ func (r *reader) destructor(c *class) *function {
 		return nil
 	}
 	for i := all[0].definition.Body; i < all[0].definition.End; i++ {
+		if r.At(i) == "for" && r.onlyCounts(i+1) {
+			i = r.Partner(i + 1)
+		}
 		isName := r.IsName(i) && r.At(i+1) != "("
 		clears := r.At(i) == "=" && r.At(i+2) == ";" && (r.At(i+1) == "nullptr" || r.At(i+1) == "0") && c.scope.symbols[r.At(i-1)] != nil && c.scope.symbols[r.At(i-1)].fieldOf != nil
 		if !freeingWords[r.At(i)] && !isName && !clears && r.Token(i).Kind != lex.Number {
@@ -26,6 +29,22 @@ func (r *reader) destructor(c *class) *function {
 		}
 	}
 	return nil
+}
+
+// onlyCounts reports whether the head of a loop is (T i = ...; ...; i++), with no call and no other effect.
+func (r *reader) onlyCounts(open int) bool {
+	end := r.Partner(open)
+	equals := r.findOutside(open+1, end, "=")
+	if equals < open+3 || !r.IsName(equals-1) || r.Token(equals-2).Kind == lex.Punct {
+		return false
+	}
+	for i, counter := equals+1, r.At(equals-1); i < end; i++ {
+		steps := r.At(i) == "++" || r.At(i) == "--"
+		if r.At(i) == "(" || isAssignment(r.At(i)) || steps && r.At(i-1) != counter && r.At(i+1) != counter {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *reader) needsDestruction(t qtype) bool {
@@ -102,6 +121,9 @@ func (r *reader) newExpression() value {
 	}
 	if count != nil {
 		return rvalue(r.newArray(t, count, memory, init), pointerTo(t))
+	}
+	if t.kind == classKind && t.class.virtual && len(t.class.bases) > 0 && r.needsDestruction(t) { // it may be deleted as a base
+		r.fail(at, "calls of virtual functions are not supported, and %s may need that of its destructor", t.plain())
 	}
 	if memory == nil {
 		memory = r.allocation("malloc", at, ir.IntOf(ir.Uint64, t.low.Size()))

@@ -25,8 +25,14 @@ func (r *reader) loop() []ir.Stmt {
 		}
 		r.within("(", ")", condition)
 	default:
-		if r.CPlusPlus && r.is("(") && r.findOutside(r.at+1, r.Partner(r.at), ";") < 0 {
-			return r.rangeLoop(loop)
+		if open := r.at; r.CPlusPlus && r.is("(") {
+			if first := r.findOutside(open+1, r.Partner(open), ";"); r.findOutside(max(first, open)+1, r.Partner(open), ";") < 0 &&
+				(first < 0 || r.findOutside(first, r.Partner(open), ":") >= 0) {
+				if r.at++; first >= 0 {
+					before = r.statement()
+				}
+				return append(before, r.rangeLoop(loop, r.Partner(open))...)
+			}
 		}
 		r.within("(", ")", func() {
 			if before = r.loopInit(loop); !r.is(";") {
@@ -97,12 +103,13 @@ func isMacroWrapper(loop *ir.Loop) bool {
 	return isZero(loop.Cond) && !ir.Contains(loop.Body, func(n ir.Node) bool { return ir.Is[*ir.Break](n) || ir.Is[*ir.Continue](n) })
 }
 
-// rangeLoop reads for (T x : range). One over an array or a bundled container counts its elements.
-func (r *reader) rangeLoop(loop *ir.Loop) []ir.Stmt {
-	open := r.at
-	colon := r.findOutside(open+1, r.Partner(open), ":")
+// rangeLoop reads T x : range, which ends at the token closer, and the body. A loop over an array or a
+// bundled container counts its elements.
+func (r *reader) rangeLoop(loop *ir.Loop, closer int) []ir.Stmt {
+	variable := r.at
+	colon := r.findOutside(variable, closer, ":")
 	if colon < 0 {
-		r.at = r.Partner(open)
+		r.at = closer
 		r.unexpected("';'")
 	}
 	var whole value
@@ -136,7 +143,7 @@ func (r *reader) rangeLoop(loop *ir.Loop) []ir.Stmt {
 		element = func() value { return r.prefix("*", position, colon) }
 	}
 	loop.Body = r.loopBody(func() (stmts []ir.Stmt) {
-		r.visit(open+1, r.scope, func() { stmts = r.rangeVariable(element(), colon) })
+		r.visit(variable, r.scope, func() { stmts = r.rangeVariable(element(), colon) })
 		return stmts
 	})
 	return append(before, loop)

@@ -188,7 +188,10 @@ func (r *reader) isTypeName(i int) bool {
 	if after := r.At(r.After(end)); inner > end+1 {
 		return r.At(inner) == ")" || r.IsName(inner) && r.At(inner+1) == ")" && (after == "(" || after == "[")
 	}
-	return r.inAngles && (r.At(inner) == ")" && r.At(i) == "void" || r.isTypeName(inner)) // a function's
+	if pack := r.packNamed(r.At(inner)); pack != nil && r.At(inner+1) == "..." {
+		return r.inAngles && (len(pack.pack) == 0 || pack.pack[0].isType())
+	}
+	return r.inAngles && (r.At(inner) == ")" && (r.At(i) == "void" || r.At(i-2) == "function") || r.isTypeName(inner)) // a function's
 }
 
 // opensArguments guesses whether the < after the name at i starts template arguments.

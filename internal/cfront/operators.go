@@ -274,7 +274,7 @@ func (r *reader) assignObject(target, v value, at int) value {
 	if own {
 		r.fail(at, "a %s cannot be assigned to a %s", v.t, c.t)
 	}
-	result := r.callFunction(r.implicitCopier(c, key, at), &target, []value{v}, at)
+	result := r.callFunction(r.implicitCopier(c, key, v, at), &target, []value{v}, at)
 	if ir.HasEffects(target.x) {
 		return result
 	}
@@ -315,6 +315,13 @@ func (r *reader) store(op ir.Op, operator string, target, v value, postfix bool,
 		}, postfix), t)
 	}
 	r.body.changed(target.x)
+	if isVariable {
+		r.assignedAt[ref.Var] = r.pos(at)
+	}
+	if r.CPlusPlus && !isVariable && (changesPartOf(x, target.x) || changesPartOf(target.x, x)) { // C++17 has the value come first
+		first := ir.NewRef(r.temporary(x.Type(), at))
+		return rvalue(sequence(ir.NewAssign(ir.NoOp, first, x), ir.NewAssign(op, target.x, copied(first))), t)
+	}
 	assign := ir.NewAssign(op, target.x, x)
 	result := rvalue(assign, t)
 	if assign.Postfix = postfix; r.CPlusPlus && !postfix {
@@ -326,4 +333,12 @@ func (r *reader) store(op ir.Op, operator string, target, v value, postfix bool,
 		}
 	}
 	return result
+}
+
+// changesPartOf reports whether x assigns a scalar variable that other uses.
+func changesPartOf(x, other ir.Expr) bool {
+	return ir.Contains(x, func(assign *ir.Assign) bool {
+		ref, ok := assign.Target.(*ir.Ref)
+		return ok && ir.Uses(other, ref.Var)
+	})
 }

@@ -98,7 +98,13 @@ func (r *reader) fits(f *function, c *callee, args []value) []fit {
 		if f.class != nil && c.object.t.isConst && !f.object.isConst {
 			return nil
 		}
-		fits = append(fits, fit{reference: f.class != nil, binding: f.object.count()})
+		object := fit{reference: f.class != nil, binding: f.object.count()}
+		if f.class != nil && f.objectIs != "" {
+			object = r.referenceFit(*c.object, referenceTo(f.class.t.with(f.object), f.objectIs == "&&"), false)
+		}
+		if fits = append(fits, object); object.rank == noFit {
+			return nil
+		}
 	}
 	for i, arg := range args {
 		next := fit{rank: ellipsis}

@@ -174,7 +174,9 @@ func (r *reader) afterParameters(s *signature) (result qtype) {
 		switch r.peek() {
 		case "const", "volatile", "restrict":
 			r.qualifier(&s.object)
-		case "&", "&&", "override", "final", "mutable", "constexpr":
+		case "&", "&&":
+			s.objectIs = r.next()
+		case "override", "final", "mutable", "constexpr":
 			r.at++
 		case "noexcept", "throw":
 			if r.at++; r.is("(") {

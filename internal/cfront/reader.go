@@ -35,6 +35,7 @@ type reader struct {
 	classes       map[*ir.Type]*class
 	arguments     map[argumentsKey]parsedArguments
 	temporaries   map[*ir.Var]bool
+	assignedAt    map[*ir.Var]ir.Pos // the latest assignment that was read
 	constructions map[ir.Expr]construction
 	nameCounts    map[string]int
 	pointers

@@ -55,22 +55,24 @@ var constants = sync.OnceValue(func() string {
 // sameAs gives the headers that have another's macros.
 var sameAs = map[string]string{
 	"malloc.h": "stdlib.h", "sys/types.h": "sys/select.h", "sys/errno.h": "errno.h", "sys/fcntl.h": "fcntl.h", "netinet/in.h": "sys/socket.h",
-	"arpa/inet.h": "sys/socket.h", "netdb.h": "sys/socket.h", "tgmath.h": "math.h",
+	"arpa/inet.h": "sys/socket.h", "netdb.h": "sys/socket.h",
+	"torch/extension.h": "ATen/Dispatch.h", "torch/torch.h": "ATen/Dispatch.h", "torch/all.h": "ATen/Dispatch.h", "torch/types.h": "ATen/Dispatch.h",
+	"ATen/ATen.h": "ATen/Dispatch.h",
 }
 
 // declaredOnly lists the headers that the prelude leaves nothing to.
 var declaredOnly = strings.Fields(`
 	alloca.h ctype.h dirent.h glob.h libgen.h locale.h memory.h omp.h sched.h semaphore.h setjmp.h stdbool.h string.h strings.h
 	sys/wait.h wchar.h
-	algorithm array bit chrono complex functional initializer_list iomanip iosfwd iostream iterator limits memory new numbers numeric ostream
-	random span string tuple type_traits utility vector bits/stdc++.h`)
+	algorithm array bit chrono complex functional initializer_list iomanip iosfwd iostream iterator limits memory new numbers numeric optional
+	ostream random span string tuple type_traits utility vector bits/stdc++.h`)
 
 var declaredForGPUs = strings.Fields(`
 	cuda.h cuda_runtime.h cuda_runtime_api.h device_functions.h device_launch_parameters.h device_atomic_functions.h
 	vector_types.h vector_functions.h builtin_types.h driver_types.h texture_types.h math_functions.h math_constants.h
 	sm_30_intrinsics.h sm_61_intrinsics.h cuda_fp16.h cuda_fp16.hpp cuda_bf16.h cuda_fp8.h cuComplex.h mma.h curand_kernel.h
 	cooperative_groups.h cooperative_groups/reduce.h cooperative_groups/scan.h cooperative_groups/memcpy_async.h
-	cuda_pipeline.h cuda_pipeline_primitives.h cuda/pipeline cuda/barrier
+	cuda_pipeline.h cuda_pipeline_primitives.h cuda/pipeline cuda/barrier cuda/atomic
 	cub/block/block_reduce.cuh cub/block/block_scan.cuh cub/block/block_load.cuh cub/block/block_store.cuh
 	cub/block/block_exchange.cuh cub/warp/warp_reduce.cuh cub/warp/warp_scan.cuh
 	hip/hip_runtime.h hip/hip_runtime_api.h hip/hip_fp16.h hip/hip_bf16.h hip/hip_bfloat16.h hip/hip_cooperative_groups.h

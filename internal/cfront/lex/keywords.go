@@ -26,7 +26,7 @@ const (
 	cKeywords         = `restrict`
 	cPlusPlusKeywords = `alignas alignof bool catch class constexpr const_cast decltype delete dynamic_cast explicit false friend
 		mutable namespace new noexcept nullptr operator private protected public reinterpret_cast static_assert static_cast
-		template this thread_local throw true try typeid typename using virtual wchar_t char16_t char32_t consteval=constexpr
+		template this thread_local throw true try typeid typename using virtual wchar_t char16_t char32_t consteval=constexpr constinit=__extension__
 		and=&& or=|| not=! xor=^ bitand=& bitor=| compl=~ not_eq=!= and_eq=&= or_eq=|= xor_eq=^= __null=nullptr`
 	cudaKeywords = `__global__ __device__ __host__ __shared__ __constant__ __managed__ __grid_constant__ __forceinline__ __noinline__
 		__launch_bounds__ __maxnreg__ __cluster_dims__ __align__=alignas`

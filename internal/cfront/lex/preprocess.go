@@ -13,6 +13,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/ir/builtin"
 )
 
 // Input is what a compiler is given.
@@ -139,7 +140,7 @@ func (p *preprocessor) flagLines() string {
 // expand runs cc's preprocessor. Only its parser gives tokens with their places, so the sources are
 // passed as the operand of a __declspec, which may be any tokens whose parentheses balance.
 func (p *preprocessor) expand(sources []cc.Source) ([]cc.Token, map[string]*cc.Macro) {
-	predefined := p.Predefined
+	predefined := p.Predefined + optionalMacros
 	if p.CPlusPlus || p.Language == ir.OpenCL {
 		predefined += "#define true " + trueSpelling + "\n"
 	}
@@ -195,7 +196,7 @@ func (p *preprocessor) config() *cc.Config {
 	return &cc.Config{
 		FS: p, FSOnly: true, PragmaHandler: p.pragma, ExpansionLimit: maxExpansionWork,
 		IncludePaths: slices.Concat([]string{""}, dirs), SysIncludePaths: dirs,
-		HasBuiltin: func(string) bool { return false },
+		HasBuiltin: func(name string) bool { return builtin.Spelled(p.Language.Builtins(), name) != nil },
 	}
 }
 

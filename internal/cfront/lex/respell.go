@@ -80,6 +80,13 @@ func (p *preprocessor) respelt(f *File) string {
 				put(w.start, done, with)
 				continue
 			}
+			if directive == "define" {
+				if dots, with := p.withoutOptionals(f, i, end); with != "" {
+					done, i = f.words[end-1].stop, end-1
+					copy(text[f.words[dots].start:done], with)
+					continue
+				}
+			}
 		}
 		if done = w.stop; strings.HasPrefix(directive, "include") {
 			if strings.HasPrefix(word, `"/`) {

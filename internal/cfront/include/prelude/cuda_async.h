@@ -10,6 +10,41 @@ template <class T = void> struct maximum { template <class U> constexpr U operat
 template <class T = void> struct minimum { template <class U> constexpr U operator()(U a, U b) const { return b < a ? b : a; } };
 template <class A, class B> constexpr auto ceil_div(A a, B b) { return (a + b - 1) / b; }
 
+// Every order is taken as the strongest.
+using ::std::memory_order;
+using ::std::memory_order_relaxed; using ::std::memory_order_acquire; using ::std::memory_order_release;
+using ::std::memory_order_acq_rel; using ::std::memory_order_seq_cst;
+#define __ATOMIC(where) \
+  T load(int = 0) const { return *(volatile T *)where; } \
+  void store(T value, int = 0) const { *(volatile T *)where = value; } \
+  operator T() const { return load(); } \
+  T exchange(T value, int = 0) const { return atomicExch((T *)where, value); } \
+  bool compare_exchange_strong(T &expected, T value, int = 0, int = 0) const { \
+    T wanted = expected; \
+    return (expected = atomicCAS((T *)where, wanted, value)) == wanted; \
+  } \
+  bool compare_exchange_weak(T &expected, T value, int = 0, int = 0) const { return compare_exchange_strong(expected, value); } \
+  T fetch_add(T value, int = 0) const { return atomicAdd((T *)where, value); } \
+  T fetch_sub(T value, int = 0) const { return fetch_add(-value); } \
+  T fetch_min(T value, int = 0) const { return atomicMin((T *)where, value); } \
+  T fetch_max(T value, int = 0) const { return atomicMax((T *)where, value); } \
+  T fetch_and(T value, int = 0) const { return atomicAnd((T *)where, value); } \
+  T fetch_or(T value, int = 0) const { return atomicOr((T *)where, value); } \
+  T operator+=(T value) const { return fetch_add(value) + value; } \
+  T operator++() const { return fetch_add(1) + 1; } \
+  T operator++(int) const { return fetch_add(1); }
+template <class T, thread_scope Scope = thread_scope_system> struct atomic_ref {
+  T *__place;
+  explicit atomic_ref(T &place) : __place(&place) {}
+  __ATOMIC(__place)
+};
+template <class T, thread_scope Scope = thread_scope_system> struct atomic {
+  T __value;
+  __ATOMIC(&__value)
+};
+#undef __ATOMIC
+inline void atomic_thread_fence(memory_order, thread_scope = thread_scope_system) { __threadfence(); }
+
 template <size_t Alignment> struct aligned_size_t {
   static constexpr size_t align = Alignment;
   size_t value;

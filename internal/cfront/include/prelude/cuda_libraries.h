@@ -32,6 +32,12 @@ namespace c10 {
 typedef __half Half;
 typedef __nv_bfloat16 BFloat16;
 using std::complex;
+enum class ScalarType { Byte, Char, Short, Int, Long, Half, Float, Double, Bool = 11, BFloat16 = 15 };
+constexpr ScalarType kHalf = ScalarType::Half, kFloat = ScalarType::Float, kBool = ScalarType::Bool, kBFloat16 = ScalarType::BFloat16;
+template <ScalarType Tag> struct __Scalar {};
+template <> struct __Scalar<kHalf> { typedef Half type; };
+template <> struct __Scalar<kBool> { typedef bool type; };
+template <> struct __Scalar<kBFloat16> { typedef BFloat16 type; };
 } // namespace c10
 
 namespace at {

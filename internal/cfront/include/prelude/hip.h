@@ -40,7 +40,7 @@ inline void __builtin_amdgcn_s_waitcnt(int) {}
 inline void __builtin_amdgcn_s_setprio(short) {}
 inline void __builtin_amdgcn_sched_barrier(int) {}
 inline void __builtin_amdgcn_fence(int, const char *) { __threadfence(); }
-unsigned __builtin_amdgcn_perm(unsigned, unsigned, unsigned);
+unsigned __builtin_amdgcn_perm(unsigned, unsigned, unsigned), __builtin_amdgcn_mbcnt_lo(unsigned, unsigned), __builtin_amdgcn_mbcnt_hi(unsigned, unsigned);
 
 #define __MFMA(shape) template <class A, class C> C __builtin_amdgcn_mfma_##shape(A, A, C, int, int, int);
 __MFMA(f32_16x16x4f32) __MFMA(f32_32x32x2f32) __MFMA(f32_16x16x16f16) __MFMA(f32_32x32x8f16) __MFMA(f32_16x16x16bf16_1k)

@@ -86,6 +86,31 @@ static inline float amd_unpack3(uint x) { return x >> 24; }
 static inline uint amd_pack(float4 x) { return as_uint(convert_uchar4_sat_rte(x)); }
 static inline uint amd_sad4(uint4 x, uint4 y, uint sum) { return amd_sad(x.x, y.x, amd_sad(x.y, y.y, amd_sad(x.z, y.z, amd_sad(x.w, y.w, sum)))); }
 
+/* These are linted, but cannot be run. */
+#define __FOR_NUMBERS(X) X(int) X(uint) X(long) X(ulong) X(half) X(float) X(double)
+#define __OVERLOADED __attribute__((overloadable))
+#define __SUB_GROUP(T) \
+  T __OVERLOADED sub_group_non_uniform_reduce_add(T), __OVERLOADED sub_group_non_uniform_reduce_min(T), __OVERLOADED sub_group_non_uniform_reduce_max(T), \
+    __OVERLOADED sub_group_clustered_reduce_add(T, uint), __OVERLOADED sub_group_broadcast_first(T), \
+    __OVERLOADED intel_sub_group_shuffle_down(T, T, uint), __OVERLOADED intel_sub_group_shuffle_up(T, T, uint);
+__FOR_NUMBERS(__SUB_GROUP)
+#undef __SUB_GROUP
+#undef __OVERLOADED
+#undef __FOR_NUMBERS
+uint4 sub_group_ballot(int);
+int sub_group_elect(void);
+uint sub_group_ballot_bit_count(uint4), __builtin_amdgcn_mbcnt_lo(uint, uint), __builtin_amdgcn_mbcnt_hi(uint, uint);
+#define __BLOCKS(lanes) \
+  uint##lanes intel_sub_group_block_read##lanes(const __global uint *); \
+  void intel_sub_group_block_write##lanes(__global uint *, uint##lanes);
+__BLOCKS() __BLOCKS(2) __BLOCKS(4) __BLOCKS(8)
+#undef __BLOCKS
+
+/* AMD's hints to its scheduler change no value. */
+static inline void __builtin_amdgcn_s_waitcnt(int counts) {}
+static inline void __builtin_amdgcn_s_setprio(short priority) {}
+static inline void __builtin_amdgcn_sched_barrier(int mask) {}
+
 /* Intel's choices of hardware change no value. */
 #define __fpga_reg(value) (value)
 #define __pipelined_load(pointer) (*(pointer))

@@ -16,6 +16,7 @@ template <class T, size_t N> constexpr T *begin(T (&a)[N]) { return a; }
 template <class T, size_t N> constexpr T *end(T (&a)[N]) { return a + N; }
 template <class T, size_t N> constexpr T *data(T (&a)[N]) { return a; }
 template <class T, size_t N> constexpr size_t size(const T (&)[N]) { return N; }
+template <class C> constexpr ptrdiff_t ssize(const C &c) { return std::size(c); }
 template <class It> constexpr ptrdiff_t distance(It first, It last) { return last - first; }
 template <class It> constexpr It next(It at, ptrdiff_t n = 1) { return at + n; }
 template <class It> constexpr It prev(It at, ptrdiff_t n = 1) { return at - n; }
@@ -38,6 +39,18 @@ template <class It> struct reverse_iterator {
   constexpr bool operator==(reverse_iterator other) const { return __after == other.__after; }
   constexpr bool operator!=(reverse_iterator other) const { return __after != other.__after; }
 };
+
+// It takes subscripts and offsets, since the algorithms here use them.
+template <class C> struct back_insert_iterator {
+  C *__to;
+  back_insert_iterator &operator=(const typename C::value_type &value) { return __to->push_back(value), *this; }
+  back_insert_iterator &operator*() { return *this; }
+  back_insert_iterator &operator[](ptrdiff_t) { return *this; }
+  back_insert_iterator &operator++() { return *this; }
+  back_insert_iterator operator++(int) { return *this; }
+  back_insert_iterator operator+(ptrdiff_t) const { return *this; }
+};
+template <class C> back_insert_iterator<C> back_inserter(C &to) { return {&to}; }
 
 #define __EACH(i) for (ptrdiff_t i = 0, n = last - first; i < n; i++)
 template <class It, class F> constexpr F for_each(It first, It last, F f) { __EACH(i) f(first[i]); return f; }
@@ -76,6 +89,14 @@ template <class It> constexpr It unique(It first, It last) {
   return first + kept;
 }
 
+template <class It, class Test> constexpr It remove_if(It first, It last, Test test) {
+  ptrdiff_t kept = 0;
+  __EACH(i) if (!test(first[i])) first[kept++] = first[i];
+  return first + kept;
+}
+template <class It, class T> constexpr It remove(It first, It last, T value) { return std::remove_if(first, last, [value](const T &x) { return x == value; }); }
+template <class It, class T> constexpr void replace(It first, It last, T old, T value) { __EACH(i) if (first[i] == old) first[i] = value; }
+
 template <class It, class T, class F = plus<>> constexpr T accumulate(It first, It last, T total, F f = F()) {
   __EACH(i) total = f(total, first[i]);
   return total;
@@ -85,6 +106,14 @@ template <class It> constexpr auto reduce(It first, It last) { return std::accum
 template <class It, class Other, class T, class Add = plus<>, class Multiply = multiplies<>>
 constexpr T inner_product(It first, It last, Other other, T total, Add add = Add(), Multiply multiply = Multiply()) {
   __EACH(i) total = add(total, multiply(first[i], other[i]));
+  return total;
+}
+template <class It, class Other, class T> constexpr T transform_reduce(It first, It last, Other other, T total) { return std::inner_product(first, last, other, total); }
+template <class It, class Other, class T, class Add, class F> constexpr T transform_reduce(It first, It last, Other other, T total, Add add, F f) {
+  return std::inner_product(first, last, other, total, add, f);
+}
+template <class It, class T, class Add, class F> constexpr T transform_reduce(It first, It last, T total, Add add, F f) {
+  __EACH(i) total = add(total, f(first[i]));
   return total;
 }
 template <class It, class Out, class F = plus<>> constexpr Out partial_sum(It first, It last, Out to, F f = F()) {
@@ -130,6 +159,15 @@ template <class It, class Less = less<>> constexpr It max_element(It first, It l
   __EACH(i) if (before(first[best], first[i])) best = i;
   return first + best;
 }
+template <class It, class Less = less<>> constexpr pair<It, It> minmax_element(It first, It last, Less before = Less()) {
+  ptrdiff_t greatest = 0; // the last of equals, unlike max_element's
+  __EACH(i) if (!before(first[i], first[greatest])) greatest = i;
+  return {std::min_element(first, last, before), first + greatest};
+}
+template <class It, class Other> constexpr bool lexicographical_compare(It first, It last, Other other, Other end) {
+  __EACH(i) if (other + i == end || other[i] < first[i]) return false; else if (first[i] < other[i]) return true;
+  return last - first < end - other;
+}
 template <class T> constexpr T min(initializer_list<T> list) { return *std::min_element(list.begin(), list.end()); }
 template <class T> constexpr T max(initializer_list<T> list) { return *std::max_element(list.begin(), list.end()); }
 
@@ -169,5 +207,21 @@ template <class It, class Less = less<>> void sort(It first, It last, Less befor
     It middle = first + (high + 1);
     if (2 * high < n) std::sort(first, middle, before), first = middle; else std::sort(middle, last, before), last = middle;
   }
+}
+template <class It, class Less = less<>> void nth_element(It first, It, It last, Less before = Less()) { std::sort(first, last, before); }
+template <class It, class Less = less<>> void partial_sort(It first, It, It last, Less before = Less()) { std::sort(first, last, before); }
+
+// A merge sort that sets the first half aside.
+template <class It, class Less = less<>> void stable_sort(It first, It last, Less before = Less()) {
+  typedef typename iterator_traits<It>::value_type T;
+  ptrdiff_t n = last - first, half = n / 2;
+  if (n < 2) return;
+  std::stable_sort(first, first + half, before), std::stable_sort(first + half, last, before);
+  T *held = (T *)__builtin_malloc(half * sizeof(T));
+  for (ptrdiff_t i = 0; i < half; i++) new (held + i) T(std::move(first[i]));
+  for (ptrdiff_t i = 0, j = half; i < half;) {
+    if (j < n && before(first[j], held[i])) first[i + j - half] = std::move(first[j]), j++; else first[i + j - half] = std::move(held[i]), i++;
+  }
+  __builtin_free(held);
 }
 } // namespace std

@@ -13,11 +13,14 @@ namespace std {
   constexpr bool empty() const { return count == 0; } \
   constexpr const T *cbegin() const { return first; } \
   constexpr const T *cend() const { return first + count; } \
+  template <class C> constexpr bool operator<(const C &other) const { \
+    return std::lexicographical_compare(cbegin(), cend(), other.cbegin(), other.cend()); \
+  } \
   __ELEMENTS(first, count, T, ) \
   __ELEMENTS(first, count, Constant, const)
 #define __ELEMENTS(first, count, E, qualifier) \
   constexpr E &operator[](size_t i) qualifier { return first[i]; } \
-  constexpr E &at(size_t i) qualifier { return first[i]; } \
+  constexpr E &at(size_t i) qualifier { __builtin_assert(i < count); return first[i]; } \
   constexpr E &front() qualifier { return first[0]; } \
   constexpr E &back() qualifier { return first[count - 1]; } \
   constexpr E *data() qualifier { return first; } \
@@ -30,6 +33,7 @@ template <class T, size_t N> struct array {
   T __elements[N];
   __SEQUENCE(__elements, N, const T)
   constexpr void fill(T value) { for (size_t i = 0; i < N; i++) __elements[i] = value; }
+  constexpr void swap(array &other) { std::swap_ranges(begin(), end(), other.begin()); }
   constexpr bool operator==(const array &other) const { return std::equal(begin(), end(), other.begin()); }
   constexpr bool operator!=(const array &other) const { return !(*this == other); }
 };
@@ -57,6 +61,8 @@ template <class T, size_t Extent = dynamic_extent> struct span {
 };
 
 template <class T> struct allocator {};
+struct nothrow_t {};
+constexpr nothrow_t nothrow = {};
 
 // A vector never frees: the tree has no destructors, and an argument's memory is not its own.
 template <class T, class Allocator = allocator<T>> struct vector {
@@ -76,6 +82,8 @@ template <class T, class Allocator = allocator<T>> struct vector {
   }
   vector(initializer_list<T> list) : vector(list.begin(), list.end()) {}
   vector(const vector &other) : vector(other.begin(), other.end()) {}
+  vector(vector &&other) : vector() { swap(other); }
+  vector &operator=(vector &&other) { return swap(other), other.clear(), *this; }
   vector &operator=(const vector &other) {
     if (this != &other) assign(other.begin(), other.end());
     return *this;
@@ -105,9 +113,10 @@ template <class T, class Allocator = allocator<T>> struct vector {
     __size = last - first;
   }
   void push_back(const T &value) { emplace_back(value); }
-  template <class... Args> T &emplace_back(const Args &...args) {
+  void push_back(T &&value) { emplace_back(std::move(value)); }
+  template <class... Args> T &emplace_back(Args &&...args) {
     __grow(__size + 1);
-    new (__data + __size) T(args...);
+    new (__data + __size) T(std::forward<Args>(args)...);
     return __data[__size++];
   }
   template <class U> T *insert(const T *at, U *first, U *last) {
@@ -118,6 +127,10 @@ template <class T, class Allocator = allocator<T>> struct vector {
     return __size += count, __data + start;
   }
   T *insert(const T *at, T value) { return insert(at, &value, &value + 1); }
+  T *insert(const T *at, size_t count, const T &value) {
+    vector copies(count, value);
+    return insert(at, copies.begin(), copies.end());
+  }
   T *erase(const T *first, const T *last) {
     __builtin_memmove((T *)first, last, (cend() - last) * sizeof(T));
     return __size -= last - first, (T *)first;
@@ -125,7 +138,10 @@ template <class T, class Allocator = allocator<T>> struct vector {
   T *erase(const T *at) { return erase(at, at + 1); }
   void swap(vector &other) { std::swap(__data, other.__data), std::swap(__size, other.__size), std::swap(__capacity, other.__capacity); }
 
-  static T *__allocate(size_t count) { return (T *)__builtin_calloc(count, sizeof(T)); }
+  static T *__allocate(size_t count) {
+    static_assert(!__needs_destruction(T), "the destructors of a vector's elements are not supported");
+    return (T *)__builtin_calloc(count, sizeof(T));
+  }
   void __grow(size_t count) { if (count > __capacity) reserve(std::max(count, 2 * __size)); }
 };
 template <class T, class Allocator> void swap(vector<T, Allocator> &a, vector<T, Allocator> &b) { a.swap(b); }

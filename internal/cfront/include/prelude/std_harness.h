@@ -5,7 +5,9 @@ template <class T> struct unique_ptr {
   typedef remove_extent_t<T> element_type;
   element_type *__data;
   unique_ptr(nullptr_t = nullptr) : __data(nullptr) {}
-  explicit unique_ptr(element_type *owned) : __data(owned) {}
+  explicit unique_ptr(element_type *owned) : __data(owned) {
+    static_assert(!__needs_destruction(element_type), "the destructor of what a unique_ptr owns is not supported");
+  }
   unique_ptr(const unique_ptr &other) : __data(((unique_ptr &)other).release()) {}
   unique_ptr &operator=(const unique_ptr &other) { return __data = ((unique_ptr &)other).release(), *this; }
   element_type *get() const { return __data; }
@@ -20,6 +22,42 @@ template <class T, class... Args> unique_ptr<T> make_unique(const Args &...args)
   if constexpr (is_array_v<T>) return unique_ptr<T>(vector<remove_extent_t<T>>(args...).data());
   else return unique_ptr<T>(new T(args...));
 }
+
+// A copy of the callable lies on the heap, and lambdas that know its type call it and copy it.
+template <class Signature> struct function;
+template <class Result, class... Args> struct function<Result(Args...)> {
+  void *__held = nullptr;
+  Result (*__call)(void *, Args...) = nullptr;
+  void *(*__copy)(void *) = nullptr;
+  function(nullptr_t = nullptr) {}
+  template <class F, class = invoke_result_t<F &, Args...>> function(F f) : __held(new F(f)) {
+    __call = [](void *held, Args... args) -> Result { return (Result)(*(F *)held)(args...); };
+    __copy = [](void *held) -> void * { return new F(*(F *)held); };
+  }
+  function(const function &other) { *this = other; }
+  function &operator=(const function &other) {
+    return __held = other ? other.__copy(other.__held) : nullptr, __call = other.__call, __copy = other.__copy, *this;
+  }
+  explicit operator bool() const { return __held; }
+  Result operator()(Args... args) const { return __call(__held, args...); }
+};
+
+struct nullopt_t {};
+constexpr nullopt_t nullopt = {};
+template <class T> struct optional {
+  T __value{};
+  bool __present = false;
+  constexpr optional() {}
+  constexpr optional(nullopt_t) {}
+  constexpr optional(const T &value) : __value(value), __present(true) {}
+  constexpr bool has_value() const { return __present; }
+  constexpr explicit operator bool() const { return __present; }
+  constexpr T &operator*() const { return (T &)__value; }
+  constexpr T *operator->() const { return (T *)&__value; }
+  constexpr T &value() const { __builtin_assert(__present); return **this; }
+  constexpr T value_or(T other) const { return __present ? __value : other; }
+  constexpr void reset() { __present = false; }
+};
 
 template <long Above, long Below = 1> struct ratio { static constexpr long num = Above, den = Below; };
 typedef ratio<1, 1000> milli;
@@ -90,6 +128,20 @@ template <class T = double> struct uniform_real_distribution {
     T x = source() * (T)0x1p-32;
     if constexpr (sizeof(T) > 4) x = (x + source()) * 0x1p-32;
     return std::min(x, 1 - numeric_limits<T>::epsilon() / 2) * (__high - __low) + __low;
+  }
+};
+// Marsaglia's polar method, which makes two numbers at a time.
+template <class T = double> struct normal_distribution {
+  T __mean, __deviation, __spare = 0;
+  bool __has_spare = false;
+  explicit normal_distribution(T mean = 0, T deviation = 1) : __mean(mean), __deviation(deviation) {}
+  T operator()(mt19937 &source) {
+    if (std::exchange(__has_spare, !__has_spare)) return __spare * __deviation + __mean;
+    uniform_real_distribution<T> unit;
+    T x, y, square;
+    do x = 2 * unit(source) - 1, y = 2 * unit(source) - 1, square = x * x + y * y; while (square > 1 || square == 0);
+    T scale = std::sqrt(-2 * std::log(square) / square);
+    return __spare = x * scale, y * scale * __deviation + __mean;
   }
 };
 template <class T = int> struct uniform_int_distribution {

@@ -59,6 +59,7 @@ template <class T> int ilogb(T x) { return __generic_ilogb(x); }
 template <class T> T frexp(T x, int *exponent) { return __generic_frexp(x, exponent); }
 template <class T> T modf(T x, T *whole) { return __generic_modf(x, whole); }
 template <class T> T hypot(T x, T y, T z) { return __generic_hypot(__generic_hypot(x, y), z); }
+template <class T> constexpr T lerp(T a, T b, T t) { return t == 1 ? b : a + t * (b - a); }
 inline float fmaf(float x, float y, float z) { return __generic_fma(x, y, z); }
 inline long labs(long x) { return __builtin_labs(x); }
 
@@ -93,7 +94,13 @@ template <class T> T arg(complex<T> z) { return __generic_atan2(z.__im, z.__re);
 template <class T> complex<T> polar(T length, T angle = 0) { return complex<T>(length * __generic_cos(angle), length * __generic_sin(angle)); }
 template <class T> complex<T> exp(complex<T> z) { return polar(__generic_exp(z.__re), z.__im); }
 template <class T> complex<T> log(complex<T> z) { return complex<T>(__generic_log(abs(z)), arg(z)); }
-template <class T> complex<T> sqrt(complex<T> z) { return polar(__generic_sqrt(abs(z)), arg(z) / 2); }
+template <class T> complex<T> sqrt(complex<T> z) {
+  T large = __generic_sqrt((abs(z) + __generic_fabs(z.__re)) / 2), small = large == 0 ? 0 : __generic_fabs(z.__im) / (2 * large);
+  return complex<T>(z.__re < 0 ? small : large, __generic_copysign(z.__re < 0 ? large : small, z.__im));
+}
+template <class T> complex<T> sin(complex<T> z) { return complex<T>(sin(z.__re) * cosh(z.__im), cos(z.__re) * sinh(z.__im)); }
+template <class T> complex<T> cos(complex<T> z) { return complex<T>(cos(z.__re) * cosh(z.__im), -sin(z.__re) * sinh(z.__im)); }
+template <class T, class U> complex<T> pow(complex<T> z, U y) { return norm(z) == 0 ? z : exp(log(z) * y); }
 
 #define __OPERATOR(op, A, B, re, im) \
   template <class T> constexpr complex<T> operator op(A a, B b) { return complex<T>(re, im); }
@@ -112,4 +119,6 @@ __OPERATOR(/, type_identity_t<T>, complex<T>, a * b.__re / norm(b), -a * b.__im 
 #undef __OPERATOR
 template <class T> constexpr bool operator==(complex<T> a, complex<T> b) { return a.__re == b.__re && a.__im == b.__im; }
 template <class T> constexpr bool operator!=(complex<T> a, complex<T> b) { return !(a == b); }
+template <class T> constexpr bool operator==(complex<T> a, type_identity_t<T> b) { return a == complex<T>(b); }
+template <class T> constexpr bool operator!=(complex<T> a, type_identity_t<T> b) { return !(a == b); }
 } // namespace std

@@ -50,6 +50,8 @@ template <class T> struct remove_pointer<T *const> { typedef T type; };
 __TRANSFORM(remove_extent, T)
 template <class T, size_t N> struct remove_extent<T[N]> { typedef T type; };
 template <class T> struct remove_extent<T[]> { typedef T type; };
+__TRANSFORM(remove_all_extents, T)
+template <class T, size_t N> struct remove_all_extents<T[N]> : remove_all_extents<T> {};
 __TRANSFORM(add_const, const T)
 __TRANSFORM(add_pointer, remove_reference_t<T> *)
 __TRANSFORM(add_lvalue_reference, T &)
@@ -80,15 +82,19 @@ __PROPERTY(is_array, !__is_same(T, remove_extent_t<T>))
 __PROPERTY(is_class, __is_class(T))
 __PROPERTY(is_union, __is_union(T))
 __PROPERTY(is_enum, __is_enum(T))
+__PROPERTY(is_function, __is_function(T))
 __PROPERTY(is_empty, __is_empty(T))
 __PROPERTY(is_scalar, is_arithmetic_v<T> || is_pointer_v<T> || is_enum_v<T>)
 __PROPERTY(is_trivially_copyable, __is_trivially_copyable(T))
 
 template <class T> struct alignment_of : integral_constant<size_t, alignof(T)> {};
 template <class T> constexpr size_t alignment_of_v = alignof(T);
-template <class T> struct extent : integral_constant<size_t, 0> {};
-template <class T, size_t N> struct extent<T[N]> : integral_constant<size_t, N> {};
-template <class T> constexpr size_t extent_v = extent<T>::value;
+template <class T> struct rank : integral_constant<size_t, 0> {};
+template <class T, size_t N> struct rank<T[N]> : integral_constant<size_t, 1 + rank<T>::value> {};
+template <class T> constexpr size_t rank_v = rank<T>::value;
+template <class T, unsigned D = 0> struct extent : integral_constant<size_t, 0> {};
+template <class T, size_t N, unsigned D> struct extent<T[N], D> : integral_constant<size_t, D == 0 ? N : extent<T, D - 1>::value> {};
+template <class T, unsigned D = 0> constexpr size_t extent_v = extent<T, D>::value;
 template <class... Bs> struct conjunction : bool_constant<(Bs::value && ...)> {};
 template <class... Bs> struct disjunction : bool_constant<(Bs::value || ...)> {};
 template <class... Bs> constexpr bool conjunction_v = conjunction<Bs...>::value;
@@ -108,6 +114,10 @@ template <class T, class U, class... Rest> struct common_type<T, U, Rest...> {
 template <class... Ts> using common_type_t = typename common_type<Ts...>::type;
 template <class F, class... Args> struct invoke_result { typedef decltype(declval<F>()(declval<Args>()...)) type; };
 template <class F, class... Args> using invoke_result_t = typename invoke_result<F, Args...>::type;
+template <class, class F, class... Args> struct __Invocable : false_type {};
+template <class F, class... Args> struct __Invocable<void_t<invoke_result_t<F, Args...>>, F, Args...> : true_type {};
+template <class F, class... Args> struct is_invocable : __Invocable<void, F, Args...> {};
+template <class F, class... Args> constexpr bool is_invocable_v = is_invocable<F, Args...>::value;
 template <size_t Size, size_t Align = 16> struct aligned_storage { struct alignas(Align) type { unsigned char __bytes[Size]; }; };
 template <size_t Size, size_t Align = 16> using aligned_storage_t = typename aligned_storage<Size, Align>::type;
 

@@ -2,9 +2,10 @@
 namespace std {
 using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t; using ::intptr_t; using ::intmax_t;
 using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::uintptr_t; using ::uintmax_t;
-using ::FILE; using ::time_t; using ::clock_t; using ::time; using ::atof; using ::atol; using ::getenv; using ::qsort;
+using ::div_t; using ::FILE; using ::time_t; using ::clock_t; using ::time; using ::atof; using ::atol; using ::getenv; using ::qsort;
 using ::fopen; using ::fclose; using ::fread; using ::fwrite; using ::sprintf; using ::snprintf; using ::strcpy;
 enum class byte : unsigned char {};
+enum memory_order { memory_order_relaxed, memory_order_acquire = 2, memory_order_release, memory_order_acq_rel, memory_order_seq_cst };
 
 inline void *malloc(size_t size) { return __builtin_malloc(size); }
 inline void *calloc(size_t count, size_t size) { return __builtin_calloc(count, size); }
@@ -39,8 +40,8 @@ template <class T> constexpr remove_reference_t<T> &&move(T &&x) { return static
 template <class T> constexpr T &&forward(remove_reference_t<T> &x) { return static_cast<T &&>(x); }
 template <class T> constexpr T *addressof(T &x) { return &x; }
 template <class T> constexpr const T &as_const(T &x) { return x; }
-template <class T> constexpr void swap(T &a, T &b) { T held = a; a = b; b = held; }
-template <class T, class U> constexpr T exchange(T &x, U value) { T old = x; x = value; return old; }
+template <class T> constexpr void swap(T &a, T &b) { T held = std::move(a); a = std::move(b); b = std::move(held); }
+template <class T, class U> constexpr T exchange(T &x, U value) { T old = std::move(x); x = std::move(value); return old; }
 template <class To, class From> constexpr To bit_cast(From x) { return __builtin_bit_cast(To, x); }
 template <class T> constexpr int popcount(T x) { return __builtin_popcountll(x); }
 template <class T> constexpr int countr_zero(T x) { return x ? __builtin_ctzll(x) : 8 * (int)sizeof(T); }
@@ -76,7 +77,7 @@ template <class... Ts> struct tuple {
 };
 template <class T, class... Rest> struct tuple<T, Rest...> {
   T __head;
-  tuple<Rest...> __tail;
+  [[no_unique_address]] tuple<Rest...> __tail;
   constexpr tuple() : __head(), __tail() {}
   constexpr tuple(T head, Rest... rest) : __head(head), __tail{rest...} {}
   template <class Other> constexpr void __assign(const Other &other) { __head = other.__head; __tail.__assign(other.__tail); }
@@ -99,6 +100,11 @@ template <size_t I, class A, class B> constexpr const auto &get(const pair<A, B>
 template <class T> struct tuple_size;
 template <class... Ts> struct tuple_size<tuple<Ts...>> : integral_constant<size_t, sizeof...(Ts)> {};
 template <class T> constexpr size_t tuple_size_v = tuple_size<T>::value;
+template <class F, class... Args> constexpr decltype(auto) invoke(F &&f, Args &&...args) { return f(std::forward<Args>(args)...); }
+template <class F, class T, size_t... Is> constexpr decltype(auto) __spread(F &f, T &whole, index_sequence<Is...>) { return f(std::get<Is>(whole)...); }
+template <class F, class T> constexpr decltype(auto) apply(F &&f, T &&whole) {
+  return __spread(f, whole, make_index_sequence<tuple_size_v<remove_cvref_t<T>>>());
+}
 template <size_t I, class T> struct tuple_element;
 template <size_t I, class T, class... Rest> struct tuple_element<I, tuple<T, Rest...>> : tuple_element<I - 1, tuple<Rest...>> {};
 template <class T, class... Rest> struct tuple_element<0, tuple<T, Rest...>> { typedef T type; };

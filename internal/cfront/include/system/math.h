@@ -18,6 +18,14 @@
 #define MAXFLOAT 0x1.fffffep127f
 #define FP_ILOGB0 (-2147483647 - 1)
 #define FP_ILOGBNAN 2147483647
+#define FP_NAN 0
+#define FP_INFINITE 1
+#define FP_ZERO 2
+#define FP_SUBNORMAL 3
+#define FP_NORMAL 4
+#if !defined(__cplusplus) && !defined(__OPENCL_C_VERSION__)
+#define fpclassify(x) ({ __typeof__(x) __number = (x); isnan(__number) ? 0 : isinf(__number) ? 1 : __number == 0 ? 2 : isnormal(__number) ? 4 : 3; })
+#endif
 /* C++'s overloads */
 #if defined(__cplusplus) && !defined(__CUDACC__) && !defined(__HIPCC__)
 using namespace __math;

@@ -223,3 +223,11 @@ __global__ void assembly(float *scratch) {
     assert(sums[i] == want);
   }
 }
+
+__global__ void atomic_references(int *counts) {
+  cuda::atomic_ref<int, cuda::thread_scope_block> total(counts[0]), greatest(counts[1]);
+  total.fetch_add(2, cuda::memory_order_relaxed);
+  for (int seen = greatest.load(); seen < (int)threadIdx.x && !greatest.compare_exchange_weak(seen, threadIdx.x);) {}
+  __syncthreads();
+  assert(total == 128 && greatest == 63);
+}
