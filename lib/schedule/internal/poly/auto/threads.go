@@ -88,10 +88,7 @@ func cutsProduct(nests []poly.Nest, depth int) bool {
 }
 
 func hasCalls(stmt *poly.Stmt) bool {
-	return ir.Contains(stmt.Body, func(n ir.Node) bool {
-		_, calls := n.(*ir.Call)
-		return calls
-	})
+	return ir.Has[*ir.Call](stmt.Body)
 }
 
 // repaysThreads returns the condition that one run of a nest's loop at depth takes many times as long as a fork.

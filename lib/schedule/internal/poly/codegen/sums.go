@@ -41,15 +41,14 @@ type sum struct {
 // sumsIn returns what a loop at depth accumulates into. It fails if one of those moves with the loop.
 func (g *generator) sumsIn(loop *ir.Loop, depth int) (sums []*sum, ok bool) {
 	inside, ok := declaredIn(loop), true
-	ir.Inspect(loop.Body, func(n ir.Node) bool {
+	for n := range ir.All[ir.Node](loop.Body) {
 		if s, _ := n.(ir.Stmt); s != nil && slices.Contains(g.splits[s].depths, depth) {
 			a, recognised := poly.AccumulationOf(s)
 			if ok = ok && recognised && !usesAny(a.Target, inside); ok && sumInto(sums, a.Target) == nil {
 				sums = append(sums, &sum{Accumulation: a, split: g.splits[s]})
 			}
 		}
-		return true
-	})
+	}
 	return sums, ok
 }
 
