@@ -13,6 +13,8 @@ type Code struct {
 	Fits ir.Expr
 	// Sizes tests that the model is right ([Scop.Assumed]) and that the new order pays.
 	Sizes ir.Expr
+	// Pays is as much of Sizes as can be tested before Fits.
+	Pays ir.Expr
 	// Setup declares what Ready sets. Ready is evaluated last, once the arrays are known to be apart,
 	// and may allocate. Stmts must free what it got, and if it fails it must hold nothing.
 	Setup []ir.Stmt
@@ -28,6 +30,8 @@ type Rewrite struct {
 	Before []ir.Stmt
 	Test   ir.Expr // nil if Then always runs
 	Then   []ir.Stmt
+	// Pays, if not nil, is a cheap test of the sizes that fails only where Test does.
+	Pays ir.Expr
 	// Otherwise runs just before Source, whenever that runs.
 	Otherwise []ir.Stmt
 	// Bare is the rewrite without its tests of overlap and overflow, or nil if it has none.

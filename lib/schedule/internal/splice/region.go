@@ -137,7 +137,7 @@ func (f *file) rewrite(function *ir.Func, r poly.Rewrite, comment string) (Edit,
 		changed = "#ifndef _OPENMP\n" + changed + "#endif\n"
 	}
 	if conditions != nil {
-		text.WriteString("#if " + filled(conditions, " \\\n    ") + "\n")
+		text.WriteString("#if " + filled(conditions, " &&", " \\\n    ") + "\n")
 	}
 	text.WriteString(indented(code, indent))
 	switch {
@@ -204,21 +204,23 @@ func (f *file) assertion(pairs [][2]string, tests []string) string {
 		return ""
 	}
 	keyword := map[bool]string{false: "_Static_assert", true: "static_assert"}[f.unit.CPlusPlus]
-	return define + "  " + keyword + "(" + filled(tests, "\n      ") + ",\n      " + macroChanged + ");\n" + undefine
+	return define + "  " + keyword + "(" + filled(tests, " &&", "\n      ") + ",\n      " + macroChanged + ");\n" + undefine
 }
 
-// filled joins tests with &&, on as many lines as they need.
-func filled(tests []string, newline string) string {
+// filled joins texts, on as many lines as they need.
+func filled(texts []string, separator, newline string) string {
 	const width = 100
-	text, column := tests[0], len(tests[0])
-	for _, test := range tests[1:] {
-		gap := " "
-		if column += len(test) + len(" && "); column > width {
-			gap, column = newline, len(test)
+	all, column := "", 0
+	for i, text := range texts {
+		gap := separator + " "
+		if column += len(gap + text); i == 0 {
+			gap = ""
+		} else if column > width {
+			gap, column = separator+newline, len(text)
 		}
-		text += " &&" + gap + test
+		all += gap + text
 	}
-	return text
+	return all
 }
 
 func indented(code, indent string) string {
@@ -240,13 +242,20 @@ func (f *file) listing(r poly.Rewrite, spelling *spelling, source []token) (code
 		stmts = append(slices.Clip(r.Before), &ir.If{Cond: r.Test, Then: ir.NewBlock(r.Then...), Else: ir.NewBlock()})
 	}
 	printer := ir.NewPrinterFor(f.unit, f.mentions)
-	code = getterCall.ReplaceAllString(printer.Stmts(1, spelling.apply(stmts)...), "$1()")
-	if at := strings.Index(code, unspeakable); at >= 0 {
-		return "", "", f.unit.Errorf(cmp.Or(printer.Origins()[lineOf(code, at)-1], r.Source[0].Position()), "new code could not name a private member or a bit-field that these loops use").
+	var lines []string
+	if f.canSetApart(r) {
+		lines = setApart(spelling.function, r).lines(printer, spelling)
+	} else {
+		lines = slices.Collect(strings.Lines(getterCall.ReplaceAllString(printer.Stmts(1, spelling.apply(stmts)...), "$1()")))
+	}
+	if at := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, unspeakable) }); at >= 0 {
+		return "", "", f.unit.Errorf(cmp.Or(printer.Origins()[at], r.Source[0].Position()), "new code could not name a private member or a bit-field that these loops use").
 			WithHint("Give the class public methods that only return its sizes and its data.")
 	}
-	code = f.commented(code, printer.Origins(), source)
-	if r.Test != nil {
+	code = f.commented(lines, printer.Origins(), source)
+	if f.canSetApart(r) {
+		return code, printer.Macros(), nil
+	} else if r.Test != nil {
 		return code[:strings.LastIndex(code, "} else {")] + "} else\n", printer.Macros(), nil
 	}
 	for _, v := range orphans(ir.NewBlock(r.Source...), ir.NewBlock(stmts...)) {
@@ -257,8 +266,7 @@ func (f *file) listing(r poly.Rewrite, spelling *spelling, source []token) (code
 
 // commented puts each comment of the source above the first line of code that comes from the
 // statement on its line, or from the next one. Those that have none go first.
-func (f *file) commented(code string, origins []ir.Pos, source []token) string {
-	lines := slices.Collect(strings.Lines(code))
+func (f *file) commented(lines []string, origins []ir.Pos, source []token) string {
 	above := make([]string, len(lines))
 	for i, t := range source {
 		if !t.isComment() {
@@ -280,19 +288,8 @@ func (f *file) commented(code string, origins []ir.Pos, source []token) string {
 
 // orphans returns the variables from outside a block that only its old code uses, such as counters.
 // A compiler would warn of them.
-func orphans(old, changed *ir.Block) (unused []*ir.Var) {
-	seen := map[*ir.Var]bool{}
-	ir.Inspect(old, func(n ir.Node) bool {
-		if decl, ok := n.(*ir.Decl); ok {
-			seen[decl.Var] = true
-		} else if ref, ok := n.(*ir.Ref); ok && !seen[ref.Var] {
-			if seen[ref.Var] = true; !ir.Uses(changed, ref.Var) {
-				unused = append(unused, ref.Var)
-			}
-		}
-		return true
-	})
-	return unused
+func orphans(old, changed *ir.Block) []*ir.Var {
+	return slices.DeleteFunc(freeVariables(old), func(v *ir.Var) bool { return ir.Uses(changed, v) })
 }
 
 // insert returns the edits that put statements before and after one of the source.

@@ -190,3 +190,20 @@ func (f *overflowFinder) note(m magnitude, t *ir.Type) magnitude {
 	}
 	return m
 }
+
+// withoutSums returns the parts of a test that cannot overflow, which hold wherever it does, or nil if there are none.
+func withoutSums(test ir.Expr) ir.Expr {
+	computes := func(e ir.Expr) bool {
+		pair, _ := e.(*ir.Binary)
+		return ir.Is[*ir.Unary](e) || pair != nil && pair.T.IsInteger() && !pair.Op.IsComparison() && pair.Op != ir.And && pair.Op != ir.Or
+	}
+	if test == nil || !ir.Contains(test, computes) {
+		return test
+	}
+	if pair, _ := test.(*ir.Binary); pair != nil {
+		if x, y := withoutSums(pair.X), withoutSums(pair.Y); pair.Op == ir.And || pair.Op == ir.Or && x != nil && y != nil {
+			return joined(pair.Op, x, y)
+		}
+	}
+	return nil
+}

@@ -76,6 +76,7 @@ func generate(schedule *poly.Schedule, index *ir.Type) (code poly.Code, fits boo
 		code.Sizes = joined(ir.And, some, r.selects(version{known: scop.Assumed}, scop.Possible))
 	}
 	r.allocate(&code)
+	code.Pays = withoutSums(code.Sizes)
 	code.Fits, fits = r.overflowTest(code)
 	return code, fits, nil
 }

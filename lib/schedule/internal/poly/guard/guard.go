@@ -30,9 +30,15 @@ func Around(scop *poly.Scop, stmts []*poly.Stmt, code poly.Code) (poly.Rewrite, 
 	if err != nil {
 		return poly.Rewrite{}, err
 	}
-	if full.Test = allOf(fits, code.Sizes, code.Ready); test != nil {
+	sizes := allOf(fits, code.Sizes)
+	if code.Pays == code.Sizes { // small sizes are turned away first
+		sizes = allOf(code.Sizes, fits)
+	}
+	if !scop.Enclosed {
+		full.Pays = code.Pays
+	}
+	if full.Test = allOf(sizes, code.Ready); test != nil {
 		var run ir.Stmt = test
-		sizes := allOf(fits, code.Sizes)
 		if sizes != nil {
 			run = &ir.If{Cond: ir.NewRef(t.safe), Then: test}
 		}
