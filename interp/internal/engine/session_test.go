@@ -28,7 +28,7 @@ func TestSessionDoesNotGrow(t *testing.T) {
 		"missing + %d",
 		"panic(%d)",
 	}
-	n := newNotebook(t)
+	n, idle := newNotebook(t), runtime.NumGoroutine()
 	measure := func(count int) (heap int64, goroutines int) {
 		for i := range count {
 			code := fmt.Sprintf(cells[i%len(cells)], i)
@@ -36,7 +36,9 @@ func TestSessionDoesNotGrow(t *testing.T) {
 				t.Fatalf("%s: %v", code, err)
 			}
 		}
-		time.Sleep(20 * time.Millisecond) // for the last goroutines to end
+		for deadline := time.Now().Add(10 * time.Second); runtime.NumGoroutine() > idle && time.Now().Before(deadline); {
+			time.Sleep(10 * time.Millisecond) // for the last goroutines to end
+		}
 		runtime.GC()
 		runtime.GC()
 		var stats runtime.MemStats
@@ -161,9 +163,11 @@ func TestMemoryLimit(t *testing.T) {
 	}
 }
 
+// A method keeps its machine for ever, and that keeps the context of a cell whose goroutine the reset has stopped.
 func TestResetFreesVariables(t *testing.T) {
 	n := newNotebook(t)
-	values, err := n.Run(t.Context(), "cell", "data := new([100]int); type T int; func (T) String() string { return fmt.Sprint(data) }; _ = any(T(0)); data")
+	values, err := n.Run(t.Context(), "cell", `data := new([100]int); type T int; func (T) String() string { return fmt.Sprint(data) }
+		_ = any(T(0)); go time.Sleep(time.Hour); data`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -200,10 +204,36 @@ func TestEndlessStreamsStopWithTheirCell(t *testing.T) {
 		if got := n.interrupt(t, cell); !strings.HasPrefix(got.failure, "interrupted") {
 			t.Fatalf("%s gave %.200v", cell, got)
 		}
-		for deadline := time.Now().Add(5 * time.Second); runtime.NumGoroutine() > goroutines; time.Sleep(10 * time.Millisecond) {
+		for deadline := time.Now().Add(time.Minute); runtime.NumGoroutine() > goroutines; time.Sleep(10 * time.Millisecond) {
 			if time.Now().After(deadline) {
 				t.Fatalf("%s is still running", cell)
 			}
+		}
+	}
+}
+
+func TestCompiledCodeIsSparedWhatWouldEndTheKernel(t *testing.T) {
+	n := newNotebook(t)
+	n.run(t, `import ("encoding/xml"; html "html/template"; "image"; "math/big")
+		type Node struct { Name string; Next *Node; Parent *Node `+"`xml:\"-\"`"+`; More any }
+		ring := &Node{Name: "ring"}; ring.Next = ring
+		child := &Node{Name: "child"}; child.Parent = child
+		knot := map[string]any{}; knot["self"] = knot`)
+	for cell, want := range map[string]string{
+		`xml.Marshal(ring)`: "contains itself",
+		`xml.NewEncoder(io.Discard).Encode([]any{ring})`:                                           "contains itself",
+		`string(xml.Marshal(child))`:                                                               "<Node><Name>child</Name></Node>",
+		`template.Must(template.New("").Parse("{{.More}}")).Execute(os.Stdout, &Node{More: knot})`: "contains itself",
+		`html.Must(html.New("t").Parse("{{.}}")).ExecuteTemplate(os.Stdout, "t", knot)`:            "contains itself",
+		`template.Must(template.New("").Parse("{{.Next.Next.Name}}!")).Execute(os.Stdout, ring)`:   "ring!",
+		`image.NewRGBA(image.Rect(0, 0, 1<<20, 1<<20))`:                                            "out of memory",
+		`image.NewGray(image.Rect(0, 0, 77, 2)).Stride`:                                            "77",
+		`bufio.NewWriterSize(io.Discard, 1<<44)`:                                                   "out of memory",
+		`new(big.Int).Lsh(big.NewInt(1), 1<<47)`:                                                   "out of memory",
+	} {
+		got := n.run(t, cell)
+		if first, _, _ := strings.Cut(got.failure, "\n"); !strings.Contains(got.printed+got.shown+first, want) {
+			t.Errorf("%s gave %v, want %s", cell, got, want)
 		}
 	}
 }

@@ -1,9 +1,11 @@
 package rt
 
 import (
+	"image"
 	"math"
 	"reflect"
 	"runtime"
+	"strings"
 	"time"
 
 	"loopbook/internal/memory"
@@ -79,4 +81,31 @@ func (r *run) watchUntil(ended <-chan struct{}, main *goroutine) {
 		case <-ticker.C:
 		}
 	}
+}
+
+// pixelBytes has the size of a pixel, by the end of the name of the function that makes an image.
+var pixelBytes = map[string]float64{
+	"Alpha": 1, "Gray": 1, "Paletted": 1, "Alpha16": 2, "Gray16": 2, "YCbCr": 3, "NYCbCrA": 4, "CMYK": 4, "RGBA": 4, "NRGBA": 4, "RGBA64": 8, "NRGBA64": 8,
+}
+
+// guardSize returns function, with a check of the memory that it needs if its arguments say how much that is.
+func guardSize(path, name string, function reflect.Value) reflect.Value {
+	var size func(args []reflect.Value) float64
+	switch pixel := pixelBytes[strings.TrimPrefix(name, "image.New")]; {
+	case pixel > 0:
+		size = func(args []reflect.Value) float64 {
+			bounds := args[0].Interface().(image.Rectangle)
+			return pixel * float64(bounds.Dx()) * float64(bounds.Dy())
+		}
+	case path == "bufio" && strings.HasPrefix(name, "bufio.New") && strings.HasSuffix(name, "Size"):
+		size = func(args []reflect.Value) float64 { return float64(args[1].Int()) }
+	case name == "(*math/big.Int).Lsh":
+		size = func(args []reflect.Value) float64 { return float64(args[2].Uint()) / 8 }
+	default:
+		return function
+	}
+	return reflect.MakeFunc(function.Type(), func(args []reflect.Value) []reflect.Value {
+		CheckSize(size(args))
+		return Apply(function, args)
+	})
 }

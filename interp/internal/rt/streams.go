@@ -25,6 +25,7 @@ func (m *Machine) Safeguard(path, name string, function reflect.Value) reflect.V
 	if path == "fmt" || path == "log" || path == "log/slog" {
 		function = guardPrinting(name, function)
 	}
+	function = guardSize(path, name, guardEncoding(path, name, function))
 	params := slices.Collect(function.Type().Ins())
 	if !slices.Contains(params, reflect.TypeFor[io.Reader]()) || path == "fmt" {
 		return function
