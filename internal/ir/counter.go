@@ -97,9 +97,9 @@ func (c Counter) bound(cond Expr) Expr {
 	}
 	switch op {
 	case inclusive:
-		return explicit(limit)
+		return Explicit(limit)
 	case strict:
-		return Plus(explicit(limit), -direction)
+		return Plus(Explicit(limit), -direction)
 	default:
 		return nil
 	}

@@ -44,16 +44,16 @@ func folded(e Expr) Expr {
 		}
 	case *Select:
 		if cond, ok := ConstInt(e.Cond); ok && cond != 0 {
-			return explicit(e.Then)
+			return Explicit(e.Then)
 		} else if ok {
-			return explicit(e.Else)
+			return Explicit(e.Else)
 		}
 	}
 	return e
 }
 
-// explicit makes e's conversion print, for when e leaves the context that implied it.
-func explicit(e Expr) Expr {
+// Explicit makes e's conversion print, for when e leaves the context that implied it.
+func Explicit(e Expr) Expr {
 	if cast, ok := e.(*Cast); ok && cast.Implicit && cast.X.Type().Kind != ArrayKind {
 		return &Cast{cast.Typed, cast.X, false}
 	}

@@ -53,6 +53,14 @@ func Uncast(e Expr) Expr {
 	return e
 }
 
+// Unimplied returns e without the conversion around it, if C implied one.
+func Unimplied(e Expr) Expr {
+	if cast, ok := e.(*Cast); ok && cast.Implicit {
+		return cast.X
+	}
+	return e
+}
+
 // AssignmentIn returns the assignment, plain or compound, that is the whole of a statement, or nil.
 func AssignmentIn(s Node) (assign *Assign) {
 	if do, ok := s.(*Do); ok {

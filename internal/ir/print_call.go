@@ -53,7 +53,7 @@ func (p *Printer) call(e *Call) (string, level) {
 		case e.Func != nil:
 			args[i] = p.converted(arg, assignLevel)
 		case p.overloads && !f.Is(builtin.Assert): // the types must show
-			args[i] = p.operand(explicit(arg), assignLevel)
+			args[i] = p.operand(Explicit(arg), assignLevel)
 		default:
 			args[i] = p.operand(arg, assignLevel)
 		}

@@ -71,7 +71,7 @@ func (p *Printer) initializer(e Expr) string {
 	var parts []string
 	for i, part := range compose.Parts {
 		if p.strict && part != nil {
-			part = explicit(part)
+			part = Explicit(part)
 		}
 		switch {
 		case compose.T.Union && part != nil:

@@ -36,7 +36,7 @@ var binaryLevels = map[Op]level{
 }
 
 // Expr returns e as source text.
-func (p *Printer) Expr(e Expr) string { return p.operand(explicit(e), commaLevel) }
+func (p *Printer) Expr(e Expr) string { return p.operand(Explicit(e), commaLevel) }
 
 // operand prints e, in parentheses if it binds less tightly than least.
 func (p *Printer) operand(e Expr, least level) string {
@@ -277,11 +277,11 @@ func operandLevel(op Op, operand Expr, least level) level {
 
 // balanced prints two operands that C converts to a common type. One of them must show that type.
 func (p *Printer) balanced(x, y Expr, left, right level) (string, string) {
-	hidden := func(e Expr) bool { return explicit(e) != e }
+	hidden := func(e Expr) bool { return Explicit(e) != e }
 	_, xConstant := x.(*Int)
 	_, yConstant := y.(*Int)
 	if hidden(x) && hidden(y) && x.Type().Equal(y.Type()) && x.Type() != Int32 {
-		x = explicit(x)
+		x = Explicit(x)
 	}
 	switch {
 	case yConstant && !xConstant && !hidden(x):

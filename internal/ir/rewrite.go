@@ -200,3 +200,27 @@ func Replaced(block *Block, replacements map[Stmt][]Stmt) *Block {
 	}
 	return &copied
 }
+
+// OnProgram returns p with every function that it reaches rewritten.
+func (r Rewriter) OnProgram(p *Program) *Program {
+	unit, copies, own := *p.Unit(), map[*Func]*Func{}, r.From
+	unit.Funcs = slices.Clone(unit.Funcs)
+	for _, f := range Reachable(p.Entry()) {
+		if copies[f] = new(*f); slices.Contains(unit.Funcs, f) {
+			unit.Funcs[slices.Index(unit.Funcs, f)] = copies[f]
+		}
+	}
+	r.From = func(original, e Expr) Expr {
+		if call, ok := e.(*Call); ok {
+			call.Func = copies[call.Func]
+		}
+		if own != nil {
+			return own(original, e)
+		}
+		return e
+	}
+	for f, copied := range copies {
+		copied.Body = r.OnBlock(f.Body)
+	}
+	return NewProgram(&unit, copies[p.Entry()]).Named(p.Name())
+}

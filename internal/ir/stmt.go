@@ -104,6 +104,9 @@ type Marks struct {
 	Clauses   string   // the rest of the OpenMP pragma, such as "private(j)"
 	Unroll    int      // 0 unstated, 1 never, FullUnroll, or a factor
 	Pragmas   []string // any others, such as "ivdep" or "ii 2", without the word #pragma
+	// Census marks a rewrite's parallel loop that only counts the threads. One thread does all of it in
+	// its first iteration.
+	Census bool
 }
 
 // FullUnroll is the [Marks.Unroll] of a bare #pragma unroll.

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/process"
 )
 
 //go:embed harness.c.txt
@@ -40,7 +41,7 @@ type Binary struct {
 	// Parallel says that it starts threads.
 	Parallel bool
 
-	folder string
+	folder process.Folder
 	entry  *ir.Func
 }
 
@@ -64,14 +65,14 @@ func Build(ctx context.Context, p *ir.Program, compiler string, flags []string) 
 }
 
 func compile(ctx context.Context, entry *ir.Func, compiler string, flags []string, name, source string, libraries ...string) (*Binary, error) {
-	folder, err := os.MkdirTemp("", "loopbook-")
+	folder, err := process.NewFolder()
 	if err != nil {
 		return nil, err
 	}
 	b := &Binary{Command: filepath.Base(compiler) + " " + strings.Join(flags, " "), Parallel: slices.Contains(flags, "-fopenmp"), folder: folder, entry: entry}
-	err = errors.Join(os.WriteFile(b.path(name), []byte(source), 0o600), os.WriteFile(b.path("harness.c"), []byte(harness), 0o600))
+	err = errors.Join(folder.Write(name, source), folder.Write("harness.c", harness))
 	if err == nil {
-		err = b.execute(ctx, nil, compiler, slices.Concat(flags, []string{"-w", name, "harness.c", "-lm", "-o", executable}, libraries)...)
+		_, err = folder.Run(ctx, compiler, slices.Concat(flags, []string{"-w", name, "harness.c", "-lm", "-o", executable}, libraries)...)
 	}
 	if err != nil {
 		b.Close()
@@ -83,17 +84,14 @@ func compile(ctx context.Context, entry *ir.Func, compiler string, flags []strin
 // executable has the ending that Windows needs and others do not mind.
 const executable = "program.exe"
 
-func (b *Binary) path(name string) string { return filepath.Join(b.folder, name) }
-
 // Close removes the binary's files.
-func (b *Binary) Close() { _ = os.RemoveAll(b.folder) }
+func (b *Binary) Close() { b.folder.Close() }
 
-func openMPFlags(p *ir.Program) []string {
-	var flags []string
-	for n := range ir.All[ir.Node](ir.Reachable(p.Entry())...) {
-		if loop, ok := n.(*ir.Loop); ok && loop.Parallel {
-			flags = []string{"-fopenmp"}
-		} else if ok && loop.Vectorize && flags == nil {
+func openMPFlags(p *ir.Program) (flags []string) {
+	for loop := range ir.All[*ir.Loop](ir.Reachable(p.Entry())...) {
+		if loop.Parallel {
+			return []string{"-fopenmp"}
+		} else if loop.Vectorize {
 			flags = []string{"-fopenmp-simd"}
 		}
 	}

@@ -1,7 +1,6 @@
 package native
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -46,14 +45,15 @@ func (b *Binary) Run(ctx context.Context, values args.Values, threads int, budge
 	if err := b.writeInput(slices.Insert(slices.Clone(values), len(b.entry.Params), returned)); err != nil {
 		return nil, err
 	}
-	var env []string
-	if threads > 0 {
-		env = []string{"OMP_NUM_THREADS=" + strconv.Itoa(threads)}
+	var complaints strings.Builder
+	command := b.folder.Command(ctx, b.folder.Path(executable), "input", "output", fmt.Sprint(budget.Seconds()))
+	if command.Stderr = &complaints; threads > 0 {
+		command.Env = append(command.Env, "OMP_NUM_THREADS="+strconv.Itoa(threads))
 	}
-	if err := b.execute(ctx, env, b.path(executable), "input", "output", fmt.Sprint(budget.Seconds())); err != nil {
-		return nil, fmt.Errorf("running %s: %w", b.entry.Name, err)
+	if err := command.Run(); err != nil {
+		return nil, fmt.Errorf("running %s: %w", b.entry.Name, process.Failure(ctx, err, complaints.String()))
 	}
-	output, err := os.ReadFile(b.path("output"))
+	output, err := os.ReadFile(b.folder.Path("output"))
 	if err != nil || len(output) < b.outputSize(values) {
 		return nil, fmt.Errorf("%s ended the process instead of returning", b.entry.Name)
 	}
@@ -114,7 +114,7 @@ func (b *Binary) writeInput(slots args.Values) error {
 	if err := memory.Check(float64(arena)); err != nil {
 		return err
 	}
-	file, err := os.Create(b.path("input"))
+	file, err := os.Create(b.folder.Path("input"))
 	if err != nil {
 		return err
 	}
@@ -125,22 +125,6 @@ func (b *Binary) writeInput(slots args.Values) error {
 		_, failure := file.Write(v.Data)
 		err = errors.Join(err, failure)
 	}
-	_ = os.Remove(b.path("output")) // an earlier run's
+	_ = os.Remove(b.folder.Path("output")) // an earlier run's
 	return errors.Join(err, file.Close())
-}
-
-// execute runs a command in the binary's folder. An error holds the start of what it complained of.
-func (b *Binary) execute(ctx context.Context, env []string, name string, args ...string) error {
-	var complaints bytes.Buffer
-	command := process.Within(ctx, b.folder, name, args...)
-	command.Dir, command.Env, command.Stderr = b.folder, append(command.Env, env...), &complaints
-	err := command.Run()
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	default:
-		return errors.New(strings.TrimSpace(fmt.Sprintf("%v\n%.4000s", err, &complaints)))
-	}
 }

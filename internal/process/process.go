@@ -3,7 +3,6 @@ package process
 
 import (
 	"context"
-	"os"
 	"os/exec"
 	"time"
 )
@@ -14,13 +13,5 @@ func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, name, args...)
 	command.WaitDelay = 100 * time.Millisecond // a process that escaped may hold the pipes open
 	killTreeOnCancel(command)
-	return command
-}
-
-// Within is [Command] for a compiler. Its temporary files go in a folder that the caller removes,
-// since one that is killed leaves them behind.
-func Within(ctx context.Context, folder, name string, args ...string) *exec.Cmd {
-	command := Command(ctx, name, args...)
-	command.Env = append(os.Environ(), "TMPDIR="+folder, "TMP="+folder, "TEMP="+folder)
 	return command
 }

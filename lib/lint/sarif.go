@@ -23,8 +23,8 @@ func (r *Report) WriteSARIF(w io.Writer) error {
 		descriptors[i] = object{
 			"id":                   rule.ID,
 			"shortDescription":     object{"text": rule.Summary},
-			"fullDescription":      object{"text": rule.Summary + " " + rule.Help},
-			"help":                 object{"text": rule.Help + " See " + rule.ID + " in docs/lint-rules.md."},
+			"fullDescription":      object{"text": rule.Summary + " " + rule.Guide()},
+			"help":                 object{"text": rule.Guide() + " See " + rule.ID + " in docs/lint-rules.md."},
 			"defaultConfiguration": object{"level": Severity(rule.Severity)},
 		}
 	}

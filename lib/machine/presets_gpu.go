@@ -36,8 +36,20 @@ var RX570 = preset(Machine{
 	},
 })
 
-// MI210 is AMD's Instinct MI210 (CDNA 2). Half of its 512 registers are
-// accumulators, which take what overflows the other half.
+// cdna returns the core that the Instinct cards share. Half of its 512 registers are accumulators,
+// which take what overflows the other half.
+func cdna(target string) *GPU {
+	return &GPU{
+		Vendor: AMD, Target: target,
+		WaveSize: 64, SIMDs: 4, MaxWaves: 8, MaxGroups: 16, MaxGroupSize: 1024,
+		Registers:       Pool{Total: 512, Max: 512, Granule: 8},
+		ScalarRegisters: Pool{Total: 800, Max: 108},
+		Local:           Pool{Total: 64 * KiB, Max: 64 * KiB, Granule: 512},
+		Memory:          gpumem.Rules{Banks: 32, IgnoresKeep: true},
+	}
+}
+
+// MI210 is AMD's Instinct MI210 (CDNA 2).
 var MI210 = preset(Machine{
 	Name: "mi210", Description: "AMD Instinct MI210 (CDNA 2, gfx90a)",
 	Cores: 104, ClockGHz: 1.7, FlopsPerCycle: 128,
@@ -47,14 +59,7 @@ var MI210 = preset(Machine{
 	},
 	Memory: Memory{Latency: 600, Bandwidth: 1638},
 	Costs:  map[string]float64{"float_lanes": 64, "int_lanes": 64, "l2_bytes": 2048},
-	GPU: &GPU{
-		Vendor: AMD, Target: "gfx90a",
-		WaveSize: 64, SIMDs: 4, MaxWaves: 8, MaxGroups: 16, MaxGroupSize: 1024,
-		Registers:       Pool{Total: 512, Max: 512, Granule: 8},
-		ScalarRegisters: Pool{Total: 800, Max: 108},
-		Local:           Pool{Total: 64 * KiB, Max: 64 * KiB, Granule: 512},
-		Memory:          gpumem.Rules{Banks: 32, IgnoresKeep: true},
-	},
+	GPU:    cdna("gfx90a"),
 	Sources: []Source{
 		{"L1, L2, local memory banks, memory latency, cost", Assumed, "the caches' sizes are AMD's; L2's lines of 128 bytes are taken as two of 64; " + notChecked},
 		{"cores, clock, peak, memory bandwidth", Documented, "AMD's product specification"},
@@ -72,14 +77,7 @@ var MI300X = preset(Machine{
 	},
 	Memory: Memory{Latency: 750, Bandwidth: 5300},
 	Costs:  map[string]float64{"float_lanes": 64, "int_lanes": 64, "l2_bytes": 16384},
-	GPU: &GPU{
-		Vendor: AMD, Target: "gfx942",
-		WaveSize: 64, SIMDs: 4, MaxWaves: 8, MaxGroups: 16, MaxGroupSize: 1024,
-		Registers:       Pool{Total: 512, Max: 512, Granule: 8},
-		ScalarRegisters: Pool{Total: 800, Max: 108},
-		Local:           Pool{Total: 64 * KiB, Max: 64 * KiB, Granule: 512},
-		Memory:          gpumem.Rules{Banks: 32, IgnoresKeep: true},
-	},
+	GPU:    cdna("gfx942"),
 	Sources: []Source{
 		{"L1, L2, local memory banks, memory latency, cost", Assumed, "the eight dies' L2s of 4 MiB are taken as one, and the Infinity Cache is left out; " + notChecked},
 		{"cores, clock, peak, memory bandwidth", Documented, "AMD's product specification"},

@@ -1,13 +1,10 @@
 package predict
 
 import (
-	"bytes"
 	"context"
 	_ "embed"
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,17 +31,17 @@ func Calibrate(ctx context.Context) (machine.Machine, error) {
 	if err != nil {
 		return m, err
 	}
-	defer c.close()
+	defer c.Close()
 	width, err := c.vectorBytes(ctx)
 	if err != nil {
 		return m, err
 	}
-	if err := os.WriteFile(filepath.Join(c.folder, "calibrate.c"), []byte(calibration), 0o600); err != nil {
+	if err := c.Write("calibrate.c", calibration); err != nil {
 		return m, err
 	}
 	build := slices.Concat(native.DefaultFlags, []string{"-fno-math-errno", "-w", "-DVECTOR_BYTES=" + strconv.Itoa(width), "calibrate.c", "-lm", "-o", "calibrate.exe"})
-	if _, err := c.run(ctx, c.path, append(build, "-fopenmp")...); err != nil { // threads are measured only where there is OpenMP
-		if _, err := c.run(ctx, c.path, build...); err != nil {
+	if _, err := c.Run(ctx, c.path, append(build, "-fopenmp")...); err != nil { // threads are measured only where there is OpenMP
+		if _, err := c.Run(ctx, c.path, build...); err != nil {
 			return m, err
 		}
 	}
@@ -52,13 +49,13 @@ func Calibrate(ctx context.Context) (machine.Machine, error) {
 	for _, cache := range m.Caches {
 		arguments = append(arguments, strconv.Itoa(cache.Size))
 	}
-	output, err := c.run(ctx, filepath.Join(c.folder, "calibrate.exe"), arguments...)
+	output, err := c.Run(ctx, c.Path("calibrate.exe"), arguments...)
 	if err != nil {
 		return m, err
 	}
 	figures := map[string]float64{"vector_bytes": float64(width)}
-	for line := range bytes.Lines(output) {
-		name, number, _ := strings.Cut(strings.TrimSpace(string(line)), " ")
+	for line := range strings.Lines(output) {
+		name, number, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if figures[name], err = strconv.ParseFloat(number, 64); err != nil {
 			return m, fmt.Errorf("measuring %s: %w", name, err)
 		}

@@ -26,56 +26,43 @@ type Compiled struct {
 }
 
 // A compiler is the system's, with a folder to work in.
-type compiler struct{ path, folder string }
+type compiler struct {
+	path string
+	process.Folder
+}
 
 func newCompiler() (*compiler, error) {
 	path, err := native.FindCompiler()
 	if err != nil {
 		return nil, err
 	}
-	folder, err := os.MkdirTemp("", "loopbook-")
+	folder, err := process.NewFolder()
 	return &compiler{path, folder}, err
 }
-
-func (c *compiler) close() { _ = os.RemoveAll(c.folder) }
 
 func (c *compiler) command() string {
 	return filepath.Base(c.path) + " " + strings.Join(native.DefaultFlags, " ")
 }
 
-// run returns all that a command printed.
-func (c *compiler) run(ctx context.Context, name string, args ...string) ([]byte, error) {
-	command := process.Within(ctx, c.folder, name, args...)
-	command.Dir = c.folder
-	output, err := command.CombinedOutput()
-	switch {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w\n%.2000s", filepath.Base(name), err, output)
-	}
-	return output, nil
-}
-
 // assemble returns the assembly of a source, with the lines that it came from, and the vectoriser's remarks.
 func (c *compiler) assemble(ctx context.Context, source string) (assembly, remarks string, err error) {
-	if err := os.WriteFile(filepath.Join(c.folder, "program.c"), []byte(source), 0o600); err != nil {
+	if err := c.Write("program.c", source); err != nil {
 		return "", "", err
 	}
-	version, err := c.run(ctx, c.path, "--version")
+	version, err := c.Run(ctx, c.path, "--version")
 	if err != nil {
 		return "", "", err
 	}
 	flags := []string{"-fopenmp", "-fopt-info-vec-optimized"}
-	if strings.Contains(string(version), "clang") {
+	if strings.Contains(version, "clang") {
 		flags = []string{"-fopenmp-simd", "-Rpass=loop-vectorize"}
 	}
-	said, err := c.run(ctx, c.path, slices.Concat(native.DefaultFlags, flags, []string{"-g1", "-S", "program.c", "-o", "program.s"})...)
+	said, err := c.Run(ctx, c.path, slices.Concat(native.DefaultFlags, flags, []string{"-g1", "-S", "program.c", "-o", "program.s"})...)
 	if err != nil {
 		return "", "", err
 	}
-	text, err := os.ReadFile(filepath.Join(c.folder, "program.s"))
-	return string(text), string(said), err
+	text, err := os.ReadFile(c.Path("program.s"))
+	return string(text), said, err
 }
 
 // vectorBytes returns the width that the compiler prefers, which may be less than the processor has.

@@ -79,7 +79,7 @@ func (e *Explanation) compile(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	defer c.close()
+	defer c.Close()
 	var hot *ir.Loop
 	if loops := e.estimate.Loops; len(loops) > 0 {
 		hot = loops[0].Source

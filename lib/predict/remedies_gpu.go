@@ -119,13 +119,6 @@ func placesIn(p *ir.Program) places {
 	return found
 }
 
-func bare(e ir.Expr) ir.Expr {
-	for cast, ok := e.(*ir.Cast); ok; cast, ok = e.(*ir.Cast) {
-		e = cast.X
-	}
-	return e
-}
-
 // isGlobal reports whether e is a thread's place in the grid, or the grid's size, along one axis.
 func isGlobal(e ir.Expr, what ir.Query) bool {
 	for dim := range 3 {
@@ -138,11 +131,11 @@ func isGlobal(e ir.Expr, what ir.Query) bool {
 
 func spells(e ir.Expr, what ir.Query, dim int) bool {
 	pair := func(e ir.Expr, op ir.Op, x, y func(ir.Expr) bool) bool {
-		b, ok := bare(e).(*ir.Binary)
+		b, ok := ir.Uncast(e).(*ir.Binary)
 		return ok && b.Op == op && (x(b.X) && y(b.Y) || x(b.Y) && y(b.X))
 	}
 	is := func(what ir.Query) func(ir.Expr) bool { return func(e ir.Expr) bool { return spells(e, what, dim) } }
-	if query, ok := bare(e).(*ir.Launch); ok {
+	if query, ok := ir.Uncast(e).(*ir.Launch); ok {
 		return query.Query == what && query.Dim == dim
 	}
 	return what == ir.GlobalSize && pair(e, ir.Mul, is(ir.GroupCount), is(ir.LocalSize)) ||
@@ -154,7 +147,7 @@ func spells(e ir.Expr, what ir.Query, dim int) bool {
 func stridesOverGrid(kernel *ir.Func) bool {
 	held, loops := map[*ir.Var]ir.Expr{}, 0
 	value := func(e ir.Expr) ir.Expr {
-		if ref, ok := bare(e).(*ir.Ref); ok && held[ref.Var] != nil {
+		if ref, ok := ir.Uncast(e).(*ir.Ref); ok && held[ref.Var] != nil {
 			return held[ref.Var]
 		}
 		return e
@@ -185,32 +178,13 @@ func stridesOverGrid(kernel *ir.Func) bool {
 	return loops == 1
 }
 
-// rewritten returns p with a rewriter applied to all its functions.
-func rewritten(p *ir.Program, r ir.Rewriter) *ir.Program {
-	unit, copies, own := *p.Unit(), map[*ir.Func]*ir.Func{}, r.Expr
-	unit.Funcs = slices.Clone(unit.Funcs)
-	r.Expr = func(e ir.Expr) ir.Expr {
-		if call, ok := e.(*ir.Call); ok && call.Func != nil {
-			call.Func = copies[call.Func]
-		}
-		return own(e)
-	}
-	for _, f := range ir.Reachable(p.Entry()) {
-		copies[f] = new(*f)
-		if copies[f].Body = r.OnBlock(f.Body); slices.Contains(unit.Funcs, f) {
-			unit.Funcs[slices.Index(unit.Funcs, f)] = copies[f]
-		}
-	}
-	return ir.NewProgram(&unit, copies[p.Entry()]).Named(p.Name())
-}
-
 func withAxesSwapped(p *ir.Program) Remedy {
-	return edited(rewritten(p, ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
+	return edited(ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
 		if query, ok := e.(*ir.Launch); ok && query.Dim < 2 {
 			return &ir.Launch{Typed: query.Typed, Query: query.Query, Dim: 1 - query.Dim}
 		}
 		return e
-	}}), "Exchange x and y, so that the threads of a warp use neighbouring elements.", "", "Swapped", "")
+	}}.OnProgram(p), "Exchange x and y, so that the threads of a warp use neighbouring elements.", "", "Swapped", "")
 }
 
 // padded lengthens the rows of the shared arrays that have conflicts and are only used by subscripts.
@@ -229,7 +203,7 @@ func (p *Prediction) padded(kernel *ir.Program, elements int64) (Remedy, error) 
 		}
 	}
 	escapes := false
-	after := rewritten(kernel, ir.Rewriter{
+	after := ir.Rewriter{
 		Expr: func(e ir.Expr) ir.Expr {
 			if address, ok := e.(*ir.Address); ok {
 				escapes = escapes || slices.ContainsFunc(names, func(name string) bool { root := ir.Root(address); return root != nil && root.Name == name })
@@ -245,7 +219,7 @@ func (p *Prediction) padded(kernel *ir.Program, elements int64) (Remedy, error) 
 			}
 			return s
 		},
-	})
+	}.OnProgram(kernel)
 	for v := range wider {
 		declared := ir.Contains(after.Entry().Body, func(n ir.Node) bool { decl, ok := n.(*ir.Decl); return ok && decl.Var == wider[v] })
 		escapes = escapes || !declared || ir.Uses(after.Entry().Body, v)
@@ -259,7 +233,7 @@ func (p *Prediction) padded(kernel *ir.Program, elements int64) (Remedy, error) 
 // inFloats computes in floats what is only in doubles because of a constant without an f.
 func inFloats(p *ir.Program) (Remedy, error) {
 	var stray, declared bool
-	after := rewritten(p, ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
+	after := ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
 		narrow := func(x ir.Expr) ir.Expr { return ir.Coerce(x, ir.Float32) }
 		switch e := e.(type) {
 		case *ir.Float:
@@ -285,7 +259,7 @@ func inFloats(p *ir.Program) (Remedy, error) {
 		}
 		declared = declared || e.Type().Lane() == ir.Float64
 		return e
-	}})
+	}}.OnProgram(p)
 	if !stray || declared {
 		return Remedy{}, errNoChange
 	}

@@ -156,33 +156,3 @@ func (c *compiler) iterations(l *ir.Loop, inner *loop, counter affine.Range, fir
 	}
 	return c.stateAt(guess, int(done.constantOr(0)%rounds.expr.Constant), done)
 }
-
-// tally runs a short loop that only assigns integers, such as the one in which a schedule counts its threads.
-// It reports whether the loop was of that kind.
-func (c *compiler) tally(l *ir.Loop) bool {
-	const mostTurns = 256
-	if ir.Contains(l.Body, func(n ir.Node) bool {
-		switch n := n.(type) {
-		case *ir.Block, *ir.Do:
-			return false
-		case *ir.Assign, *ir.Unary, *ir.Cast, *ir.Ref, *ir.Int:
-			return !n.(ir.Expr).Type().IsInteger()
-		}
-		return true
-	}) {
-		return false
-	}
-	before := maps.Clone(c.known)
-	for range mostTurns + 1 {
-		more := c.truth(c.value(l.Cond), l.Cond.Type())
-		if more.isZero() {
-			return true
-		} else if !more.isConstant() {
-			break
-		}
-		c.stmt(l.Body)
-		c.value(l.Post)
-	}
-	c.known = before
-	return false
-}

@@ -238,7 +238,8 @@ func (c *compiler) loop(l *ir.Loop) {
 	if !counted || ir.HasEffects(l.Cond) || c.makesAccesses(l.Cond) || len(ir.Accesses(l.Post)) > 0 {
 		c.giveUp(l, "this loop does not count by a fixed step up to a bound that is known before it runs")
 	}
-	if c.stmt(l.Init[0]); l.Parallel && c.tally(l) {
+	if c.stmt(l.Init[0]); l.Census {
+		c.stmt(l.Body)
 		return
 	}
 	first := c.known[counter.Var]

@@ -40,13 +40,10 @@ func Builtin(gpu *machine.GPU, hint Hint, write bool) string {
 func Rewritable(p *ir.Program, uses []Use) map[*eval.Site]bool {
 	assigned, stored := map[ir.Expr]bool{}, map[ir.Expr]bool{}
 	for n := range ir.All[ir.Node](ir.Reachable(p.Entry())...) {
-		switch n := n.(type) {
-		case *ir.Assign:
-			assigned[n.Target] = true
-		case *ir.Do:
-			if assign, ok := n.X.(*ir.Assign); ok && assign.Op == ir.NoOp {
-				stored[assign.Target] = true
-			}
+		if assign, ok := n.(*ir.Assign); ok {
+			assigned[assign.Target] = true
+		} else if assign := ir.AssignmentIn(n); assign != nil && assign.Op == ir.NoOp {
+			stored[assign.Target] = true
 		}
 	}
 	sites := map[*eval.Site]bool{}
@@ -74,16 +71,7 @@ func Rewrite(p *ir.Program, builtins map[*eval.Site]string) *ir.Program {
 			loads[site.Node] = name
 		}
 	}
-	copies := map[*ir.Func]*ir.Func{}
-	unit := *p.Unit()
-	unit.Funcs = slices.Clone(unit.Funcs)
-	for _, f := range ir.Reachable(p.Entry()) {
-		copies[f] = new(*f)
-		if at := slices.Index(unit.Funcs, f); at >= 0 {
-			unit.Funcs[at] = copies[f]
-		}
-	}
-	rewriter := ir.Rewriter{From: func(original, e ir.Expr) ir.Expr {
+	return ir.Rewriter{From: func(original, e ir.Expr) ir.Expr {
 		if name, ok := loads[original]; ok {
 			return loadThrough(name, e)
 		}
@@ -95,15 +83,8 @@ func Rewrite(p *ir.Program, builtins map[*eval.Site]string) *ir.Program {
 		if name, ok := stores[original]; ok {
 			return storeThrough(name, e)
 		}
-		if call, ok := e.(*ir.Call); ok && call.Func != nil {
-			call.Func = copies[call.Func]
-		}
 		return e
-	}}
-	for f, rewritten := range copies {
-		rewritten.Body = rewriter.OnBlock(f.Body)
-	}
-	return ir.NewProgram(&unit, copies[p.Entry()]).Named(p.Name() + " (hinted)")
+	}}.OnProgram(p).Named(p.Name() + " (hinted)")
 }
 
 func loadThrough(name string, load ir.Expr) ir.Expr {
@@ -128,10 +109,7 @@ func storeThrough(name string, store ir.Expr) ir.Expr {
 		return ir.Placed(ir.NewAssign(ir.NoOp, target, value), store.Position())
 	}
 	// The builtins are overloaded, so a conversion that assignment makes by itself must be written.
-	if cast, ok := value.(*ir.Cast); ok && cast.Implicit {
-		value = &ir.Cast{Typed: cast.Typed, X: cast.X}
-	}
-	call := &ir.Call{Typed: ir.Typed{Pos: store.Position(), T: ir.Void}, Name: name, Args: []ir.Expr{ir.AddressOf(target), value}}
+	call := &ir.Call{Typed: ir.Typed{Pos: store.Position(), T: ir.Void}, Name: name, Args: []ir.Expr{ir.AddressOf(target), ir.Explicit(value)}}
 	if name == nontemporalStore {
 		slices.Reverse(call.Args)
 	}

@@ -96,7 +96,7 @@ func isInvariant(place ir.Expr, loop *ir.Loop) bool {
 	return !ir.Contains(place, func(n ir.Node) bool {
 		switch n := n.(type) {
 		case *ir.Ref:
-			return ir.Modifies(loop, n.Var) || ir.Contains(loop.Body, func(decl *ir.Decl) bool { return decl.Var == n.Var })
+			return ir.Modifies(loop, n.Var) || ir.Declares(loop.Body, n.Var)
 		case *ir.Call:
 			return n.Func != nil
 		}

@@ -38,7 +38,7 @@ func unrolling(s *ir.Loop, trips func(limit int) int) (copies int, fully bool) {
 
 // lower returns a kernel's instructions. A private array that is indexed at run time is in RAM.
 func lower(ctx context.Context, unit *ir.Unit, kernel *ir.Func) (*ssa.Func, error) {
-	if jump := firstIn(kernel, func(n ir.Node) bool { _, ok := n.(*ir.Goto); return ok }); jump != nil {
+	if jump := ir.First(ir.Is[*ir.Goto], ir.Reachable(kernel)...); jump != nil {
 		return nil, unit.Errorf(jump.Position(), "goto is not supported in a kernel for an FPGA")
 	}
 	asKernel := *kernel // the arrays of a C function are in global memory too
@@ -65,26 +65,13 @@ func lower(ctx context.Context, unit *ir.Unit, kernel *ir.Func) (*ssa.Func, erro
 
 // NDRangeUse returns what makes kernel run as many work-items, or nil for a single work-item.
 func NDRangeUse(kernel *ir.Func) ir.Node {
-	return firstIn(kernel, func(n ir.Node) bool {
+	return ir.First(func(n ir.Node) bool {
 		switch n.(type) {
 		case *ir.Launch, *ir.Barrier:
 			return true
 		}
 		return false
-	})
-}
-
-// firstIn returns a node that matches in kernel or in what it calls, or nil.
-func firstIn(kernel *ir.Func, match func(ir.Node) bool) (found ir.Node) {
-	for _, f := range ir.Reachable(kernel) {
-		ir.Inspect(f.Body, func(n ir.Node) bool {
-			if found == nil && match(n) {
-				found = n
-			}
-			return found == nil
-		})
-	}
-	return found
+	}, ir.Reachable(kernel)...)
 }
 
 // assignedIn returns the variables that n may change, apart from through older pointers.
@@ -93,40 +80,23 @@ func assignedIn(n ir.Node) map[*ir.Var]bool {
 	for n := range ir.All[ir.Node](n) {
 		switch n := n.(type) {
 		case *ir.Assign:
-			assigned[holder(n.Target)] = true
+			assigned[ir.Holder(n.Target)] = true
 		case *ir.Address:
-			assigned[holder(n.X)] = true
+			assigned[ir.Holder(n.X)] = true
 		case *ir.Cast:
 			if n.X.Type().Kind == ir.ArrayKind {
-				assigned[holder(n.X)] = true
+				assigned[ir.Holder(n.X)] = true
 			}
 		}
 	}
 	return assigned
 }
 
-// holder returns the variable that contains object, or nil if it is behind a pointer.
-func holder(object ir.Expr) *ir.Var {
-	switch e := object.(type) {
-	case *ir.Ref:
-		return e.Var
-	case *ir.Member:
-		return holder(e.X)
-	case *ir.Swizzle:
-		return holder(e.X)
-	case *ir.Index:
-		if ref, ok := e.Base.(*ir.Ref); e.Base.Type().Kind == ir.ArrayKind && (!ok || !ref.Var.Param) {
-			return holder(e.Base)
-		}
-	}
-	return nil
-}
-
 func usesOnlyRegisters(s *ir.Loop) bool {
 	return !ir.Contains(s.Body, func(n ir.Node) bool {
 		switch n := n.(type) {
 		case *ir.Index:
-			return holder(n) == nil || holder(n).Space != ir.Private
+			return ir.Holder(n) == nil || ir.Holder(n).Space != ir.Private
 		case *ir.Loop, *ir.Call:
 			return true
 		default:

@@ -44,7 +44,7 @@ func Mend(ctx context.Context, unit *ir.Unit, kernel *ir.Func, timing *machine.F
 			break
 		}
 		mended := *m.Kernel
-		mended.Body = replaced(mended.Body, fix.old, fix.stmts)
+		mended.Body = ir.Replaced(mended.Body, map[ir.Stmt][]ir.Stmt{fix.old: fix.stmts})
 		m.Kernel, m.Changes = &mended, append(m.Changes, fix.Change)
 	}
 	return m, nil
@@ -110,37 +110,6 @@ func (m *Mended) remedyFor(loop *Loop) (*remedy, error) {
 	default:
 		return nil, nil
 	}
-}
-
-// replaced returns block with stmts in the place of old.
-func replaced(block *ir.Block, old ir.Stmt, stmts []ir.Stmt) *ir.Block {
-	if block == nil {
-		return nil
-	}
-	result := *block
-	result.Stmts = nil
-	for _, s := range block.Stmts {
-		if s == old {
-			result.Stmts = append(result.Stmts, stmts...)
-			continue
-		}
-		switch outer := s.(type) {
-		case *ir.Block:
-			s = replaced(outer, old, stmts)
-		case *ir.If:
-			s = &ir.If{Pos: outer.Pos, Cond: outer.Cond, Then: replaced(outer.Then, old, stmts), Else: replaced(outer.Else, old, stmts)}
-		case *ir.Loop:
-			s = withBody(outer, replaced(outer.Body, old, stmts).Stmts...)
-		case *ir.Switch:
-			choice := &ir.Switch{Pos: outer.Pos, Tag: outer.Tag, Cases: slices.Clone(outer.Cases)}
-			for i, c := range choice.Cases {
-				choice.Cases[i].Body = replaced(c.Body, old, stmts)
-			}
-			s = choice
-		}
-		result.Stmts = append(result.Stmts, s)
-	}
-	return &result
 }
 
 func withBody(loop *ir.Loop, stmts ...ir.Stmt) *ir.Loop {

@@ -3,6 +3,7 @@ package fpga
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"loopbook/internal/affine"
 	"loopbook/internal/ir"
@@ -57,13 +58,11 @@ func isSteady(e ir.Expr, block *ir.Block) bool {
 
 // conditionAround returns the innermost if of block that holds loop, or nil.
 func conditionAround(block *ir.Block, loop *ir.Loop) (around ir.Node) {
-	ir.Inspect(block, func(n ir.Node) bool {
-		inside := holds(n, loop)
-		if _, ok := n.(*ir.If); ok && inside {
-			around = n
+	for branch := range ir.All[*ir.If](block) {
+		if holds(branch, loop) {
+			around = branch
 		}
-		return inside
-	})
+	}
 	return around
 }
 
@@ -112,31 +111,9 @@ func (m *Mended) sunk(s ir.Stmt, cond ir.Expr, before *ir.Block) (ir.Stmt, error
 	}
 }
 
-// jumpsOf returns the breaks and continues in body that belong to its own loop.
-func jumpsOf(body *ir.Block) (breaks, continues []ir.Stmt) {
-	var visit func(n ir.Node, inSwitch bool)
-	visit = func(n ir.Node, inSwitch bool) {
-		switch s := n.(type) {
-		case *ir.Loop, ir.Expr:
-			return
-		case *ir.Switch:
-			inSwitch = true
-		case *ir.Continue:
-			continues = append(continues, s)
-		case *ir.Break:
-			if !inSwitch {
-				breaks = append(breaks, s)
-			}
-		}
-		ir.EachChild(n, func(child ir.Node) { visit(child, inSwitch) })
-	}
-	visit(body, false)
-	return breaks, continues
-}
-
 // flagExit replaces a loop's breaks by a flag that turns the remaining iterations off.
 func (m *Mended) flagExit(loop *ir.Loop) (*remedy, error) {
-	breaks, _ := jumpsOf(loop.Body)
+	breaks := slices.DeleteFunc(ir.Jumps(loop.Body), func(s ir.Stmt) bool { return ir.Is[*ir.Continue](s) })
 	if _, err := m.plainCounter(loop); err != nil {
 		return nil, err
 	} else if len(breaks) == 0 {
@@ -145,7 +122,7 @@ func (m *Mended) flagExit(loop *ir.Loop) (*remedy, error) {
 	done := &ir.Var{Pos: loop.Pos, Name: "done", Type: ir.Bool}
 	body := loop.Body
 	for _, jump := range breaks {
-		body = replaced(body, jump, []ir.Stmt{ir.Set(ir.NewRef(done), ir.NewInt(1)), &ir.Continue{Pos: jump.Position()}})
+		body = ir.Replaced(body, map[ir.Stmt][]ir.Stmt{jump: {ir.Set(ir.NewRef(done), ir.NewInt(1)), &ir.Continue{Pos: jump.Position()}}})
 	}
 	return newRemedy(loop, "a flag turns the remaining iterations off, in place of the break",
 		ir.Declare(done, ir.NewInt(0)), withBody(loop, guarded(ir.NewUnary(ir.Not, ir.NewRef(done)), body.Stmts...))), nil

@@ -1,6 +1,7 @@
 package fpga
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,10 +13,10 @@ import (
 func shiftRegister(slow *Loop, critical *Recurrence) (*remedy, error) {
 	loop, sum := slow.Stmt, critical.Variable
 	op := reductionOp(loop, sum)
-	switch breaks, continues := jumpsOf(loop.Body); {
+	switch {
 	case op == ir.NoOp:
 		return nil, fmt.Errorf("%s is not a plain floating-point sum or product, so it cannot be kept in parts", sum.Name)
-	case len(breaks)+len(continues) > 0:
+	case len(ir.Jumps(loop.Body)) > 0:
 		return nil, errors.New("a break or a continue would skip the shifting of partial results")
 	case slow.Unroll > 1:
 		return nil, fmt.Errorf("it is unrolled in part; add up the copies' terms first, and then add those to %s", sum.Name)
@@ -54,36 +55,17 @@ func shiftRegister(slow *Loop, critical *Recurrence) (*remedy, error) {
 func reductionOp(loop *ir.Loop, v *ir.Var) ir.Op {
 	op, other := ir.NoOp, !v.Type.Lane().IsFloat() || v.Volatile
 	ir.Inspect(loop, func(n ir.Node) bool {
-		if do, ok := n.(*ir.Do); ok {
-			if update := updateOf(do.X, v); update != ir.NoOp && (op == ir.NoOp || op == update) {
-				op = update
+		if u, ok := ir.UpdateOf(n); ok && ir.IsRefTo(u.Target, v) && u.Term != nil && !ir.Uses(u.Term, v) {
+			if own := map[ir.Op]ir.Op{ir.Add: ir.Add, ir.Sub: ir.Add, ir.Mul: ir.Mul}[u.Op]; own != ir.NoOp && cmp.Or(op, own) == own {
+				op = own
 				return false
 			}
 		}
-		_, isReturn := n.(*ir.Return)
-		other = other || isReturn || ir.IsRefTo(n, v)
+		other = other || ir.Is[*ir.Return](n) || ir.IsRefTo(n, v)
 		return true
 	})
 	if other {
 		return ir.NoOp
 	}
 	return op
-}
-
-// updateOf returns Add or Mul for v += x, v -= x, v *= x and their long forms, and otherwise NoOp.
-func updateOf(e ir.Expr, v *ir.Var) ir.Op {
-	assign, ok := e.(*ir.Assign)
-	if !ok || !ir.IsRefTo(assign.Target, v) {
-		return ir.NoOp
-	}
-	op, operand := assign.Op, assign.Value
-	if long, ok := operand.(*ir.Binary); ok && op == ir.NoOp && ir.IsRefTo(long.X, v) {
-		op, operand = long.Op, long.Y
-	} else if ok && op == ir.NoOp && long.Op != ir.Sub && ir.IsRefTo(long.Y, v) {
-		op, operand = long.Op, long.X
-	}
-	if ir.Uses(operand, v) {
-		return ir.NoOp
-	}
-	return map[ir.Op]ir.Op{ir.Add: ir.Add, ir.Sub: ir.Add, ir.Mul: ir.Mul}[op]
 }

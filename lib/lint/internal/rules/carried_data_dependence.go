@@ -7,12 +7,12 @@ import (
 var carriedDataDependence = &Rule{
 	ID: "carried-data-dependence", Severity: Warning,
 	Summary:  "Each iteration waits for a value that the one before takes several cycles to compute.",
-	Help:     "That sets the initiation interval. Move slow operations off the carried value, or keep several partial results in a shift register.",
+	Help:     "That sets the initiation interval.",
+	Advice:   "Move slow operations off the carried value, or keep several partial results in a shift register.",
 	Requires: Loops,
 	Run: eachLoop(func(p *Pass, l *fpga.Loop) {
 		if isLimitedByDependence(l) && l.Critical.Loaded == nil {
-			p.Reportf(l.Stmt.Pos, "Move slow operations off the carried value, or keep several partial results in a shift register.",
-				"II is %d because of %s", l.II, dependenceReason(l.Critical))
+			p.Flagf(l.Stmt.Pos, "II is %d because of %s", l.II, dependenceReason(l.Critical))
 		}
 	}),
 }

@@ -9,11 +9,12 @@ import (
 var divergentInnerLoops = &Rule{
 	ID: "divergent-inner-loops", Severity: Warning,
 	Summary:  "An iteration runs one of several inner loops, so iterations take different paths.",
-	Help:     "The outer loop is not pipelined. Run every inner loop, and test the condition inside each.",
+	Help:     "The outer loop is not pipelined.",
+	Advice:   "Run every inner loop, and test the condition inside each.",
 	Requires: Loops,
 	Run: eachLoop(func(p *Pass, l *fpga.Loop) {
 		if l.Status == fpga.Divergent {
-			p.Reportf(l.Stmt.Pos, "Run every inner loop, and test the condition inside each.", "not pipelined: %s", divergenceReason(l))
+			p.Flagf(l.Stmt.Pos, "not pipelined: %s", divergenceReason(l))
 		}
 	}),
 }

@@ -9,11 +9,12 @@ import (
 var exitCondition = &Rule{
 	ID: "exit-condition", Severity: Warning,
 	Summary:  "Whether a loop goes on is not known when its next iteration should start.",
-	Help:     "The condition waits for a load, a channel, a division or a math function. Count to a bound that is known before the loop, and guard the body with the test.",
+	Help:     "The condition waits for a load, a channel, a division or a math function.",
+	Advice:   "Count to a bound that is known before the loop, and guard the body with the test.",
 	Requires: Loops,
 	Run: eachLoop(func(p *Pass, l *fpga.Loop) {
 		if l.Status == fpga.ExitCondition {
-			p.Reportf(l.Stmt.Pos, "Count to a bound that is known before the loop, and guard the body with the test.", "not pipelined: %s", exitReason(l))
+			p.Flagf(l.Stmt.Pos, "not pipelined: %s", exitReason(l))
 		}
 	}),
 }

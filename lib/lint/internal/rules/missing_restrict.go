@@ -7,12 +7,12 @@ import (
 var missingRestrict = &Rule{
 	ID: "missing-restrict", Severity: Warning,
 	Summary:  "Two pointer parameters may overlap, so a loop waits for memory.",
-	Help:     "A dependence through global memory is assumed between them. If they never overlap, declare both restrict.",
+	Help:     "A dependence through global memory is assumed between them.",
+	Advice:   "If they never overlap, declare both restrict.",
 	Requires: Loops,
 	Run: eachLoop(func(p *Pass, l *fpga.Loop) {
 		if r := l.Critical; isLimitedByDependence(l) && r.Loaded != nil && r.Loaded != r.Variable {
-			p.Reportf(r.Variable.Pos, "If they never overlap, declare both restrict.",
-				"the loop on line %d has an II of %d because %s and %s may overlap", l.Stmt.Line, l.II, r.Variable.Name, r.Loaded.Name)
+			p.Flagf(r.Variable.Pos, "the loop on line %d has an II of %d because %s and %s may overlap", l.Stmt.Line, l.II, r.Variable.Name, r.Loaded.Name)
 		}
 	}),
 }

@@ -35,12 +35,16 @@ type Rule struct {
 	// ID names the rule in reports, in suppression comments and in the manual.
 	ID       string
 	Severity int
-	// Summary says in a sentence what is wrong, and Help goes on to say what to do.
-	Summary, Help string
+	// Summary says in a sentence what is wrong, and Help goes on to explain it. Advice says what to do,
+	// if that is the same for every finding.
+	Summary, Help, Advice string
 	// The rule runs where there is all that it Requires, and is given what it Wants if there is any.
 	Requires, Wants Input
 	Run             func(*Pass)
 }
+
+// Guide returns all that the rule says after its summary.
+func (r *Rule) Guide() string { return strings.TrimSpace(r.Help + " " + r.Advice) }
 
 // The severities, as package lint numbers them.
 const (
@@ -131,6 +135,11 @@ type Finding struct {
 	Rule *Rule
 	ir.Pos
 	Message, Advice string
+}
+
+// Flagf is Reportf with the rule's own advice.
+func (p *Pass) Flagf(pos ir.Pos, format string, args ...any) {
+	p.Reportf(pos, p.rule.Advice, format, args...)
 }
 
 // Reportf records what happens at pos and why, and what would help, if anything is known to. Both texts

@@ -82,8 +82,8 @@ func (j job) hipFlags() ([]string, error) {
 			return append(flags, "--rocm-path="+root, "-include", "hip/hip_runtime.h"), nil
 		}
 	}
-	header := filepath.Join(j.folder, "hip", "hip_runtime.h")
-	return append(flags, "-nogpuinc", "-I"+j.folder, "-include", header), errors.Join(os.Mkdir(filepath.Dir(header), 0o700), os.WriteFile(header, hipStandIn, 0o600))
+	header := j.folder.Path("hip/hip_runtime.h")
+	return append(flags, "-nogpuinc", "-I"+string(j.folder), "-include", header), errors.Join(os.Mkdir(filepath.Dir(header), 0o700), os.WriteFile(header, hipStandIn, 0o600))
 }
 
 // deviceLibrary returns the flag that names the folder of the device library.

@@ -22,7 +22,7 @@ func nvcc(ctx context.Context, j job) (*Result, error) {
 		return nil, fmt.Errorf("%w: nvcc is not on PATH; install the CUDA toolkit", ErrNoCompiler)
 	}
 	// The PTX that is kept says where each kernel stands. The last two flags only allow more.
-	flags := slices.Concat([]string{"-x", "cu", "-arch=" + j.Arch, "-cubin", "--resource-usage", "--keep", "--keep-dir", j.folder, "--expt-relaxed-constexpr", "--extended-lambda"},
+	flags := slices.Concat([]string{"-x", "cu", "-arch=" + j.Arch, "-cubin", "--resource-usage", "--keep", "--keep-dir", string(j.folder), "--expt-relaxed-constexpr", "--extended-lambda"},
 		when(j.DeviceDebug, "-G"), when(!j.DeviceDebug, "-lineinfo"), when(j.FastMath, "--use_fast_math"),
 		when(j.Std != "", "-std="+strings.Replace(j.Std, "gnu", "c", 1)), when(j.MaxRegisters > 0, "-maxrregcount="+strconv.Itoa(j.MaxRegisters)))
 	j.Defines = slices.Clone(j.Defines)
@@ -34,7 +34,7 @@ func nvcc(ctx context.Context, j job) (*Result, error) {
 		return nil, err
 	}
 	kernels := parsePTXAS(output)
-	ptx, err := os.ReadFile(filepath.Join(j.folder, strings.TrimSuffix(filepath.Base(j.File), filepath.Ext(j.File))+".ptx"))
+	ptx, err := os.ReadFile(j.folder.Path(strings.TrimSuffix(filepath.Base(j.File), filepath.Ext(j.File)) + ".ptx"))
 	locate(kernels, string(ptx))
 	return &Result{"nvcc", kernels}, err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -53,16 +52,17 @@ func Compile(ctx context.Context, source cfront.Source, gpu *machine.GPU, groupS
 }
 
 func compileOnce(ctx context.Context, j job, gpu *machine.GPU) (result *Result, err error) {
-	if j.folder, err = os.MkdirTemp("", "loopbook-lint-"); err != nil {
+	if j.folder, err = process.NewFolder(); err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(j.folder) }()
+	defer j.folder.Close()
 	if j.File == "" {
-		j.File = filepath.Join(j.folder, "kernel.cu")
+		name := "kernel.cu"
 		if j.Language == ir.OpenCL {
-			j.File = filepath.Join(j.folder, "kernel.cl")
+			name = "kernel.cl"
 		}
-		if err := os.WriteFile(j.File, []byte(j.Text), 0o600); err != nil {
+		j.File = j.folder.Path(name)
+		if err := j.folder.Write(name, j.Text); err != nil {
 			return nil, err
 		}
 	}
@@ -75,10 +75,10 @@ func compileOnce(ctx context.Context, j job, gpu *machine.GPU) (result *Result, 
 type job struct {
 	cfront.Source
 	groupSize int
-	folder    string
+	folder    process.Folder
 }
 
-func (j job) output() string { return filepath.Join(j.folder, "out") }
+func (j job) output() string { return j.folder.Path("out") }
 
 func when(wanted bool, flag string) []string {
 	if wanted {
@@ -109,13 +109,11 @@ func (j job) run(ctx context.Context, compiler string, flags ...string) (string,
 	for _, file := range j.Includes {
 		flags = append(flags, "-include", file)
 	}
-	command := process.Within(ctx, j.folder, compiler, append(flags, "-w", "-o", j.output(), absolute(j.File))...)
+	command := j.folder.Command(ctx, compiler, append(flags, "-w", "-o", j.output(), absolute(j.File))...)
+	command.Dir = "" // the build's paths may be relative
 	output, err := command.CombinedOutput()
-	if ctx.Err() != nil {
-		return "", ctx.Err()
-	}
 	if err != nil {
-		return "", fmt.Errorf("%s failed: %w\n%s", filepath.Base(compiler), err, errorsIn(string(output)))
+		return "", fmt.Errorf("%s failed: %w", filepath.Base(compiler), process.Failure(ctx, err, errorsIn(string(output))))
 	}
 	return string(output), nil
 }

@@ -6,76 +6,22 @@ import (
 	"loopbook/internal/ir"
 )
 
-// Accumulation is a statement that folds a term into its target.
-type Accumulation struct {
-	Target, Term ir.Expr
-	Op           ir.Op // Add, Sub, Mul, BitAnd, BitOr, BitXor, Min or Max
-	// skipsNaN says that a minimum or maximum stays as it is when the term is not a number.
-	skipsNaN bool
-}
+// Accumulation is an update whose term does not mention its target.
+type Accumulation struct{ ir.Update }
 
 // IsExtreme reports whether a keeps a minimum or a maximum.
-func (a Accumulation) IsExtreme() bool { return a.Op == ir.Min || a.Op == ir.Max }
+func (a Accumulation) IsExtreme() bool { return a.Op.IsExtreme() }
 
 // AccumulationOf recognises s += x and its like, and the usual ways to write a minimum or a maximum.
 func AccumulationOf(s ir.Stmt) (Accumulation, bool) {
-	do, _ := s.(*ir.Do)
-	if do == nil {
+	u, ok := ir.UpdateOf(s)
+	if !ok || u.Term == nil || ir.HasEffects(u.Term) {
 		return Accumulation{}, false
 	}
-	assign, _ := do.X.(*ir.Assign)
-	if assign == nil || assign.T.Kind != ir.IntKind && !assign.T.IsFloat() {
+	if t := u.Target.Type(); !t.IsNumber() || u.Term.Type().IsFloat() != t.IsFloat() || u.Op.IsExtreme() && ir.Unconverted(u.Term).Type() != t {
 		return Accumulation{}, false
 	}
-	a := Accumulation{Target: assign.Target, Term: assign.Value, Op: assign.Op}
-	if a.Op == ir.NoOp {
-		a.takeApart(ir.Unconverted(assign.Value))
-	}
-	folds := slices.Contains([]ir.Op{ir.Add, ir.Sub, ir.Mul, ir.BitAnd, ir.BitOr, ir.BitXor, ir.Min, ir.Max}, a.Op)
-	if !folds || a.Term.Type().IsFloat() != assign.T.IsFloat() || ir.HasEffects(a.Term) || a.IsExtreme() && ir.Unconverted(a.Term).Type() != assign.T {
-		return Accumulation{}, false
-	}
-	return a, !ir.Contains(a.Term, func(n ir.Node) bool {
-		e, ok := n.(ir.Expr)
-		return ok && ir.Equal(e, a.Target)
-	})
-}
-
-// takeApart finds the operation and the term in the value that is assigned to the target.
-func (a *Accumulation) takeApart(value ir.Expr) {
-	isTarget := func(e ir.Expr) bool { return ir.Equal(ir.Unconverted(e), a.Target) }
-	pair := func(op ir.Op, x, y ir.Expr) {
-		if isTarget(x) {
-			a.Op, a.Term = op, y
-		} else if isTarget(y) && op != ir.Sub {
-			a.Op, a.Term = op, x
-		}
-	}
-	switch value := value.(type) {
-	case *ir.Binary:
-		pair(value.Op, value.X, value.Y)
-		a.skipsNaN = isTarget(value.Y)
-	case *ir.Call:
-		if b := value.Builtin(); b.Does("min") {
-			pair(ir.Min, value.Args[0], value.Args[1])
-		} else if b.Does("max") {
-			pair(ir.Max, value.Args[0], value.Args[1])
-		}
-		a.skipsNaN = true
-	case *ir.Select:
-		test, _ := value.Cond.(*ir.Binary)
-		if test == nil {
-			return
-		}
-		op, x, y := test.Op, test.X, test.Y
-		if !ir.Equal(x, value.Then) {
-			op, x, y = op.Mirrored(), y, x
-		}
-		if ir.Equal(x, value.Then) && ir.Equal(y, value.Else) {
-			pair(map[ir.Op]ir.Op{ir.Lt: ir.Min, ir.Le: ir.Min, ir.Gt: ir.Max, ir.Ge: ir.Max}[op], x, y)
-			a.skipsNaN = isTarget(y)
-		}
-	}
+	return Accumulation{u}, !ir.Contains(u.Term, func(e ir.Expr) bool { return ir.Equal(e, u.Target) })
 }
 
 // sum returns the element that a statement accumulates into, or nil.
@@ -157,7 +103,7 @@ func (s *Schedule) SumIsExact(index, depth int) bool {
 			}
 		}
 	}
-	return a.IsExtreme() && a.skipsNaN
+	return a.IsExtreme() && !a.KeepsNaN
 }
 
 // splitsSum reports whether the marks of a loop split the sum that it carries for a nest. PartialSums

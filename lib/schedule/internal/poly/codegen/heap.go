@@ -86,7 +86,8 @@ func (r *region) memoryForThreads() []ir.Stmt {
 	census := g.upTo("turn", number(0), number(mostThreads), 1, func(ir.Expr) []ir.Stmt {
 		return list(&ir.Do{X: ir.NewAssign(ir.Add, threads, ir.NewUnary(ir.Not, ir.NewRef(counted)))}, ir.Set(ir.NewRef(counted), number(1)))
 	})
-	census.Parallel, census.Clauses = true, "schedule(static) firstprivate("+counted.Name+") reduction(+ : "+r.threads.Name+")"
+	census.Parallel, census.Census = true, true
+	census.Clauses = "schedule(static) firstprivate(" + counted.Name + ") reduction(+ : " + r.threads.Name + ")"
 	if len(r.threaded) == 1 {
 		for _, v := range r.threaded {
 			census.Clauses += " if(" + v.Name + ")"

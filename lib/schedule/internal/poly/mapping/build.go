@@ -8,7 +8,7 @@ import (
 )
 
 func isTrue(e ir.Expr) bool  { n, constant := ir.ConstInt(e); return constant && n != 0 }
-func isFalse(e ir.Expr) bool { n, constant := ir.ConstInt(e); return constant && n == 0 }
+func isFalse(e ir.Expr) bool { return ir.IsInt(e, 0) }
 
 func both(x, y ir.Expr) ir.Expr {
 	switch {
@@ -129,7 +129,7 @@ func times(x, y ir.Expr) ir.Expr {
 // digits splits a number that is not negative into digits of mixed bases, least significant first.
 // The last digit takes what is left.
 func digits(number ir.Expr, bases ...ir.Expr) []ir.Expr {
-	isOne := func(e ir.Expr) bool { n, constant := ir.ConstInt(e); return constant && n == 1 }
+	isOne := func(e ir.Expr) bool { return ir.IsInt(e, 1) }
 	var list []ir.Expr
 	for i, base := range bases {
 		switch {

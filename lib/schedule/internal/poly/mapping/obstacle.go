@@ -67,14 +67,8 @@ func (r *region) obstacle() *diag.Error {
 }
 
 // obstacleUnder returns the first obstacle in a tree.
-func (r *region) obstacleUnder(root ir.Node) (why *diag.Error) {
-	ir.Inspect(root, func(n ir.Node) bool {
-		if why == nil {
-			why = r.obstacleIn(n)
-		}
-		return why == nil
-	})
-	return why
+func (r *region) obstacleUnder(root ir.Node) *diag.Error {
+	return r.obstacleIn(ir.First(func(n ir.Node) bool { return r.obstacleIn(n) != nil }, root))
 }
 
 const cannotTravel = "%s holds %s, and only integers, floats, doubles and structs of those are moved to a GPU"
@@ -86,7 +80,7 @@ func (r *region) obstacleIn(n ir.Node) *diag.Error {
 		if _, elem := n.T.Dims(); (i < 0 || !r.Arrays[i].Jagged) && !travels(elem) && (elem != ir.Bool || n.T != elem) {
 			return r.Errorf(n.Position(), cannotTravel, n.Var.Name, elem)
 		}
-		if !n.T.IsNumber() && i < 0 && !ir.Contains(r.Form.Whole(), func(decl ir.Node) bool { return ir.Is[*ir.Decl](decl) && decl.(*ir.Decl).Var == n.Var }) {
+		if !n.T.IsNumber() && i < 0 && !ir.Declares(r.Form.Whole(), n.Var) {
 			return r.Errorf(n.Position(), "%s is used as a whole, and only its fields can be passed to a kernel", n.Var.Name)
 		}
 	case *ir.Call:

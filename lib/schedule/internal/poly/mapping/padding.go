@@ -1,11 +1,12 @@
 package mapping
 
 import (
+	"math"
+	"slices"
+
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
-	"math"
-	"slices"
 )
 
 // pads reports whether the terms of box that do not run are just those at which a window leaves its
@@ -15,13 +16,15 @@ func (c *contraction) pads(box, runs isl.Params) bool {
 	if !ok || u.op != ir.Add || u.regrouped || len(c.operands) != 2 {
 		return false
 	}
-	factors, ok := u.term.(*ir.Binary)
+	factors, ok := u.Term.(*ir.Binary)
 	if !ok || factors.Op != ir.Mul {
 		return false
 	}
 	for i, image := range c.operands {
 		filter := c.operands[1-i]
-		is := func(x, y ir.Expr) bool { return ir.Equal(bare(x), image.Place) && ir.Equal(bare(y), filter.Place) }
+		is := func(x, y ir.Expr) bool {
+			return ir.Equal(ir.Unimplied(x), image.Place) && ir.Equal(ir.Unimplied(y), filter.Place)
+		}
 		if !c.slides(image, c.pointNames()...) || !is(factors.X, factors.Y) && !is(factors.Y, factors.X) || !c.footprint(filter.Array, isWrite).IsEmpty() || filter.Array.Jagged ||
 			!box.Intersect(c.inImage(image)).IsSubset(runs) || !box.Intersect(c.inImage(image)).IsSubset(c.holds(c.reached(image.reference), image.subscripts...)) {
 			continue
@@ -31,7 +34,7 @@ func (c *contraction) pads(box, runs isl.Params) bool {
 		if len(c.report.Host) > 0 || c.report.Cut != "" || c.hasWork.Intersect(c.Assumed).IsSubset(unread) {
 			return false
 		}
-		starts, known := c.startsOf(c.phase.stmts[0].Stmt, u.target)
+		starts, known := c.startsOf(c.phase.stmts[0].Stmt, u.Target)
 		if !known {
 			return false
 		}
@@ -95,10 +98,8 @@ func (r *region) startsOf(sum *poly.Stmt, target ir.Expr) (starts []*poly.Array,
 
 // assignedBy returns the value of a plain assignment, or nil.
 func assignedBy(s ir.Stmt) ir.Expr {
-	if do, ok := s.(*ir.Do); ok {
-		if assign, ok := do.X.(*ir.Assign); ok && assign.Op == ir.NoOp {
-			return bare(assign.Value)
-		}
+	if assign := ir.AssignmentIn(s); assign != nil && assign.Op == ir.NoOp {
+		return ir.Unimplied(assign.Value)
 	}
 	return nil
 }

@@ -30,9 +30,8 @@ type reduction struct {
 // update is one assignment of a reduction.
 type update struct {
 	fold
-	target, term ir.Expr
-	regrouped    bool // the term was several in the source
-	keepsNaN     bool // as m > x ? m : x does, until the next term replaces it
+	ir.Update
+	regrouped bool // the term was several in the source
 }
 
 // reductionsOf returns the reductions that a statement makes.
@@ -52,7 +51,7 @@ func reductionOf(s *poly.Stmt, write *poly.Access) *reduction {
 	rest := replaceUpdates(s.Body, write.Place, func(u update) ir.Stmt {
 		updates = append(updates, u)
 		var uses []ir.Stmt
-		for _, e := range append(slices.Clip(write.Indices), u.term) {
+		for _, e := range append(slices.Clip(write.Indices), u.Term) {
 			uses = append(uses, &ir.Do{X: e})
 		}
 		return ir.NewBlock(uses...)
@@ -68,7 +67,7 @@ func reductionOf(s *poly.Stmt, write *poly.Access) *reduction {
 		if u.fold != red.fold {
 			return nil
 		}
-		red.anyOrder = red.anyOrder && (u.t.IsInteger() || u.picks() && !u.keepsNaN)
+		red.anyOrder = red.anyOrder && (u.t.IsInteger() || u.picks() && !u.KeepsNaN)
 		red.oneTerm = red.oneTerm && !u.regrouped && !u.picks()
 	}
 	return red
@@ -77,94 +76,30 @@ func reductionOf(s *poly.Stmt, write *poly.Access) *reduction {
 // replaceUpdates returns a statement with each update of target replaced.
 func replaceUpdates(s ir.Stmt, target ir.Expr, with func(update) ir.Stmt) ir.Stmt {
 	return ir.Rewriter{Stmt: func(s ir.Stmt) ir.Stmt {
-		if u, ok := updateOf(s); ok && ir.Equal(u.target, target) {
+		if u, ok := updateOf(s); ok && ir.Equal(u.Target, target) {
 			return with(u)
 		}
 		return s
 	}}.OnStmt(s)
 }
 
-// updateOf takes apart s += x, s = x + s + y, m = fmax(m, x), m = x > m ? x : m and their like.
+// updateOf returns the update that a statement is, with a term to add in place of one to subtract.
 func updateOf(s ir.Stmt) (u update, ok bool) {
-	do, ok := s.(*ir.Do)
-	if !ok {
+	if u.Update, ok = ir.UpdateOf(s); !ok {
 		return u, false
 	}
-	assign, ok := do.X.(*ir.Assign)
-	if !ok || !assign.T.IsNumber() || assign.T == ir.Bool {
-		return u, false
+	if u.fold = (fold{u.Op, u.Value.Type(), u.Library}); u.op == ir.Sub {
+		u.op = ir.Add
 	}
-	value := bare(assign.Value)
-	if assign.Op != ir.NoOp {
-		value = ir.NewBinary(assign.Op, assign.Target, assign.Value)
+	if !u.picks() {
+		u.Term, u.regrouped = u.without(u.Value), u.Term == nil
 	}
-	u.target, u.t = assign.Target, value.Type()
-	switch value := value.(type) {
-	case *ir.Call:
-		u.op, u.library = ir.Max, true
-		if value.Builtin().Does("min") {
-			u.op = ir.Min
-		}
-		if value.Builtin().Does("min", "max") && len(value.Args) == 2 {
-			u.term = u.other(value.Args[0], value.Args[1])
-		}
-	case *ir.Select:
-		u.choose(value)
-	case *ir.Binary:
-		if u.op = value.Op; u.picks() {
-			u.term, u.keepsNaN = u.other(value.X, value.Y), u.is(value.X)
-		} else if u.op == ir.Sub {
-			u.op = ir.Add
-		}
-		if slices.Contains([]ir.Op{ir.Add, ir.Mul, ir.BitAnd, ir.BitOr, ir.BitXor}, u.op) {
-			u.term, u.regrouped = u.without(value), !u.is(value.X) && !u.is(value.Y)
-		}
-	}
-	if u.term == nil || ir.HasEffects(u.term) || u.t.IsFloat() != assign.T.IsFloat() || u.t.Bits < assign.T.Bits {
+	t := u.Target.Type()
+	if u.Term == nil || !t.IsNumber() || ir.HasEffects(u.Term) || u.t.IsFloat() != t.IsFloat() || u.t.Bits < t.Bits {
 		return u, false
 	}
 	// A maximum that is cut to fewer bits is no longer the greatest.
-	return u, !u.picks() || u.t.IsFloat() || u.t == assign.T || bare(u.term).Type() == assign.T
-}
-
-// bare returns e without a conversion that C implied.
-func bare(e ir.Expr) ir.Expr {
-	if cast, ok := e.(*ir.Cast); ok && cast.Implicit {
-		return cast.X
-	}
-	return e
-}
-
-func (u *update) is(e ir.Expr) bool { return ir.Equal(bare(e), u.target) }
-
-// other returns the one of two operands that is not the target, or nil.
-func (u *update) other(x, y ir.Expr) ir.Expr {
-	switch {
-	case u.is(x):
-		return y
-	case u.is(y):
-		return x
-	}
-	return nil
-}
-
-func (u *update) choose(choice *ir.Select) {
-	test, ok := choice.Cond.(*ir.Binary)
-	if !ok || !test.Op.IsOrdering() || test.X.Type() != u.t {
-		return
-	}
-	op := test.Op
-	switch {
-	case ir.Equal(bare(choice.Then), bare(test.X)) && ir.Equal(bare(choice.Else), bare(test.Y)):
-	case ir.Equal(bare(choice.Then), bare(test.Y)) && ir.Equal(bare(choice.Else), bare(test.X)):
-		op = op.Mirrored()
-	default:
-		return
-	}
-	if u.op = ir.Min; op == ir.Gt || op == ir.Ge {
-		u.op = ir.Max
-	}
-	u.term, u.keepsNaN = u.other(test.X, test.Y), u.is(choice.Then)
+	return u, !u.picks() || u.t.IsFloat() || u.t == t || ir.Unimplied(u.Term).Type() == t
 }
 
 // without returns a chain of the update's operator with the target taken out, or nil if it is not in it.
@@ -176,11 +111,11 @@ func (u *update) without(e ir.Expr) ir.Expr {
 	}
 	x, y := ir.Convert(chain.X, u.partialType()), ir.Convert(chain.Y, u.partialType())
 	switch {
-	case u.is(chain.X) && subtracts:
+	case u.IsTarget(chain.X) && subtracts:
 		return ir.NewUnary(ir.Neg, y)
-	case u.is(chain.X):
+	case u.IsTarget(chain.X):
 		return y
-	case u.is(chain.Y) && !subtracts:
+	case u.IsTarget(chain.Y) && !subtracts:
 		return x
 	}
 	if rest := u.without(chain.X); rest != nil {
@@ -190,7 +125,7 @@ func (u *update) without(e ir.Expr) ir.Expr {
 }
 
 // picks reports whether the result is one of the terms.
-func (f fold) picks() bool { return f.op == ir.Min || f.op == ir.Max }
+func (f fold) picks() bool { return f.op.IsExtreme() }
 
 // partialType returns the type of the result for some of the terms. An integer is unsigned, since a
 // part of a sum may overflow where no prefix of it does.
@@ -231,14 +166,14 @@ func (f fold) into(place, term ir.Expr) ir.Stmt {
 
 // redirected returns the body of a reduction's statement with its terms folded into another place.
 func (red *reduction) redirected(body ir.Stmt, place ir.Expr) ir.Stmt {
-	return replaceUpdates(body, red.write.Place, func(u update) ir.Stmt { return red.into(place, u.term) })
+	return replaceUpdates(body, red.write.Place, func(u update) ir.Stmt { return red.into(place, u.Term) })
 }
 
 // atomically returns the body of a reduction's statement with atomic updates.
 func (red *reduction) atomically(body ir.Stmt) ir.Stmt {
 	return replaceUpdates(body, red.write.Place, func(u update) ir.Stmt {
-		t := u.target.Type()
-		return &ir.Do{X: &ir.Call{Typed: ir.Typed{T: t}, Name: ir.Atomics[u.op], Args: []ir.Expr{ir.AddressOf(u.target), ir.Convert(u.term, t)}}}
+		t := u.Target.Type()
+		return &ir.Do{X: &ir.Call{Typed: ir.Typed{T: t}, Name: ir.Atomics[u.op], Args: []ir.Expr{ir.AddressOf(u.Target), ir.Convert(u.Term, t)}}}
 	})
 }
 
