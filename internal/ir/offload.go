@@ -18,7 +18,7 @@ const (
 	AllFinite        = "loopbook_finite"      // (host, start, end, size of a float or a double, whether -0 fails too), giving a truth value
 
 	// An array that is borrowed stays on the device, and so do changes to it, until it is reclaimed.
-	DeviceBorrow  = "loopbook_borrow"  // (host, start, end), giving a void *
+	DeviceBorrow  = "loopbook_borrow"  // (host, start, end, grain or 0 if it is only read), giving a void *
 	DeviceKeep    = "loopbook_keep"    // (host, device, start, end), in place of a download
 	DeviceReclaim = "loopbook_reclaim" // (host, start, end, whether the host will change it)
 	DeviceSettle  = "loopbook_settle"  // (), which reclaims everything

@@ -9,7 +9,7 @@ var offloadTable = []section{
 		v:pll      loopbook_watch
 		v:wrll     loopbook_upload loopbook_download loopbook_copy loopbook_keep
 		i:rllii    loopbook_finite
-		P:rll      loopbook_borrow
+		P:rlll     loopbook_borrow
 		v:wlli     loopbook_reclaim
 		v:         loopbook_settle
 		v:mlmll    loopbook_upload_at loopbook_download_at

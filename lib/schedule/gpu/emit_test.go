@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -194,6 +195,11 @@ void sweeps(int n, int steps) {
     for (int i = 1; i < n - 1; i++) for (int j = 1; j < n - 2; j++) a[i][j] = (b[i-1][j] + b[i+1][j] + b[i][j-1] + b[i][j+1]) / 4;
   }
 }
+void renamed(int n, float (*x)[64], float (*y)[64]) {
+  for (int i = 0; i < n; i++) for (int j = 0; j < n - 1; j++) b[i][j] = x[i][j] / 2;
+  putchar(' ');
+  for (int i = 0; i < n; i++) for (int j = 0; j < n - 1; j++) y[i][j] = j % 2 ? b[n - 1 - i][j] : 2 * b[i][j];
+}
 int mark;
 void other(void) { for (int i = 0; i < 64; i++) a[i][63] = mark; }
 void show(void) {
@@ -202,15 +208,18 @@ void show(void) {
   for (int i = 0; i < 64 * 64; i++) sum += a[i / 64][i % 64] * (i % 7 + 1);
   printf("%a\n", sum);
 }
-int main(void) { mark = 1; once(64); show(); mark = 2; twice(64); show(); mark = 3; sweeps(64, 9); show(); }
+int main(void) { mark = 1; once(64); show(); mark = 2; twice(64); show(); mark = 3; sweeps(64, 9); show(); mark = 4; renamed(64, a, a); show(); }
 `
 	gcc, hooked := requireOpenCL(t), "#define HOOKED 1\n"+source
 	want := output(t, built(t, gcc, "-ffp-contract=off", "-DHOOKED=0", saved(t, "source.c", source)))
 	for _, devices := range []int{1, 3} {
-		file := rewritten(t, parse(t, hooked), machine.H100, loop.OpenCL, "out.c", gpu.Devices(devices), gpu.Only("once", "twice", "sweeps"))
+		file := rewritten(t, parse(t, hooked), machine.H100, loop.OpenCL, "out.c", gpu.Devices(devices), gpu.Only("once", "twice", "sweeps", "renamed"))
 		program := built(t, gcc, "-DLOOPBOOK_EXACT", "-DLOOPBOOK_ON_LAUNCH=", "-DLOOPBOOK_ON_DOWNLOAD=void other(void); other()", file, "-lOpenCL")
 		if got := output(t, program); got != want {
 			t.Errorf("on %d devices: got\n%swant\n%s", devices, got, want)
+		}
+		if text, _ := os.ReadFile(file); devices == 1 && !regexp.MustCompile(`dev_x = loopbook_borrow\(.*, 0\);`).Match(text) {
+			t.Error("an array that is only read has a baseline")
 		}
 	}
 }

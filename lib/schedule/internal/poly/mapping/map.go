@@ -113,6 +113,7 @@ type mapper struct {
 	result   *Result
 	helpers  map[*ir.Func]*ir.Func // the device's copies of the functions that kernels call
 	words    map[string]bool       // all that the source has
+	written  map[*ir.Var]bool      // by any region
 	resident bool                  // arrays stay on the device from one region to the next
 }
 
@@ -122,7 +123,7 @@ var identifier = regexp.MustCompile(`\w+`)
 func Map(model *poly.Model, options Options) (*Result, error) {
 	m := &mapper{
 		Options: options, prefix: "loopbook_" + model.Func.Identifier() + "_", result: &Result{Textured: map[string]bool{}},
-		helpers: map[*ir.Func]*ir.Func{}, words: map[string]bool{},
+		helpers: map[*ir.Func]*ir.Func{}, words: map[string]bool{}, written: map[*ir.Var]bool{},
 	}
 	for _, text := range model.Unit.Sources {
 		for _, word := range identifier.FindAllString(text, -1) {
@@ -146,6 +147,9 @@ func Map(model *poly.Model, options Options) (*Result, error) {
 			continue
 		}
 		regions, plans = append(regions, r), append(plans, plan)
+		for _, array := range r.Arrays {
+			m.written[array.Var] = m.written[array.Var] || !r.footprint(array, isWrite).IsEmpty()
+		}
 	}
 	var stay *residence
 	if m.Devices < 2 {

@@ -18,13 +18,17 @@ func allocate(v *ir.Var, bytes ir.Expr) ir.Stmt {
 	return ir.Declare(v, runtimeCall(ir.DeviceAlloc, v.Type, bytes))
 }
 
-// watch has the runtime bring back only those elements of a buffer that change. The fields of a struct may change apart.
-func (b *buffer) watch(pointer, bytes ir.Expr) ir.Stmt {
-	grain := int64(1)
+// grain returns the size of the pieces in which a buffer may change. The fields of a struct may change apart.
+func (b *buffer) grain() ir.Expr {
 	if b.elem.IsNumber() {
-		grain = b.elem.Size()
+		return ir.IntOf(ir.Int64, b.elem.Size())
 	}
-	return do(ir.DeviceWatch, pointer, bytes, ir.IntOf(ir.Int64, grain))
+	return ir.IntOf(ir.Int64, 1)
+}
+
+// watch has the runtime bring back only those elements of a buffer that change.
+func (b *buffer) watch(pointer, bytes ir.Expr) ir.Stmt {
+	return do(ir.DeviceWatch, pointer, bytes, b.grain())
 }
 
 // isScratch reports whether a local variable brings no value into the region and takes none out.
@@ -142,7 +146,11 @@ func (r *region) wholeArrays(in scope) (t transfers) {
 		onHost := !b.isCopy && r.isOnHost(b)
 		stays := onHost && r.resident && b.spare == nil && !b.array.Jagged && b.array.Var.Type.IsIndexable()
 		if stays {
-			t.setup = append(t.setup, ir.Declare(b.pointer, runtimeCall(ir.DeviceBorrow, b.pointer.Type, b.onHost(), used.start, used.end)))
+			grain := ir.NewInt(0)
+			if r.written[b.array.Var] {
+				grain = b.grain()
+			}
+			t.setup = append(t.setup, ir.Declare(b.pointer, runtimeCall(ir.DeviceBorrow, b.pointer.Type, b.onHost(), used.start, used.end, grain)))
 		} else {
 			own(b.pointer, used.end)
 		}
@@ -155,8 +163,10 @@ func (r *region) wholeArrays(in scope) (t transfers) {
 		if !onHost {
 			continue
 		}
-		if !r.footprint(b.array, isWrite).IsEmpty() {
-			t.setup = append(t.setup, b.watch(pointer, used.end))
+		if !stays && !r.footprint(b.array, isWrite).IsEmpty() {
+			if t.setup = append(t.setup, b.watch(pointer, used.end)); b.spare != nil {
+				t.setup = append(t.setup, b.watch(ir.NewRef(b.spare), used.end))
+			}
 		}
 		if b.array.Jagged {
 			if r.resident {
