@@ -10,6 +10,10 @@ import (
 	"loopbook/internal/ir"
 )
 
+// Binding first fills in what was given. If that leaves structs, pointers or lengths open, a survey of the
+// program tells which of the rest it uses and how far it reaches. What decides a bound or an address must
+// have been given, and all else is then made up.
+
 // Options say what becomes of inputs without an argument. A missing scalar parameter is an error
 // unless the function never uses it.
 type Options struct {

@@ -8,6 +8,11 @@ import (
 	"loopbook/internal/ir"
 )
 
+// This file prices a loop's body as if nothing missed L1, once as scalar code and once in vectors, and
+// takes the faster that a compiler could emit. Each node becomes micro-operations, which are charged to
+// the ports that can run them. The time is that of the busiest port, or of the longest chain that one
+// iteration hands to the next, with mispredicted branches on top.
+
 // code is one way to compile a loop, with the cycles of all its iterations if nothing missed L1.
 type code struct {
 	lanes         float64

@@ -8,6 +8,10 @@ import (
 	"strings"
 )
 
+// Each expression is printed with its level of precedence, and its user adds parentheses where that is too
+// low. A conversion that C implies is left out only where the dialect would make the same one, so the text
+// always means what the tree does.
+
 // level is a precedence of C; a higher one binds tighter.
 type level int
 

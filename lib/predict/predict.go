@@ -288,7 +288,7 @@ func trust(m machine.Machine) string {
 	case source.Basis != machine.Assumed:
 		return ""
 	case m.Name == "host":
-		return "This computer's rates are assumed. predict.Calibrate() or `loopbook calibrate` measures them."
+		return "This computer's rates are assumed. predict.Calibrate(), or the command loopbook calibrate, measures them."
 	}
 	return "The rates of " + cmp.Or(m.Name, "the machine") + " were never checked against hardware."
 }

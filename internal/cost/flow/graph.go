@@ -10,6 +10,11 @@
 //
 // [Graph.Traffic] finds what misses in caches from the sets of addresses that windows of iterations
 // touch, without following any access.
+//
+// Lint's package ssa also lowers the tree, for another job. It repeats the decisions of a vendor's
+// compiler that cost registers, over a graph of blocks, and its result is only counted. A Graph has to
+// be run: it keeps the arguments' values and exact types, and nests its loops and arms, so that one
+// iteration can stand for a loop. The two share the arithmetic of package scalar and the builtins' table.
 package flow
 
 import (

@@ -9,6 +9,11 @@ import (
 	"loopbook/internal/scalar"
 )
 
+// This file finds the values that an address takes over some iterations and threads, without listing
+// them. A set is a base plus strided dimensions, one for each loop or axis that moves it. Sums and products
+// by constants map sets exactly. A quotient or a remainder splits the dimensions at its divisor, and
+// anything else is taken to scatter over the range that sampling saw.
+
 // A set is the values that an integer takes in a scope: a base plus, for each dimension, up to
 // count-1 times its stride. They lie within reach of each other.
 type set struct {

@@ -11,6 +11,11 @@ import (
 	"loopbook/internal/ir"
 )
 
+// This file turns a program into a tree of counted loops and affine references, by running it on symbols.
+// An integer is an expression of the loops' counters, and a pointer is such an offset into a known array.
+// Calls are inlined. A condition on counters becomes a loop of zero or one trips, and one on data may
+// guard only code that makes no access. Anything else gives up, and leaves the program to the evaluator.
+
 // notStatic is why a program cannot become a tree.
 type notStatic struct{ cause *diag.Error }
 

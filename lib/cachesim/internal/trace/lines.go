@@ -12,6 +12,10 @@ import (
 	"loopbook/lib/cachesim/internal/engine"
 )
 
+// This file reads any line of the formats that have a record on each. It splits the line into words and
+// hands those to the format's reader, whose errors name the word at fault. The usual lines take the
+// shortcuts in quick.go first.
+
 var errLongLine = fmt.Errorf("the line is longer than %d KiB; is this a text trace, with LF or CRLF line ends?", MaxLine>>10)
 
 var errInnerReturn = errors.New("it has a carriage return inside; lines must end in LF or CRLF")

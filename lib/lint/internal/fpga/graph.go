@@ -12,6 +12,10 @@ import (
 	"loopbook/lib/machine"
 )
 
+// This file turns a kernel's SSA into a datapath. Each instruction becomes a node with the cycles that it
+// takes. Control becomes data: a node also waits for the guard of its block, and a value that leaves a loop
+// for whatever ends that loop. Recurrences are then cycles through a loop's phis or through memory.
+
 type nodeKind uint8
 
 const (

@@ -13,4 +13,6 @@
 //
 // The result is meant to be counted, never run. Builtins stay opaque, and where the exact value of
 // something cannot matter to register use, an instruction with the same operands stands in for it.
+// That is why the cost model, which has to run a program on its arguments, has a lowering of its own in
+// internal/cost/flow.
 package ssa

@@ -9,6 +9,11 @@ import (
 	"loopbook/lib/schedule/internal/poly"
 )
 
+// The statements are split into the cycles of their dependences. A cycle that has a loop which no dependence
+// crosses becomes a launch. Otherwise its outermost loop, or a wavefront, goes to the host, and the
+// dependences that are left are split again. A rough cost chooses among such plans, and neighbouring
+// launches are merged where no thread needs another's results.
+
 // sliced is a statement with its coordinates, as functions of its counters.
 type sliced struct {
 	*poly.Stmt

@@ -11,6 +11,10 @@ import (
 	"loopbook/internal/ir"
 )
 
+// This file reads declarations and definitions. A Func's first definition is pure: its arguments are
+// distinct Vars. A later one is an update, which is checked so that its Vars can be looped over in any
+// order, and each of its variables must have a loop.
+
 // axes names the variables of an RDom, and those of a Func that has no names for them.
 var axes = []string{"x", "y", "z", "w"}
 

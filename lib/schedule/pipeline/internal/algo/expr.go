@@ -13,6 +13,9 @@ import (
 	table "loopbook/internal/ir/builtin"
 )
 
+// Expressions are parsed as Go and typed by Halide's rules. A literal has no type until it meets an
+// operand that has one, and arithmetic on literals is folded before that.
+
 var operators = map[token.Token]ir.Op{
 	token.ADD: ir.Add, token.SUB: ir.Sub, token.MUL: ir.Mul, token.QUO: ir.Div, token.REM: ir.Rem,
 	token.SHL: ir.Shl, token.SHR: ir.Shr, token.AND: ir.BitAnd, token.OR: ir.BitOr, token.XOR: ir.BitXor,

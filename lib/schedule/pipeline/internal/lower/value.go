@@ -11,6 +11,10 @@ import (
 	"loopbook/lib/schedule/pipeline/internal/sym"
 )
 
+// One definition becomes one store. Its expression, with the inlined Funcs, is first made a graph in which
+// equal parts are one node. Integer arithmetic on the loops' variables is done in package sym, so that equal
+// subscripts are seen to be equal and needless clamps fall away. Shared nodes are then printed as temporaries.
+
 // maxValues bounds one statement, which inlining can grow exponentially.
 const maxValues = 20_000
 

@@ -107,7 +107,7 @@ func (p *Plan) resolve(d *algo.Directive, places []*Loop, hint string) *Loop {
 		err := d.Errorf("%s: %s has only %s", cannot, host.Func.Name, names(host.Stages[len(host.Stages)-1].Loops)).WithHint("  try: %s", hint)
 		if p.Of[d.Func].Stages[0].find(name) != nil {
 			err.Message += fmt.Sprintf(", and %s is a loop of %s itself", name, d.Func.Name)
-			err.Hint = fmt.Sprintf("splitting %s, not %s, to make %s; or %s", host.Func.Name, d.Func.Name, name, hint)
+			err.Hint = fmt.Sprintf("  try: splitting %s, not %s, to make %s; or %s", host.Func.Name, d.Func.Name, name, hint)
 		}
 		diag.Raise(err)
 	}
