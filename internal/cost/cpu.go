@@ -94,7 +94,7 @@ type CPU struct {
 // A level is a cache or the memory, as one core sees it.
 type level struct {
 	name               string
-	size, ways         float64
+	size               float64
 	sharedBy           float64
 	latency, bandwidth float64
 	stray, strided     float64
@@ -132,7 +132,7 @@ func newCPU(m machine.Machine) (*CPU, error) {
 		like := typical[min(i, len(typical)-1)]
 		c.line = float64(m.Caches[0].Line)
 		c.levels = append(c.levels, level{
-			name: m.LevelName(i), size: float64(cache.Size), ways: float64(cache.Associativity()), sharedBy: float64(max(cache.SharedBy, 1)),
+			name: m.LevelName(i), size: float64(cache.Size), sharedBy: float64(max(cache.SharedBy, 1)),
 			latency: cmp.Or(cache.Latency, like.latency), bandwidth: cmp.Or(cache.Bandwidth, like.bandwidth),
 		})
 	}

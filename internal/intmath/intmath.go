@@ -1,4 +1,4 @@
-// Package intmath has the integer divisions that Go lacks. Divisors are positive.
+// Package intmath has the arithmetic that Go lacks. Divisors are positive.
 package intmath
 
 // FloorDiv returns n / divisor rounded down.
@@ -11,3 +11,6 @@ func FloorDiv(n, divisor int64) int64 {
 
 // CeilDiv returns n / divisor rounded up, for an n that is not negative.
 func CeilDiv[T int | int64](n, divisor T) T { return (n + divisor - 1) / divisor }
+
+// RoundUp returns the least multiple of divisor from n on, for an n that is not negative.
+func RoundUp[T int | int64](n, divisor T) T { return CeilDiv(n, divisor) * divisor }

@@ -19,6 +19,11 @@ const (
 
 func (l Language) String() string { return [...]string{"C", "OpenCL C", "CUDA", "HIP"}[l] }
 
+// Tag returns the word for the language in a cell's magic and in highlighted source.
+func (l Language) Tag() string {
+	return [...]string{C: "c", OpenCL: "opencl", CUDA: "cuda", HIP: "cuda"}[l]
+}
+
 // Var is a parameter, a local or a global.
 type Var struct {
 	Pos

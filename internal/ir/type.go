@@ -1,5 +1,7 @@
 package ir
 
+import "loopbook/internal/intmath"
+
 // Kind classifies a [Type].
 type Kind uint8
 
@@ -126,15 +128,13 @@ func (t *Type) Complete(fields []Field, align int64) {
 			fieldAlign = field.Type.Align()
 		}
 		if !t.Union {
-			field.Offset = roundUp(t.size, fieldAlign)
+			field.Offset = intmath.RoundUp(t.size, fieldAlign)
 		}
 		t.size = max(t.size, field.Offset+field.Type.Size())
 		t.align = max(t.align, fieldAlign)
 	}
-	t.size = roundUp(t.size, t.align)
+	t.size = intmath.RoundUp(t.size, t.align)
 }
-
-func roundUp(n, multiple int64) int64 { return (n + multiple - 1) / multiple * multiple }
 
 // IsInteger reports whether t is a scalar integer or bool.
 func (t *Type) IsInteger() bool { return t.Kind == IntKind || t.Kind == BoolKind }

@@ -204,16 +204,7 @@ func (v *verifier) expr(e Expr) {
 }
 
 func isObject(e Expr) bool {
-	switch e := e.(type) {
-	case *Ref, *Index, *Compose:
-		return true
-	case *Member:
-		return isObject(e.X)
-	case *Swizzle:
-		return isObject(e.X)
-	default:
-		return false
-	}
+	return Is[*Ref](Whole(e)) || Is[*Index](Whole(e)) || Is[*Compose](Whole(e))
 }
 
 func (v *verifier) binary(e *Binary) {

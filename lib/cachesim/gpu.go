@@ -246,12 +246,11 @@ func (k *kernelSource) result(s *settings) *Result {
 func bundledCode(p *ir.Program) map[ir.Node]bool {
 	nodes := map[ir.Node]bool{}
 	for _, f := range ir.Reachable(p.Entry()) {
-		ir.Inspect(f.Body, func(n ir.Node) bool {
+		for n := range ir.All[ir.Node](f.Body) {
 			if call, ok := n.(*ir.Call); f.Library || ok && call.Builtin().Does("load_matrix", "copy_async") {
 				nodes[n] = true
 			}
-			return true
-		})
+		}
 	}
 	return nodes
 }

@@ -3,6 +3,7 @@ package backend
 import (
 	"slices"
 
+	"loopbook/internal/intmath"
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
 	"loopbook/lib/lint/internal/ssa"
@@ -50,7 +51,7 @@ func packedBytes(args []*ssa.Value) int {
 	var end int64
 	for _, arg := range args {
 		size := int64(4 * max(words(arg.Bits), 1))
-		end = roundUp(end, size) + size
+		end = intmath.RoundUp(end, size) + size
 	}
-	return int(roundUp(end, 8))
+	return int(intmath.RoundUp(end, 8))
 }

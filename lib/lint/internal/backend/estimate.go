@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopbook/internal/diag"
+	"loopbook/internal/intmath"
 	"loopbook/internal/ir"
 	"loopbook/internal/occupancy"
 	"loopbook/lib/lint/internal/ssa"
@@ -74,7 +75,7 @@ func (e *Estimator) Kernel(ctx context.Context, kernel *ir.Func) (estimate *Esti
 	estimate.DynamicLocal = slices.ContainsFunc(estimate.Locals, func(o *ssa.Object) bool { return o.Type.Size() < 0 }) || takesLocal(kernel)
 	if !e.isAMD() && e.declaresDynamicLocal(estimate) {
 		const dynamicAlignment = 16
-		estimate.LocalBytes = int(roundUp(int64(estimate.LocalBytes), dynamicAlignment))
+		estimate.LocalBytes = int(intmath.RoundUp(int64(estimate.LocalBytes), dynamicAlignment))
 	}
 	if flags := e.unit.Flags; flags.DeviceDebug || e.isAMD() && flags.Optimize == "0" {
 		estimate.Caveats = append(estimate.Caveats, ssa.Caveat{Pos: kernel.Pos, Message: "the flags turn optimisation off, and these are the figures with it on"})
@@ -85,12 +86,9 @@ func (e *Estimator) Kernel(ctx context.Context, kernel *ir.Func) (estimate *Esti
 // declaresDynamicLocal reports whether the file has an extern __shared__ array. That starts at an
 // aligned address in every kernel, whether or not the kernel uses it.
 func (e *Estimator) declaresDynamicLocal(estimate *Estimate) bool {
-	isDynamic := func(n ir.Node) bool {
-		decl, ok := n.(*ir.Decl)
-		return ok && decl.Var.Space == ir.Local && decl.Var.Type.Size() < 0
-	}
-	return estimate.DynamicLocal || slices.ContainsFunc(e.unit.Globals, func(decl *ir.Decl) bool { return isDynamic(decl) }) ||
-		estimate.LocalBytes > 0 && slices.ContainsFunc(e.unit.Funcs, func(f *ir.Func) bool { return f.Body != nil && ir.Contains(f.Body, isDynamic) })
+	isDynamic := func(decl *ir.Decl) bool { return decl.Var.Space == ir.Local && decl.Var.Type.Size() < 0 }
+	return estimate.DynamicLocal || slices.ContainsFunc(e.unit.Globals, isDynamic) ||
+		estimate.LocalBytes > 0 && ir.First(isDynamic, e.unit.Funcs...) != nil
 }
 
 func takesLocal(f *ir.Func) bool {
@@ -160,7 +158,7 @@ func (e *Estimator) localTotal(estimate *Estimate) int {
 	total := int64(localBytes(estimate.Locals, e.target))
 	for _, p := range estimate.Placements {
 		if p.Home == ssa.Shared {
-			total = roundUp(total, p.Type.Align()) + p.Type.Size()*int64(estimate.GroupSize)
+			total = intmath.RoundUp(total, p.Type.Align()) + p.Type.Size()*int64(estimate.GroupSize)
 		}
 	}
 	return int(total)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"loopbook/internal/intmath"
 	"loopbook/internal/ir"
 	"loopbook/lib/lint/internal/ssa"
 )
@@ -221,12 +222,12 @@ func localBytes(variables []*ssa.Object, t *target) int {
 		next := 0
 		if t.isAMD() { // it takes the variable that needs the least padding
 			for i, o := range left {
-				if roundUp(end, align(o)) < roundUp(end, align(left[next])) {
+				if intmath.RoundUp(end, align(o)) < intmath.RoundUp(end, align(left[next])) {
 					next = i
 				}
 			}
 		}
-		end = roundUp(end, align(left[next])) + left[next].Type.Size()
+		end = intmath.RoundUp(end, align(left[next])) + left[next].Type.Size()
 		left = slices.Delete(left, next, next+1)
 	}
 	return int(end)
@@ -243,7 +244,7 @@ func frameBytes(placements []*Placement, t *target) int {
 		var together int64
 		for _, other := range placements {
 			if other.Home == ssa.Scratch && other.Born <= p.Born && p.Born < max(other.Dies, other.Born+1) {
-				together += roundUp(max(other.Type.Size(), 1), 4)
+				together += intmath.RoundUp(max(other.Type.Size(), 1), 4)
 			}
 		}
 		peak, align = max(peak, together), max(align, p.Type.Align())
@@ -254,7 +255,5 @@ func frameBytes(placements []*Placement, t *target) int {
 	if peak > 0 && t.isAMD() {
 		peak += align // the first slot is the compiler's own
 	}
-	return int(roundUp(peak, align))
+	return int(intmath.RoundUp(peak, align))
 }
-
-func roundUp(n, multiple int64) int64 { return (n + multiple - 1) / multiple * multiple }

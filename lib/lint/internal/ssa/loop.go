@@ -244,8 +244,8 @@ func (c *Compiler) assignedIn(loop *ir.Loop) []*ir.Var {
 	if !known {
 		seen := map[*ir.Var]bool{}
 		for assign := range ir.All[*ir.Assign](loop) {
-			if ref, ok := assign.Target.(*ir.Ref); ok && !seen[ref.Var] && !toggles(assign) {
-				seen[ref.Var], assigned = true, append(assigned, ref.Var)
+			if v := ir.VarOf(assign.Target); v != nil && !seen[v] && !toggles(assign) {
+				seen[v], assigned = true, append(assigned, v)
 			}
 		}
 		c.assigned[loop] = assigned
@@ -262,8 +262,7 @@ func toggles(assign *ir.Assign) bool {
 	case *ir.Unary:
 		return value.Op == ir.Not
 	case *ir.Binary:
-		_, fromConstant := value.X.(*ir.Int)
-		_, byConstant := value.Y.(*ir.Int)
+		fromConstant, byConstant := ir.Is[*ir.Int](value.X), ir.Is[*ir.Int](value.Y)
 		return assign.Op == ir.NoOp && (value.Op == ir.Sub && fromConstant || byConstant && (value.Op == ir.BitXor || value.Op == ir.Rem || value.Op == ir.BitAnd))
 	}
 	return false

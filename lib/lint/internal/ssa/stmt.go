@@ -97,15 +97,11 @@ func (l *lowering) statements(list []ir.Stmt) {
 			continue
 		}
 		l.land(label.Name)
-		if rest := list[i+1:]; l.state != nil && jumpsTo(label.Name, rest) {
+		if rest := list[i+1:]; l.state != nil && ir.Contains(ir.NewBlock(rest...), func(back *ir.Goto) bool { return back.Label == label.Name }) {
 			l.gotoLoop(label, rest)
 			return
 		}
 	}
-}
-
-func jumpsTo(label string, list []ir.Stmt) bool {
-	return ir.Contains(&ir.Block{Stmts: list}, func(jump *ir.Goto) bool { return jump.Label == label })
 }
 
 // land joins the present path with those that jump to label.

@@ -93,7 +93,7 @@ func (r *counterRun) count(seed int64, limit int) int {
 			case step.Op == Phi && trips > 1:
 				values[i] = carried[i]
 			default:
-				values[i] = truncate(step.apply(values[step.x], values[step.y]), step.Bits)
+				values[i] = step.Apply(values[step.x], values[step.y])
 			}
 		}
 		if values[again] == 0 {
@@ -106,18 +106,18 @@ func (r *counterRun) count(seed int64, limit int) int {
 	return limit + 1
 }
 
-func (s counterStep) apply(x, y int64) int64 {
-	switch s.Op {
+// Apply returns what an integer Arith, Convert or Extract makes of its operands. A Phi gives x, and a
+// constant itself.
+func (v *Value) Apply(x, y int64) int64 {
+	switch v.Op {
 	case Arith:
-		value, _ := ir.ApplyBinary(s.Arith, s.Type, s.Type.Wrap(x), s.Type.Wrap(y))
-		return value
+		x, _ = ir.ApplyBinary(v.Arith, v.Type, v.Type.Wrap(x), v.Type.Wrap(y))
 	case Convert:
-		return s.Type.Wrap(x)
+		x = v.Type.Wrap(x)
 	case Extract:
-		return x >> s.Const
-	case Phi:
-		return x
-	default:
-		return s.Const
+		x >>= v.Const
+	case Const, Address:
+		x = v.Const
 	}
+	return truncate(x, v.Bits)
 }

@@ -105,18 +105,16 @@ func (t *trial) operation(v *ssa.Value, x []outcome) func(thread int) int64 {
 	switch {
 	case v.Float:
 		return nil
+	case v.Op == ssa.Convert || v.Op == ssa.Extract:
+		return func(i int) int64 { return v.Apply(x[0].at(i), 0) }
 	case v.Op == ssa.Arith:
 		return func(i int) int64 {
-			result := v.Type.Wrap(x[0].at(i))
+			result := x[0].at(i)
 			for _, operand := range x[1:] {
-				result, _ = ir.ApplyBinary(v.Arith, v.Type, result, v.Type.Wrap(operand.at(i)))
+				result = v.Apply(result, operand.at(i))
 			}
 			return result
 		}
-	case v.Op == ssa.Convert:
-		return func(i int) int64 { return v.Type.Wrap(x[0].at(i)) }
-	case v.Op == ssa.Extract:
-		return func(i int) int64 { return x[0].at(i) >> v.Const }
 	case v.Op == ssa.Select:
 		return func(i int) int64 { return x[2-x[0].at(i)&1].at(i) }
 	case v.Op == ssa.Phi:
