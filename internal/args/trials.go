@@ -19,11 +19,13 @@ const (
 	Signed                  // of both signs
 	Ties                    // a few small numbers and the extremes, so that zeros and equal pairs are common
 	Spread                  // of both signs and many magnitudes, to pass thresholds
-	Patterns
+	Negative                // all below zero, with many halves, for a maximum that starts at 0 and for rounding
+	Huge                    // wide integers of all the magnitudes that their type has
+	Large                   // wide integers just beyond the next narrower type, for programs in which Huge ones overflow
 )
 
 func (p Pattern) String() string {
-	return [...]string{"positive", "mixed-sign", "zero-rich", "wide-range"}[p]
+	return [...]string{"positive", "mixed-sign", "zero-rich", "wide-range", "negative", "huge", "large"}[p]
 }
 
 // A Subject is a program to try, with its launch if it is a kernel.
@@ -135,13 +137,20 @@ func (t *Trials) Input(subject int, pattern Pattern) (Values, error) {
 	return b.values, err
 }
 
-// Varies reports whether any data is left to the patterns.
-func (t *Trials) Varies() (varies bool) {
+// Varies reports whether any data is left to the patterns, and whether some of it is signed integers of 32
+// bits or more that are no subscripts or bounds.
+func (t *Trials) Varies() (varies, wideIntegers bool) {
 	for _, b := range t.binders {
-		b.eachInput(func(p *part) { varies = varies || p.input && !p.given && p.use != 0 && p.target == nil })
+		b.eachInput(func(p *part) {
+			if p.input && !p.given && p.use != 0 && p.target == nil {
+				varies, wideIntegers = true, wideIntegers || p.use&needsData == 0 && isWide(p.t.Lane())
+			}
+		})
 	}
-	return varies
+	return varies, wideIntegers
 }
+
+func isWide(t *ir.Type) bool { return t.Kind == ir.IntKind && !t.Unsigned && t.Bits >= 32 }
 
 func (t *trial) draw(l leaf, data []byte, source *rand.Rand, index, count int64) {
 	values, isIndex := t.ranges[l.part.name]
@@ -195,6 +204,10 @@ func (t *trial) float(source *rand.Rand, lone bool) float64 {
 		return 1.25 + fraction/2
 	case t.pattern == Positive:
 		return 0.5 + fraction
+	case t.pattern == Negative && sign > 0:
+		return -math.Ceil(8*fraction+0.01) / 2
+	case t.pattern == Negative:
+		return -0.5 - fraction
 	case t.pattern == Signed:
 		return 2 * sign * fraction
 	case t.pattern == Ties:
@@ -213,7 +226,13 @@ func (t *trial) integer(of *ir.Type, source *rand.Rand) int64 {
 		values = affine.Range{Low: -2, High: 2}
 	case t.pattern == Positive && of != ir.Bool:
 		values = affine.Range{Low: 1, High: 99}
+	case t.pattern == Negative && whole.Low < 0:
+		values = affine.Range{Low: -99, High: -1}
 	case of.Bits < 32:
+	case t.pattern == Huge && isWide(of):
+		return int64(source.Uint64()) >> (65 - of.Bits + source.IntN(of.Bits/2))
+	case t.pattern == Large && isWide(of):
+		return int64(source.Uint64()) >> (62 - of.Bits/2)
 	case t.pattern == Spread && of.Unsigned:
 		return int64(source.Uint64() >> source.IntN(64))
 	case t.pattern == Spread:

@@ -77,6 +77,14 @@ func (s *session) result() *Result {
 		}
 		result.Args = append(result.Args, after)
 	}
+	if !s.program.Entry().Kernel {
+		result.Reached = args.Reached(result.Return, result.Args, func(pointer uint64) (data []byte, argument *args.Value, offset int64) {
+			if id := idOf(pointer); id < len(s.left) && s.left[id].array != nil && s.left[id].array.heap {
+				data = s.left[id].data
+			}
+			return data, byID[idOf(pointer)], offsetOf(pointer)
+		})
+	}
 	result.Args.Relink(func(pointer uint64) (*args.Value, int64) { return byID[idOf(pointer)], offsetOf(pointer) })
 	return result
 }

@@ -130,7 +130,13 @@ func allocator(size func(x, y uint64) uint64) implementation {
 		return c.eachThread(func(w *Warp, _ int) uint64 {
 			array := like
 			array.Size = int64(size(w.regs[call.args[0][0]], w.regs[call.args[len(call.args)-1][0]]))
-			return pointerTo(w.allocate(&array))
+			id := w.allocate(&array)
+			if garbage := w.options.Garbage; garbage != 0 && !call.entry.Does("calloc") {
+				for i := range w.regions[id].data {
+					w.regions[id].data[i] = garbage
+				}
+			}
+			return pointerTo(id)
 		})
 	}
 }

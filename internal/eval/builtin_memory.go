@@ -19,7 +19,7 @@ func memoryBuiltins() builtinTable {
 		},
 		"vload": vectorAccess, "vloada": vectorAccess, "vstore": vectorAccess, "vstorea": vectorAccess,
 
-		"prefetch": nothing, "sleep": nothing, "commit_copies": nothing, "await_copies": nothing,
+		"prefetch": nothing, "sleep": nothing, "commit_copies": commitCopies, "await_copies": awaitCopies,
 		"fence": func(c *compiler, _ builtinCall) value {
 			c.host(nil, func(w *Warp) { w.fences++ })
 			return nil
@@ -80,7 +80,7 @@ func vectorAccess(c *compiler, call builtinCall) value {
 	return c.cast(c.load(p), p.t, t)
 }
 
-// copyAsync copies at once, which is one of the times at which the device may.
+// copyAsync copies at once, which is one of the times at which the device may. See async.go for the others.
 func copyAsync(c *compiler, call builtinCall) value {
 	to, from, zeros := c.through(call, 0), c.through(call, 1), call.args[3][0]
 	if size, ok := ir.ConstInt(call.Args[2]); ok {
@@ -88,6 +88,9 @@ func copyAsync(c *compiler, call builtinCall) value {
 	}
 	copied := c.arithmetic(ir.Sub, ir.Uint64, call.args[2][0], zeros)
 	write := c.site(to, true)
+	if write != nil {
+		write.asynchronous = true
+	}
 	c.copy(to.base, from.base, copied, c.site(from, false), write)
 	if zeros != zero {
 		c.fill(c.arithmetic(ir.Add, ir.Uint64, to.base, copied), zero, zeros, write)

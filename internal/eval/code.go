@@ -122,6 +122,8 @@ type Site struct {
 	Hint string
 	// Align is the alignment that the type promises, in bytes.
 	Align int64
+
+	asynchronous bool
 }
 
 // access is the fixed part of a load or store.

@@ -16,6 +16,7 @@ type value []reg
 type compiler struct {
 	*code
 	kernel    bool
+	settings  Options
 	constants map[uint64]reg
 	compiled  map[*ir.Func]*function
 	addresses map[*ir.Var]reg // of the static and shared variables
@@ -52,10 +53,11 @@ const (
 	resultID
 )
 
-func compile(p *ir.Program, args args.Values) *code {
+func compile(p *ir.Program, args args.Values, options Options) *code {
 	c := &compiler{
 		code:      &code{unit: p.Unit(), queries: map[query]reg{}, statics: make([]static, 1)},
 		kernel:    p.Entry().Kernel,
+		settings:  options,
 		constants: map[uint64]reg{},
 		compiled:  map[*ir.Func]*function{},
 		addresses: map[*ir.Var]reg{},

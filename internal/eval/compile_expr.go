@@ -119,6 +119,7 @@ func (c *compiler) operate(op ir.Op, result *ir.Type, x value, left *ir.Type, y 
 		case op.IsComparison():
 			return c.truth(result, c.arithmetic(op, left.Lane(), x, y))
 		default:
+			c.checkOverflow(op, left.Lane(), x, y)
 			return c.arithmetic(op, left.Lane(), x, y)
 		}
 	})

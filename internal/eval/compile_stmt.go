@@ -183,7 +183,9 @@ func (c *compiler) declare(decl *ir.Decl) {
 		size := c.sizeOf(v.Type)
 		c.host(value{target.base}, func(w *Warp) { w.resizeLocal(target.base, v, size) })
 	}
-	if decl.Init != nil || target.registers != nil {
+	if decl.Init == nil && c.settings.Garbage != 0 {
+		c.spoil(target)
+	} else if decl.Init != nil || target.registers != nil {
 		c.assigning = v
 		c.initialise(target, decl.Init)
 	}

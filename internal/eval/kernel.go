@@ -160,7 +160,7 @@ func runKernel(ctx context.Context, p *ir.Program, args args.Values, options Opt
 	workers := min(int64(runtime.GOMAXPROCS(0)), blocks)
 	races := newRaceDetector()
 	if options.CheckRaces {
-		observe = races.observe
+		observe, k.races = races.observe, races
 	}
 	if options.CheckRaces || k.Ordered() {
 		workers = 1

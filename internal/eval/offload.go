@@ -207,7 +207,7 @@ func (c *compiler) launch(call builtinCall) value {
 			w.options.Launched(kernel, arguments, size)
 			return
 		}
-		result, err := runKernel(w.ctx, kernel, arguments, Options{Launch: size, CheckRaces: w.options.CheckRaces})
+		result, err := runKernel(w.ctx, kernel, arguments, Options{Launch: size, CheckRaces: w.options.CheckRaces, Garbage: w.options.Garbage})
 		if err != nil {
 			diag.Stop(err)
 		}

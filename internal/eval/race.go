@@ -13,6 +13,7 @@ type touch struct {
 	block     int32
 	thread    int16
 	warpSyncs uint16
+	inFlight  bool // it is an asynchronous copy that its thread has not waited for
 }
 
 // history is enough of a byte's past to find a race with any later access: its last write, its
@@ -33,10 +34,11 @@ type raceDetector struct {
 	// unwritten is the first read of shared memory that its block had not written. It is reported at
 	// the block's end, because a write that comes too late is better told as a race.
 	unwritten *diag.Error
+	copies    map[thread]*copyQueue
 }
 
 func newRaceDetector() *raceDetector {
-	return &raceDetector{pages: map[pageKey]*[historyPage]history{}}
+	return &raceDetector{pages: map[pageKey]*[historyPage]history{}, copies: map[thread]*copyQueue{}}
 }
 
 func (d *raceDetector) observe(r *Request) {
@@ -51,7 +53,7 @@ func (d *raceDetector) observe(r *Request) {
 	var page *[historyPage]history
 	var pageNumber int64
 	for lane := range r.Lanes.Lanes() {
-		now := touch{r.Site, w.block.barriers, int32(w.block.index), int16(w.first + lane), w.warpSyncs}
+		now := touch{r.Site, w.block.barriers, int32(w.block.index), int16(w.first + lane), w.warpSyncs, r.asynchronous && array == 0}
 		var written int64
 		for at := r.Array.Base + r.Offsets[lane]; at < r.Array.Base+r.Offsets[lane]+r.Size; at++ {
 			if page == nil || at/historyPage != pageNumber {
@@ -60,7 +62,9 @@ func (d *raceDetector) observe(r *Request) {
 			}
 			h := &page[at%historyPage]
 			written += int64(scalar.Bool(h.write.site != nil && h.write.block == now.block))
-			h.add(r, now)
+			if h.add(r, now); now.inFlight {
+				d.copiesOf(w, lane).add(h)
+			}
 		}
 		if written < r.Size && r.Array.Space == ir.Local && (!r.Write || r.Atomic) {
 			d.noteUnwritten(r, lane, written)
@@ -88,6 +92,7 @@ func (d *raceDetector) page(w *Warp, key pageKey) *[historyPage]history {
 }
 
 func (h *history) add(r *Request, now touch) {
+	checkArrived(r, h.write, now)
 	checkRace(r, h.write, now)
 	if r.Write {
 		checkRace(r, h.read, now)

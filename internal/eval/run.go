@@ -33,8 +33,12 @@ type Options struct {
 	Progress func(blocks int64)
 	// CheckRaces makes it an error for two threads of a kernel to touch a byte of shared or global
 	// memory, one of them writing, with no barrier between them, and to read shared memory that
-	// nothing has written.
+	// nothing has written, or whose asynchronous copy has not been waited for.
 	CheckRaces bool
+	// Garbage fills the local variables and the memory from malloc that a program does not initialise.
+	Garbage byte
+	// CheckOverflow makes it an error for a sum, a difference or a product of signed integers to overflow.
+	CheckOverflow bool
 	// MaxIterations limits the loop iterations between the ends of two warps. For a function 0 is
 	// no limit, and for a kernel it is DefaultMaxIterations.
 	MaxIterations int64
@@ -56,6 +60,8 @@ type Result struct {
 	Args args.Values
 	// Return is nil for a void function.
 	Return *args.Value
+	// Reached is what the result, and the pointers that the run has changed, lead to outside the arguments.
+	Reached args.Values
 	// Stores counts the stores through subscripts, by the name of the array.
 	Stores map[string]int64
 	// Output is what printf wrote.
@@ -75,6 +81,8 @@ type session struct {
 	mirrors *mirrors
 	alone   Request
 	random  generator
+	races   *raceDetector // nil unless a kernel is checked
+	left    []region      // all the arrays of a function, once it has returned
 
 	totals  sync.Mutex // guards the rest
 	stores  map[string]int64
@@ -103,7 +111,7 @@ func Run(ctx context.Context, p *ir.Program, args args.Values, options Options) 
 // newSession compiles p, and gives its static variables their first values.
 func newSession(ctx context.Context, p *ir.Program, arguments args.Values, options Options) (s *session, err error) {
 	defer diag.Recover(&err, "the evaluator")
-	s = &session{ctx: ctx, program: p, args: arguments, code: compile(p, arguments), stores: map[string]int64{}, reached: map[*Array]int64{}}
+	s = &session{ctx: ctx, program: p, args: arguments, code: compile(p, arguments, options), stores: map[string]int64{}, reached: map[*Array]int64{}}
 	s.statics = make([]region, len(s.code.statics))
 	for id := resultID; id < len(s.statics); id++ {
 		r, array := &s.statics[id], s.code.statics[id].array
@@ -135,5 +143,6 @@ func (s *session) runAlone(fn *function) (err error) {
 	defer diag.Recover(&err, "the evaluator")
 	w.begin(fn, 1)
 	w.runAlone()
+	s.left = w.regions
 	return nil
 }

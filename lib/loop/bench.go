@@ -187,7 +187,7 @@ func (all builds) runners(ctx context.Context) (runners []runner) {
 }
 
 func (b build) runner(ctx context.Context, budget time.Duration) runner {
-	return func(values args.Values) (outcome, error) {
+	return func(values args.Values, _ args.Pattern) (outcome, error) {
 		result, err := b.Run(ctx, values, b.threads, budget)
 		if err != nil {
 			return outcome{}, err

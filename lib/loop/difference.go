@@ -26,6 +26,8 @@ type Difference struct {
 	// changed counts the numbers that either program changed, over all inputs, and finite those of
 	// them that are neither NaN nor infinite.
 	changed, finite int
+	// unseen marks what lies behind a pointer that could not be followed.
+	unseen bool
 }
 
 // A tally sums up how one program differs from the reference, input by input.
@@ -92,6 +94,7 @@ func differences(reference, other outcome) ([]Difference, error) {
 		}
 		list = append(list, difference("return", nil, reference.result, other.result))
 	}
+	list = append(list, reachedDifferences(reference, other)...)
 	if reference.printed != "" || other.printed != "" {
 		list = append(list, textDifference(reference.printed, other.printed))
 	}
@@ -99,6 +102,31 @@ func differences(reference, other outcome) ([]Difference, error) {
 		return nil, errors.New("there is no array, global or result to compare")
 	}
 	return list, nil
+}
+
+// reachedDifferences compares what the two programs allocated and left for their caller.
+func reachedDifferences(reference, other outcome) (list []Difference) {
+	if !reference.followed {
+		for _, v := range reference.after {
+			if slices.ContainsFunc(v.Links, func(link args.Link) bool { return link.To == nil }) {
+				list = append(list, Difference{Array: v.Name() + " (allocated)", First: -1, unseen: true})
+			}
+		}
+		if reference.result != nil && args.HoldsPointers(reference.result.Elem) {
+			list = append(list, Difference{Array: "return (allocated)", First: -1, unseen: true})
+		}
+		return list
+	}
+	for i := range max(len(reference.reached), len(other.reached)) {
+		want, got := reference.reached[min(i, len(reference.reached)):], other.reached[min(i, len(other.reached)):]
+		if len(want) > 0 && len(got) > 0 && alike(want[0], got[0]) {
+			list = append(list, difference(want[0].Name(), nil, want[0], got[0]))
+			continue
+		}
+		lone := slices.Concat(want, got)[0]
+		list = append(list, Difference{Array: lone.Name(), Numbers: int(lone.Len()), Different: max(int(lone.Len()), 1), RelativeError: math.Inf(1)})
+	}
+	return list
 }
 
 // alike reports whether two values hold the same numbers, perhaps grouped in vectors of other lengths.
@@ -179,6 +207,9 @@ func anyDiffer(arrays []Difference) bool {
 // doubt says why agreement in the arrays would mean nothing, or is empty.
 func doubt(arrays []Difference) string {
 	for _, d := range arrays {
+		if d.unseen {
+			return "only loop.Verify compares " + d.Array
+		}
 		if d.changed > 0 && d.finite == 0 {
 			return "all that was stored in " + d.Array + " is NaN or infinite"
 		}

@@ -8,26 +8,43 @@ import (
 
 	"loopbook/internal/args"
 	"loopbook/internal/eval"
+	"loopbook/internal/ir"
 )
 
 // An outcome is what one run of a program left.
 type outcome struct {
 	before, after args.Values
 	result        *args.Value
-	printed       string
-	seconds       []float64
+	// reached is what its pointers lead to outside the arguments. Only the evaluator follows them.
+	reached  args.Values
+	followed bool
+	printed  string
+	seconds  []float64
 }
 
 // A runner runs one program on an input.
-type runner func(args.Values) (outcome, error)
+type runner func(args.Values, args.Pattern) (outcome, error)
 
-func evaluator(ctx context.Context, p *Program, options eval.Options) runner {
-	return func(values args.Values) (outcome, error) {
-		result, err := eval.Run(ctx, p.tree(), values, options)
+// evaluator returns the runner of one of the programs that checks all that can be checked.
+func (t *trials) evaluator(ctx context.Context, program int) runner {
+	const mostIterations = 1 << 22 // a huge number may be counted down
+	p := t.programs[program].tree()
+	return func(values args.Values, pattern args.Pattern) (outcome, error) {
+		options := t.settings[program]
+		options.CheckRaces, options.Garbage = true, []byte{0xff, 0x7f, 0xfe}[pattern%3] // as floats: NaN, and huge numbers of either sign
+		if program == 0 && pattern >= args.Huge {
+			options.CheckOverflow, options.MaxIterations = true, mostIterations
+		}
+		if t.programs[len(t.programs)-1].tree().Steps() == nil { // a schedule's threads have been proved safe
+			if err := watchThreads(p, &options); err != nil {
+				return outcome{}, err
+			}
+		}
+		result, err := eval.Run(ctx, p, values, options)
 		if err != nil {
 			return outcome{}, err
 		}
-		return outcome{before: values, after: result.Args, result: result.Return, printed: result.Output}, nil
+		return outcome{before: values, after: result.Args, result: result.Return, reached: result.Reached, followed: true, printed: result.Output}, nil
 	}
 }
 
@@ -36,6 +53,8 @@ type trials struct {
 	*args.Trials
 	programs []*Program
 	settings []eval.Options
+	// evaluated says that the programs run in process.
+	evaluated bool
 }
 
 func newTrials(ctx context.Context, given Args, programs []*Program) (*trials, error) {
@@ -54,19 +73,42 @@ func newTrials(ctx context.Context, given Args, programs []*Program) (*trials, e
 	}
 	var err error
 	t.Trials, err = args.NewTrials(subjects, given, func(i int, values args.Values) (args.Values, error) {
-		run, err := evaluator(ctx, programs[i], t.settings[i])(values)
-		return run.after, err
+		result, err := eval.Run(ctx, programs[i].tree(), values, t.settings[i])
+		if err != nil {
+			return nil, err
+		}
+		return result.Args, nil
 	})
 	return t, err
 }
 
-// patterns returns those that give different inputs.
+// patterns returns those that give different inputs, and that can tell the programs apart. Only the
+// evaluator takes large integers, since only it can leave out an input on which the reference overflows.
 func (t *trials) patterns() []args.Pattern {
-	patterns := []args.Pattern{args.Positive}
-	for pattern := args.Positive + 1; pattern < args.Patterns && t.Varies(); pattern++ {
-		patterns = append(patterns, pattern)
+	varies, wideIntegers := t.Varies()
+	if !varies {
+		return []args.Pattern{args.Positive}
+	}
+	patterns := []args.Pattern{args.Positive, args.Signed, args.Ties, args.Spread}
+	if slices.ContainsFunc(t.programs, ordersData) {
+		patterns = append(patterns, args.Negative)
+	}
+	if wideIntegers && t.evaluated {
+		patterns = append(patterns, args.Huge, args.Large)
 	}
 	return patterns
+}
+
+// ordersData reports whether p rounds, or compares floats or elements by size.
+func ordersData(p *Program) bool {
+	isData := func(x ir.Expr) bool { return x.Type().Lane().IsFloat() || ir.Has[*ir.Index](x) }
+	return slices.ContainsFunc(ir.Reachable(p.tree().Entry()), func(f *ir.Func) bool {
+		return ir.Contains(f, func(x *ir.Binary) bool {
+			return (x.Op.IsOrdering() || x.Op == ir.Min || x.Op == ir.Max) && (isData(x.X) || isData(x.Y))
+		}) || ir.Contains(f, func(call *ir.Call) bool {
+			return call.Builtin() != nil && call.Builtin().Does("min", "max", "round", "rint") && slices.ContainsFunc(call.Args, isData)
+		})
+	})
 }
 
 func (t *trials) run(program int, pattern args.Pattern, run runner) (outcome, error) {
@@ -74,7 +116,7 @@ func (t *trials) run(program int, pattern args.Pattern, run runner) (outcome, er
 	if err != nil {
 		return outcome{}, err
 	}
-	result, err := run(values)
+	result, err := run(values, pattern)
 	if err != nil && pattern != args.Positive {
 		err = fmt.Errorf("on %v input: %w", pattern, err)
 	}

@@ -30,21 +30,19 @@ type Verification struct {
 //	zeros and ties  whole numbers from -2 to 2     the same, and the extremes of 8 and 16 bits
 //	wide range      both signs, from 2^-8 to 2^10  the whole range of narrow and unsigned types, and otherwise up to ±30,000
 //
-// Scalars differ from each other, so that swapping two of them shows.
+// Scalars differ from each other, so that swapping two of them shows. Programs that round or compare data also
+// get only negative numbers, with many halves. Those with signed integers of 32 bits or more also get two inputs
+// with large ones, which count unless the reference overflows. What is not initialised holds garbage.
 //
-// Use small sizes: every access is checked against its array's bounds, and a kernel for races.
+// Use small sizes: every access is checked against its array's bounds, and kernels and OpenMP's loops for races.
 // [Compiler.Verify] runs large ones.
 func Verify(ctx context.Context, args Args, reference, program *Program) (*Verification, error) {
 	t, err := newTrials(ctx, args, []*Program{reference, program})
 	if err != nil {
 		return nil, err
 	}
-	var runners []runner
-	for i, settings := range t.settings {
-		settings.CheckRaces = true
-		runners = append(runners, evaluator(ctx, t.programs[i], settings))
-	}
-	return t.verify(ctx, runners, "evaluated in process")
+	t.evaluated = true
+	return t.verify(ctx, []runner{t.evaluator(ctx, 0), t.evaluator(ctx, 1)}, "evaluated in process")
 }
 
 func (t *trials) verify(ctx context.Context, runners []runner, method string) (*Verification, error) {
@@ -101,7 +99,7 @@ func (v *Verification) Table() *display.Table {
 		if d.First >= 0 {
 			first = d.First
 		}
-		if d.changed == 0 && d.Different == 0 && (doubt(v.Arrays) == "" || v.Different()) {
+		if d.changed == 0 && d.Different == 0 && !d.unseen && (doubt(v.Arrays) == "" || v.Different()) {
 			result = "unchanged"
 		} else if d.changed == 0 && d.Different == 0 {
 			result = verdict(v.Arrays)

@@ -133,3 +133,99 @@ func TestAKernelOfOnesOwnIsTimedOnADevice(t *testing.T) {
 		t.Error(b)
 	}
 }
+
+func TestVerifyFindsWhatTheEvaluatorWouldForgive(t *testing.T) {
+	const all = "for (int i = 0; i < n; i++) "
+	for name, pair := range map[string][3]string{
+		"a sum that is not set":    {"float f(int n, float *x)", "float s = 0;" + all + "s += x[i]; return s;", "float s;" + all + "s += x[i]; return s;"},
+		"an array that is not set": {"void f(int n, int *x)", "int t[2] = {}; x[0] = t[1];", "int t[2]; x[0] = t[1];"},
+		"malloc for calloc":        {"void f(int n, int *x)", "x[0] = *(int *)calloc(1, 4);", "x[0] = *(int *)malloc(4);"},
+		"a maximum from zero":      {"float f(int n, float *x)", "float m = x[0];" + all + "m = fmaxf(m, x[i]); return m;", "float m = 0;" + all + "m = fmaxf(m, x[i]); return m;"},
+		"halves":                   {"void f(int n, float *x)", all + "x[i] = roundf(x[i]);", all + "x[i] = rintf(x[i]);"},
+		"a product in 32 bits":     {"void f(int n, int *x, long *y)", all + "y[i] = (long)x[i] * x[i];", all + "y[i] = x[i] * x[i];"},
+		"integers through a float": {"void f(int n, int *x, int *y)", all + "y[i] = x[i];", all + "y[i] = (float)x[i];"},
+		"a sum of narrowed longs":  {"long f(int n, long *x)", "long s = 0;" + all + "s += 99 * x[i]; return s;", "long s = 0;" + all + "s += 99L * (int)x[i]; return s;"},
+		"a returned array":         {"int *f(int n, int *x)", "int *p = new int[n];" + all + "p[i] = x[i]++; return p;", "int *p = new int[n];" + all + "p[i] = ++x[i]; return p;"},
+		"a returned place":         {"int *f(int n, int *x)", "x[2] = 1; return x + 1;", "x[2] = 1; return x + 2;"},
+		"an array through T **":    {"void f(int n, int **x)", "*x = new int[n]();", "*x = new int[n](); x[0][1] = 1;"},
+		"returned rows":            {"auto f(int n)", "return std::vector<std::vector<int>>(2, std::vector<int>(n, 1));", "return std::vector<std::vector<int>>(2, std::vector<int>(n, 2));"},
+		"a returned list's third":  {"struct N { N *next; int x; }; N *f(int n)", "return new N{new N{new N{0, 1}}};", "return new N{new N{new N{0, 2}}};"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var programs []*loop.Program
+			for _, body := range pair[1:] {
+				p, err := loop.Parse(t.Context(), loop.CPP, pair[0]+"{"+body+"}", loop.Entry("f"))
+				if err != nil {
+					t.Fatal(err)
+				}
+				programs = append(programs, p)
+			}
+			if v, err := loop.Verify(t.Context(), loop.Args{"n": 99}, programs[0], programs[1]); err != nil || !v.Different() {
+				t.Errorf("%v, %v", v, err)
+			}
+			if v, err := loop.Verify(t.Context(), loop.Args{"n": 99}, programs[0], programs[0]); err != nil || !v.Identical() {
+				t.Errorf("against itself: %v, %v", v, err)
+			}
+		})
+	}
+}
+
+func TestAnInputOnWhichTheReferenceOverflowsIsLeftOut(t *testing.T) {
+	const head = "void f(int n, int *x, int *y)"
+	v, err := loop.Verify(t.Context(), loop.Args{"n": 99}, parseC(t, each(head, "y[i] = 8 * x[i] / 8;")), parseC(t, each(head, "y[i] = x[i];")))
+	if err != nil || !v.Identical() {
+		t.Errorf("%v, %v", v, err)
+	}
+}
+
+func TestACompiledRunDoesNotVouchForWhatItAllocated(t *testing.T) {
+	p := parseC(t, "int *f(int *x) { x[0] = 1; return calloc(1, 4); }")
+	v, err := loop.Compiler{Command: testtool.Find(t, "gcc")}.Verify(t.Context(), nil, p, p)
+	if err != nil || v.Identical() || v.Different() {
+		t.Errorf("%v, %v", v, err)
+	}
+}
+
+func TestVerifyFindsRacesInOpenMP(t *testing.T) {
+	const head, rows = "float f(int n, float x[n][n]) { int i, j, any = 0; float s = 0, t[2];\n", "for (i = 1; i < n; i++) for (j = 1; j < n; j++) "
+	for _, test := range []struct{ clauses, body, want string }{
+		{"", "x[i][j] += x[i][j - 1];", "data race on j"},
+		{"private(j)", "x[i][j] += x[i][j - 1];", ""},
+		{"collapse(2)", "{ x[i][j] *= 2; any = 1; }", ""},
+		{"private(j)", "x[i][j] += x[i - 1][j];", "data race on x"},
+		{"private(j) shared(s)", "s += x[i][j];", "data race on s"},
+		{"private(j) reduction(+ : s)", "s += x[i][j];", ""},
+		{"private(j)", "{ t[0] = x[i][j]; x[i][j] += t[0]; }", "data race on t"},
+		{"private(j, t)", "{ t[0] = x[i][j]; x[i][j] += t[0]; }", ""},
+	} {
+		nest := rows + test.body + " return s; }"
+		v, err := loop.Verify(t.Context(), loop.Args{"n": 9}, parseC(t, head+nest), parseC(t, head+"#pragma omp parallel for "+test.clauses+"\n"+nest))
+		if test.want == "" && (err != nil || !v.Identical()) || test.want != "" && (err == nil || !strings.Contains(err.Error(), test.want)) {
+			t.Errorf("%s %s: %v, %v", test.clauses, test.body, v, err)
+		}
+	}
+}
+
+func TestAnAsynchronousCopyNeedsItsWait(t *testing.T) {
+	const first, second = "__pipeline_memcpy_async(&s[0][t], x + t, 4); __pipeline_commit();", "__pipeline_memcpy_async(&s[1][t], x + t, 4); __pipeline_commit();"
+	for steps, want := range map[string]string{
+		first + "__pipeline_wait_prior(0); __syncthreads();":                                                                                            "",
+		first + second + "__pipeline_wait_prior(1); __syncthreads();":                                                                                   "",
+		`__pipeline_memcpy_async(&s[0][t], x + t, 4); asm("cp.async.wait_all;"); __syncthreads();`:                                                      "",
+		"auto block = cooperative_groups::this_thread_block(); cooperative_groups::memcpy_async(block, s[0], x, 256); cooperative_groups::wait(block);": "",
+		first + "__syncthreads();":                                                                "may not have arrived",
+		second + first + "__pipeline_wait_prior(1); __syncthreads();":                             "may not have arrived",
+		"__pipeline_memcpy_async(&s[0][t], x + t, 4); __pipeline_wait_prior(0); __syncthreads();": "may not have arrived",
+		first + "__syncthreads(); __pipeline_wait_prior(0);":                                      "data race on s",
+	} {
+		p, err := loop.Parse(t.Context(), loop.CUDA, "__global__ void k(const float *x, float *y) { __shared__ float s[2][64]; int t = threadIdx.x;"+
+			steps+"y[64 * blockIdx.x + t] = s[0][t ^ 1]; }")
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = loop.Run(t.Context(), p, nil, loop.Launch{Grid: 2, Block: 64}, loop.CheckRaces())
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", steps, err)
+		}
+	}
+}

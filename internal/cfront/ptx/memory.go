@@ -94,6 +94,7 @@ func (l *lowering) copyAsync(in instruction) {
 	case in.has("commit_group"):
 		l.do(l.call("__pipeline_commit"))
 	case in.has("wait_all"):
+		l.do(l.call("__pipeline_commit"))
 		l.do(l.call("__pipeline_wait_prior", ir.NewInt(0)))
 	case in.has("wait_group"):
 		require(len(in.operands) == 1)

@@ -66,7 +66,7 @@ template <thread_scope Scope> struct barrier {
   typedef unsigned long arrival_token;
   unsigned long __state;
   arrival_token arrive(ptrdiff_t count = 1) { return __builtin_atomicAdd(&__state, count); }
-  void wait(arrival_token) const { __pipeline_wait_prior(0); __syncthreads(); }
+  void wait(arrival_token) const { __pipeline_commit(); __pipeline_wait_prior(0); __syncthreads(); }
   void wait_parity(bool) const { wait(0); }
   void arrive_and_wait() { wait(arrive()); }
 };
