@@ -98,7 +98,7 @@ func (b *body) nodeObstacle(n *flow.Node) string {
 	switch {
 	case n.Op == flow.Call && fn == nil, n.Op == flow.Atomic, n.Op == flow.Barrier:
 		return fmt.Sprintf("line %d calls a function", line)
-	case n.Op == flow.Call && fn.Does("sqrt") && !b.fastMath:
+	case n.Op == flow.Call && fn.Does("sqrt") && fn.Name != ir.NonNegativeRoot && !b.fastMath:
 		return fmt.Sprintf("sqrt on line %d may have to set errno, which -fno-math-errno would excuse", line)
 	case n.Op == flow.Call && !fn.Does("fabs", "abs", "fma", "copysign", "sqrt") && fn.Cost != builtin.Free && (!b.fastMath || fn.Cost != builtin.Simple):
 		return fmt.Sprintf("%s on line %d takes one number at a time", fn.Name, line)

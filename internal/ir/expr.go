@@ -145,6 +145,10 @@ type (
 // text and its inputs.
 const Assembly = "inline_assembly"
 
+// NonNegativeRoot names the builtin that a rewrite puts for a sqrt whose argument cannot be negative.
+// It never sets errno, so gcc can vectorise it.
+const NonNegativeRoot = "nonnegative_sqrt"
+
 // OperandType returns the type in which a compound assignment computes.
 func (e *Assign) OperandType() *Type {
 	if e.Op.IsShift() || e.T.Kind == PointerKind {

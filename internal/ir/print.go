@@ -181,13 +181,16 @@ var macroBodies = []struct {
 	{FloorMod, "(n, d) (((n) % (d) + (d)) % (d))"},
 }
 
-// Macros returns the #define lines that the text printed so far needs.
+// Macros returns the #define lines and declarations that the text printed so far needs.
 func (p *Printer) Macros() string {
 	var text strings.Builder
 	for _, macro := range macroBodies {
 		if name := p.macros[macro.op]; name != "" {
 			text.WriteString("#define " + name + macro.body + "\n")
 		}
+	}
+	if p.calls[NonNegativeRoot] != nil && p.hasPureRoots() {
+		text.WriteString(p.pureRoots)
 	}
 	return text.String()
 }

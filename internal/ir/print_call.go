@@ -26,6 +26,11 @@ func (p *Printer) callee(e *Call) string {
 		return e.Name + "<" + p.Declarator(e.T, "") + ">"
 	}
 	name := cmp.Or(p.spellings[e.Name], e.Name)
+	if name == NonNegativeRoot {
+		if name = "sqrt"; p.hasPureRoots() {
+			name = "__builtin_sqrt"
+		}
+	}
 	switch {
 	case p.suffixes && f.Suffixed && e.Args[0].Type().Bits <= 32:
 		return name + "f"
@@ -34,6 +39,11 @@ func (p *Printer) callee(e *Call) string {
 	default:
 		return name
 	}
+}
+
+// hasPureRoots reports whether the dialect can declare them, and that would not change the source's own calls.
+func (p *Printer) hasPureRoots() bool {
+	return p.pureRoots != "" && !p.taken("__builtin_sqrt") && !p.taken("__builtin_sqrtf")
 }
 
 func (p *Printer) call(e *Call) (string, level) {

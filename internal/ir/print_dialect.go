@@ -48,6 +48,8 @@ type dialect struct {
 	overloads bool
 	// suffixes says that sqrt of a float is sqrtf.
 	suffixes bool
+	// pureRoots declares the functions for [NonNegativeRoot]. Without it, that is a plain sqrt.
+	pureRoots string
 	// strict says that pointers, and the parts of an initialiser, are not converted without a cast.
 	strict bool
 	// spellings renames builtins, and narrowSpellings does where they work on 16-bit floats.
@@ -129,6 +131,11 @@ var dialectOfC = &dialect{
 	staticFunction: "static ", attributes: map[string]string{"launch_bounds": "", "maxnreg": "", "cluster_dims": ""},
 	barriers: [...]string{"__syncthreads()", "__syncthreads()"}, gccPragmas: true,
 
+	pureRoots: `#if defined(__GCC_IEC_559) && !defined(__clang__) && !defined(__cplusplus)
+extern float __builtin_sqrtf(float) __attribute__((__const__));
+extern double __builtin_sqrt(double) __attribute__((__const__));
+#endif
+`,
 	suffixes:  true,
 	spellings: map[string]string{"exp10": "__builtin_exp10", "sincos": "__builtin_sincos"},
 	needs:     includes("assert.h math.h omp.h stdio.h stdlib.h string.h time.h"),
@@ -144,11 +151,13 @@ func (d dialect) derived(change func(*dialect)) *dialect {
 
 // dialectOfMessages is C with the vectors of OpenCL, for the trees of every language.
 var dialectOfMessages = dialectOfC.derived(func(d *dialect) {
+	d.pureRoots = ""
 	d.vector, d.broadcast, d.conversion, d.widest = "(%s)(%s)", "(%s)(%s)", "convert_%s(%s)", math.MaxInt
 	d.reinterpret, d.spellings, d.verbatim = "bit_cast<%[1]s>(%[2]s)", nil, true
 })
 
 var dialectOfCPlusPlus = dialectOfC.derived(func(d *dialect) {
+	d.pureRoots = ""
 	d.scalars = with(d.scalars, map[*Type]string{Bool: "bool"})
 	d.reinterpret, d.threadLocal, d.restrict = "__builtin_bit_cast(%[1]s, %[2]s)", "thread_local ", "__restrict__ "
 	d.arrayParameters, d.restrictArrays, d.strict = false, false, true

@@ -78,3 +78,17 @@ func TestListingNamesWhatNoCompilerHas(t *testing.T) {
 		}
 	}
 }
+
+func TestARootThatCannotFailIsDeclaredPureOnlyInC(t *testing.T) {
+	x := &ir.Var{Name: "x", Type: ir.Float32, Param: true}
+	f := &ir.Func{Name: "f", Params: []*ir.Var{x}, Result: x.Type, Body: ir.NewBlock(&ir.Return{Value: ir.MathCall(ir.NonNegativeRoot, x.Type, ir.NewRef(x))})}
+	for language, want := range map[ir.Language]string{ir.C: "return __builtin_sqrtf(x)", ir.OpenCL: "return sqrt(x)", ir.CUDA: "return sqrtf(x)"} {
+		text := ir.Print(&ir.Unit{Funcs: []*ir.Func{f}}, language, f).Text
+		if !strings.Contains(text, want) || strings.Contains(text, "__const__") != (language == ir.C) {
+			t.Errorf("in %v:\n%s", language, text)
+		}
+		if again := printedAs(t, language, ir.OpenCL, text).Text; !strings.Contains(again, "return sqrt(x)") {
+			t.Errorf("%v is read back as\n%s", language, again)
+		}
+	}
+}

@@ -14,6 +14,8 @@ var mathTable = []section{
 		I:f    ilogb`},
 	{Func{Languages: everywhere, Header: "math.h", Suffixed: true, Cost: Divide}, `
 		f:f    sqrt rsqrt`},
+	{Func{Header: "math.h", Suffixed: true, Cost: Divide}, `
+		f:f    nonnegative_sqrt=sqrt`},
 	{Func{Languages: everywhere, Header: "math.h", Suffixed: true, Cost: Routine}, `
 		f:f    acos acosh asin asinh atan atanh cbrt cos cosh cospi erf erfc exp exp10 exp2 expm1 lgamma
 		f:f    log log10 log1p log2 sin sinh sinpi tan tanh tgamma
