@@ -57,7 +57,7 @@ func withState(ctx context.Context, p *loop.Program, work func(*step.State) erro
 	defer progress.Done()
 	o := originOf(tree.Of(p))
 	return isl.Do(ctx, func(c *isl.Context) error {
-		model := poly.Extract(c, o.source.Unit(), o.source.Entry())
+		model := poly.ExtractForHost(c, o.source.Unit(), o.source.Entry())
 		if err := model.Empty(); err != nil {
 			return err
 		}

@@ -108,6 +108,49 @@ var applicationNests = map[string]struct{ declarations, body, calls string }{
 		"double t[2]; for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { t[0] = a[j * n + i]; t[1] = j; a[j * n + i] = t[0] * t[1]; }",
 		"f(7, X);",
 	},
+	"the caller's scratch array": {
+		"void f(int n, int m, double *a, double *t)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { for (int k = 0; k < m; k++) t[k] = a[j * n + i] * k + i; " +
+			"if (a[j * n + i] > 0.5) t[1] = j; for (int k = 0; k < m; k++) a[j * n + i] += t[m - 1 - k]; }",
+		"f(6, 3, X, Y); f(6, 3, X, X + 20); f(0, 3, X, Y + 5);",
+	},
+	"scratch arrays of any size": {
+		"#include <stdlib.h>\n#include <string.h>\nvoid f(int n, int m, double *a)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { double t[m], *u = calloc(m, sizeof *u); u[j % 2] = a[j * n + i]; " +
+			"memcpy(t, u, m * sizeof(double)); a[j * n + i] = t[0] - t[m - 1]; free(u); }",
+		"f(6, 2, X); f(5, 3, Y);",
+	},
+	"globals as counters and temporaries": {
+		"int i, j; double t; void f(int n, double *a, int *p)",
+		"for (i = 0; i < n; i++) for (j = 0; j < n; j++) { t = a[j * n + i] + *p; a[j * n + i] = t * t; }",
+		"f(6, X, P); Y[0] = t + 10 * i + j; f(3, X, &j); f(0, X, P); Y[1] = t + 10 * i + j; f(1, &t, P); Y[2] = t;",
+	},
+	"walking pointers": {
+		"double *f(unsigned n, int gap, const double *in, double *out)",
+		"unsigned i = n; do { const double *p = in++; for (double *j = out + n; j != out; p += n) *--j += *p; out += n + gap; } while (--i); return out;",
+		"*f(6, 1, X, Y) += 1; *f(6, -2, X, Y) += 1; *f(5, 0, X, X) += 1;",
+	},
+	"steps at run time": {
+		"void f(int n, int by, double *a)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j <= n - by; j += by) for (int k = 0; k < by; k++) a[i * n + j + k] += i * j;",
+		"f(8, 2, X); f(8, 3, Y); f(2, 5, Y);",
+	},
+	"windows that overlap": {
+		"void f(int n, int hop, const double *in, double *out)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) out[j * n + i] += in[i * hop + j];",
+		"f(8, 2, X, Y); f(4, 9, X, X + 29); f(4, -2, X + 9, X);",
+	},
+	"planes without rows": {
+		"void f(int n, int h, int w, double *a)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < h * w; j++) a[i * h * w + j] += i - j;",
+		"f(4, 3, 2, X); f(4, -3, -2, X); f(0, 3, 0, X);",
+	},
+	"buffers that are swapped first": {
+		"double *f(int steps, int n, double *a, double *b)",
+		"for (int t = 0; t < steps; t++) { double *old = a; a = b; b = old; " +
+			"for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) b[j * n + i] = a[j * n + i - 1] + t; } return a;",
+		"f(3, 6, X, Y)[1]++; f(0, 6, X, Y)[0]++; f(4, 6, X, Y)[2]++;",
+	},
 	"arg-max": {
 		"void f(int n, double *a, int *best)",
 		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { double m = 0; int at = -1; " +

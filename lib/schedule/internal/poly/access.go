@@ -46,7 +46,7 @@ func (x *extractor) findAccesses(stmt *Stmt, in scope) *diag.Error {
 	ir.Inspect(stmt.Body, func(n ir.Node) bool {
 		switch n := n.(type) {
 		case *ir.Decl:
-			if f.own[n.Var] = true; n.Var.Type.Size() < 0 {
+			if f.own[n.Var] = true; n.Var.Type.Size() < 0 || plain.ScratchCount(n) != nil {
 				f.refuse(n, "%s has a size that is only known at run time", n.Var.Name)
 			}
 		case *ir.Loop:
@@ -82,7 +82,7 @@ func (f *accessFinder) refuse(at ir.Node, format string, args ...any) {
 
 // value records what evaluating e accesses.
 func (f *accessFinder) value(e ir.Expr) {
-	if plain.IsAssert(e) {
+	if plain.IsAssert(e) || plain.IsRequirement(e) {
 		f.err = cmp.Or(f.err, f.x.unmovable(e))
 		return
 	}
@@ -139,13 +139,14 @@ func (f *accessFinder) place(place ir.Expr, write bool) {
 	}
 	at := locate(whole)
 	v := at.root
+	_, scratch := f.x.room[v]
 	switch {
 	case v == nil:
 		f.refuse(place, "%s is reached through a pointer that is computed or cast, which may point anywhere", ir.Text(place))
 		return
 	case ir.IsVolatile(place):
 		f.refuse(place, "%s is volatile", ir.Text(place))
-	case len(at.subscripts) > 0 && (v.Type.Kind == ir.PointerKind || v.Param || at.links != nil) && (f.x.changed[v] || f.own[v]):
+	case len(at.subscripts) > 0 && (v.Type.Kind == ir.PointerKind || v.Param || at.links != nil) && (f.x.changed[v] || f.own[v]) && (!scratch || at.links != nil):
 		f.refuse(place, "%s changes inside the loop, so what it points to cannot be followed", v.Name)
 	}
 	if binding := f.x.Form.Binding(v); binding != nil {

@@ -21,11 +21,14 @@ const (
 // extractor builds one Scop.
 type extractor struct {
 	*Scop
-	first    int              // the number of the first statement
-	changed  map[*ir.Var]bool // variables that the region declares or assigns by name
-	declared map[*ir.Var]int  // the depth of each declaration outside opaque statements
+	first    int                 // the number of the first statement
+	changed  map[*ir.Var]bool    // variables that the region declares or assigns by name
+	declared map[*ir.Var]int     // the depth of each declaration outside opaque statements
+	room     map[*ir.Var]isl.Set // the subscripts of the arrays among those whose size varies
+	host     bool                // as in a Model
 	found    []*foundAccess
-	origin   int // of the statements being read
+	derived  []*plain.Binding // the sizes that nestStrides has just made
+	origin   int              // of the statements being read
 	loader
 }
 
@@ -39,31 +42,35 @@ func (s scope) where(constraints ...string) scope {
 	return scope{s.counters, slices.Concat(s.constraints, constraints)}
 }
 
-// extract models the consecutive statements source.
+// extract models the consecutive statements source. If it fails, the Scop has only its Form.
 func extract(c *isl.Context, m *Model, source []ir.Stmt, first int) (*Scop, *diag.Error) {
 	anything := c.Params("{ : }")
 	x := &extractor{
 		Scop: &Scop{
 			ISL: c, Unit: m.Unit, Func: m.Func, Source: source, IndexType: ir.Int32,
-			Assumed: anything, Possible: anything, InRows: anything, Form: plain.Of(m.Unit, m.Func, source),
+			Assumed: anything, Possible: anything, InRows: anything, Form: plain.Of(m.Unit, m.Func, source, m.literal),
 			counterNames: map[string]bool{}, values: map[string]isl.Map{},
 		},
-		first: first, declared: map[*ir.Var]int{},
+		first: first, declared: map[*ir.Var]int{}, room: map[*ir.Var]isl.Set{}, host: m.host,
 	}
 	x.changed = plain.Changed(x.Form.Whole())
 	if err := x.survey(x.Form.Whole()); err != nil {
-		return nil, err
+		return x.Scop, err
 	}
 	for origin, block := range x.Form.Stmts {
 		x.origin = origin
 		if err := x.block(block.Stmts, scope{}); err != nil {
-			return nil, err
+			return x.Scop, err
 		}
 	}
+	if err := x.loadAll(ir.NewBlock(x.Form.Epilogue...)); err != nil {
+		return x.Scop, err
+	}
 	x.relateAccesses()
+	x.sizeScratch()
 	x.AsRead = slices.Clone(x.Stmts)
 	if err := x.checkRows(); err != nil {
-		return nil, err
+		return x.Scop, err
 	}
 	return x.Scop, nil
 }
@@ -83,7 +90,7 @@ func (x *extractor) survey(body *ir.Block) (err *diag.Error) {
 		case *ir.Barrier, *ir.Launch:
 			err = x.Errorf(n.Position(), "this belongs to one thread of a GPU kernel; only sequential loops are scheduled")
 		case *ir.Call:
-			if !plain.IsPure(n) && !plain.IsAssert(n) {
+			if !plain.IsPure(n) && !plain.IsAssert(n) && !plain.IsRequirement(n) && !plain.IsScratch(n) {
 				err = x.Errorf(n.Pos, "%s may have effects or read memory, so its calls cannot be reordered", n.Name).
 					WithHint("A loop may call math.h, and small functions that are defined before it and call nothing else.")
 			}
@@ -136,7 +143,7 @@ func (x *extractor) stmt(s ir.Stmt, in scope) *diag.Error {
 		c, _ := s.Counter()
 		return cmp.Or(x.evaluates(c.First, in), x.evaluates(s.Cond, in), x.block(s.Body.Stmts, inner))
 	case *ir.Do:
-		if plain.IsAssert(s.X) {
+		if plain.IsAssert(s.X) || plain.IsRequirement(s.X) {
 			return x.assume(s.X.(*ir.Call), in)
 		}
 		return x.add(s, in, nil)
@@ -149,18 +156,29 @@ func (x *extractor) stmt(s ir.Stmt, in scope) *diag.Error {
 func (x *extractor) assume(assert *ir.Call, in scope) *diag.Error {
 	t := x.translator(in)
 	holds, ok := t.condition(assert.Args[0])
-	if t.required = append(t.required, holds); !ok || len(in.counters) == 0 || !t.commit() {
+	if t.required = append(t.required, holds); !ok || len(in.counters) == 0 && plain.IsAssert(assert) || !t.commit() {
 		return x.unmovable(assert)
 	}
 	return x.evaluates(assert.Args[0], in)
 }
 
-func (x *extractor) unmovable(assert ir.Node) *diag.Error {
+// unmet opens the error of a requirement that cannot be assumed.
+const unmet = "it cannot be tested before the loops that "
+
+func (x *extractor) unmovable(assert ir.Expr) *diag.Error {
+	if plain.IsRequirement(assert) {
+		return x.Errorf(assert.Position(), unmet+"%s", ir.Text(assert.(*ir.Call).Args[0]))
+	}
 	return x.Errorf(assert.Position(), "this assert must run before what follows it").WithHint("An assert in a loop may test counters and sizes.")
 }
 
 func (x *extractor) declaration(decl *ir.Decl, in scope) *diag.Error {
-	v := decl.Var
+	v, count := decl.Var, plain.ScratchCount(decl)
+	if count != nil && x.declareScratch(decl, count, in) {
+		return x.evaluates(count, in)
+	} else if count != nil {
+		return x.Errorf(decl.Pos, "%s has a size that is only known at run time", v.Name)
+	}
 	if v.Type.Size() < 0 || decl.Init != nil && v.Type.Kind == ir.ArrayKind || len(in.counters) == 0 {
 		return x.Errorf(decl.Pos, "the declaration of %s cannot be moved", v.Name).
 			WithHint("Inside a loop, declare scalars, and arrays of constant size without initial values.")

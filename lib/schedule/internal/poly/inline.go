@@ -19,7 +19,7 @@ func (s *Scop) Definition(scalar *Array) *Stmt {
 			def = stmt
 		}
 	}
-	if def == nil || def.Opaque != nil || scalar.Private == 0 || scalar.Private != len(def.Counters) || !scalar.Var.Type.IsNumber() {
+	if def == nil || def.Opaque != nil || scalar.Private == 0 || scalar.Home != nil || scalar.Private != len(def.Counters) || !scalar.Var.Type.IsNumber() {
 		return nil
 	}
 	assign, _ := def.Body.(*ir.Do).X.(*ir.Assign)

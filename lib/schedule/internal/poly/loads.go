@@ -34,6 +34,7 @@ type takenRisk struct {
 // load notes that the source uses a binding at a place in a scope.
 func (x *extractor) load(b *plain.Binding, in scope, certain bool, place ir.Expr) (err *diag.Error) {
 	derived := b.Within != nil
+	certain = certain && !b.Hoisted
 	ir.Inspect(b.Value, func(n ir.Node) bool {
 		if ref, ok := n.(*ir.Ref); ok && x.Form.Binding(ref.Var) != nil {
 			derived, err = true, cmp.Or(err, x.load(x.Form.Binding(ref.Var), in, certain, place))
@@ -84,4 +85,14 @@ func (x *extractor) take(risk ir.Expr, when isl.Params, certain bool) isl.Params
 func isReference(pointer ir.Expr) bool {
 	ref, ok := pointer.(*ir.Ref)
 	return ok && ref.Var.Reference
+}
+
+// loadAll notes the bindings in code that runs whenever the region does.
+func (x *extractor) loadAll(code *ir.Block) (err *diag.Error) {
+	for ref := range ir.All[*ir.Ref](code) {
+		if binding := x.Form.Binding(ref.Var); binding != nil {
+			err = cmp.Or(err, x.load(binding, scope{}, true, ref))
+		}
+	}
+	return err
 }

@@ -86,7 +86,7 @@ func TestWhatStaysInPlace(t *testing.T) {
 		"for (int i = 0; i < n; i++) if (a[i] > 0) rows[i][0] = 1;":                                   "it depends on data which rows",
 		"for (int i = 0; i < n; i++) { rows[i] = a; rows[i][0] = 1; }":                                "is used as a value",
 		"struct { volatile int v; } s; for (int i = 0; i < n; i++) a[i] = s.v;":                       "is volatile",
-		"int i; for (i = 0; i < n; i++) a[i] = 0; assert(i == n);":                                    "may be read after this loop",
+		"int i; for (i = 0; i < a[0]; i++) a[i] = 0; assert(i == n);":                                 "may be read after this loop",
 		"\n#pragma omp parallel for\nfor (int i = 0; i < n; i++) a[i] = own;":                         "has its own own",
 		"\n#pragma omp parallel for\nfor (int i = 0; i < n; i++) {\n#pragma omp atomic\na[0] += i; }": "new code would lose it",
 	} {

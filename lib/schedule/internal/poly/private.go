@@ -10,7 +10,7 @@ import (
 // privatize gives a scalar or a scratch array that was declared outside the loops a copy for each iteration, wherever
 // no value passes through it from one iteration to the next. Without this, one `double sum` at the
 // top of a function would chain all iterations together.
-func (s *Scop) privatize() {
+func (s *Scop) privatize(anySize bool) {
 	for _, array := range slices.Clone(s.Arrays) {
 		v := array.Var
 		if array.Private > 0 || !s.isScratch(v) {
@@ -21,12 +21,20 @@ func (s *Scop) privatize() {
 			continue
 		}
 		relation, unreached := s.Original().ISL().Flow(questions[Flow])
+		if v.Type.IsIndexable() && !unreached.IsEmpty() && plain.MayRepeat(s.Func, s.Source[0]) { // it may read what it left the last time
+			continue
+		}
 		flows := s.byStatements(relation, Flow, array)
 		for _, web := range s.webs(array, flows) {
 			readsOldValue := slices.ContainsFunc(web, func(stmt *Stmt) bool { return !unreached.From(stmt.Domain).IsEmpty() })
 			if depth := s.privateDepth(web, flows); depth > 0 && !readsOldValue {
 				s.moveAccesses(web, array, s.addArray(v, depth))
 			}
+		}
+	}
+	for _, array := range slices.Clone(s.Arrays) {
+		if anySize && array.Private == 0 && !s.isScratch(array.Var) {
+			s.privatizeScratch(array)
 		}
 	}
 }
@@ -76,11 +84,7 @@ func (s *Scop) isScratch(v *ir.Var) bool {
 	if v.Type.IsNumber() {
 		return !plain.LiveAfter(s.Func, s.Source[len(s.Source)-1], v)
 	}
-	elsewhere := map[ir.Stmt][]ir.Stmt{}
-	for _, stmt := range s.Source {
-		elsewhere[stmt] = nil
-	}
-	return v.Type.Kind == ir.ArrayKind && v.Type.Size() > 0 && !v.Param && v.Space == ir.Private && !ir.Uses(plain.Replaced(s.Func.Body, elsewhere), v)
+	return v.Type.Size() > 0 && s.isLocalToRegion(v)
 }
 
 func (s *Scop) moveAccesses(web []*Stmt, from, to *Array) {

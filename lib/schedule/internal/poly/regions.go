@@ -20,6 +20,9 @@ type Model struct {
 	Skipped []Skip
 	// Added holds the parameters that the function gains, for tile sizes.
 	Added []*ir.Var
+
+	host    bool             // it is for [ExtractForHost]
+	literal map[ir.Stmt]bool // statements whose running variables stay as they are
 }
 
 // Skip is a statement that could not be modelled.
@@ -30,8 +33,14 @@ type Skip struct {
 
 // Extract models the #pragma scop regions of f, or all of f if it has none. A loop that cannot be
 // modelled is skipped, and the loops inside it are tried instead.
-func Extract(c *isl.Context, unit *ir.Unit, f *ir.Func) *Model {
-	finder := regionFinder{c: c, model: &Model{Unit: unit, Func: f}}
+func Extract(c *isl.Context, unit *ir.Unit, f *ir.Func) *Model { return find(c, unit, f, false) }
+
+// ExtractForHost is [Extract] for code that stays on the CPU. That can provide private arrays with a
+// Reach or a Home, and need not keep the rows of an array apart if it only reads them.
+func ExtractForHost(c *isl.Context, unit *ir.Unit, f *ir.Func) *Model { return find(c, unit, f, true) }
+
+func find(c *isl.Context, unit *ir.Unit, f *ir.Func, host bool) *Model {
+	finder := regionFinder{c: c, model: &Model{Unit: unit, Func: f, host: host, literal: map[ir.Stmt]bool{}}}
 	roots := Pragmas(f)
 	if len(roots) == 0 {
 		roots = []*ir.Block{f.Body}
@@ -141,9 +150,10 @@ func (f *regionFinder) search(block *ir.Block, around surroundings) {
 	var run []ir.Stmt
 	for _, s := range block.Stmts {
 		var reason *diag.Error
+		var alone bool
 		if around.bound > 0 {
 			reason = f.model.Unit.Errorf(s.Position(), "this loop is collapsed with the one around it")
-		} else if reason = f.obstacle(s); reason == nil && !endsRegion(s) {
+		} else if alone, reason = f.obstacle(s); reason == nil && !alone && !endsRegion(s) {
 			run = append(run, s)
 			continue
 		}
@@ -151,6 +161,8 @@ func (f *regionFinder) search(block *ir.Block, around surroundings) {
 		run = nil
 		if reason != nil && hasLoop(s) {
 			f.skip(s, reason, around)
+		} else if reason == nil && alone {
+			f.add([]ir.Stmt{s}, around)
 		}
 	}
 	f.add(run, around)
@@ -158,41 +170,59 @@ func (f *regionFinder) search(block *ir.Block, around surroundings) {
 
 // endsRegion reports whether s declares or sets something that the loops after it may want as a parameter.
 func endsRegion(s ir.Stmt) bool {
-	if do, ok := s.(*ir.Do); ok {
-		assign, ok := do.X.(*ir.Assign)
-		if ok {
-			_, ok = assign.Target.(*ir.Ref)
-		}
-		return ok && assign.T.IsInteger()
-	}
-	_, declares := s.(*ir.Decl)
-	return declares
+	return is[*ir.Decl](s) || !hasLoop(s) && ir.Contains(s, func(assign *ir.Assign) bool { return is[*ir.Ref](assign.Target) && assign.T.IsInteger() })
 }
 
-// obstacle returns why s cannot stand at the top of a region, or nil.
-func (f *regionFinder) obstacle(s ir.Stmt) *diag.Error {
+// obstacle returns why s cannot stand at the top of a region, or nil, and whether it needs a region of its own.
+func (f *regionFinder) obstacle(s ir.Stmt) (alone bool, why *diag.Error) {
 	if endsRegion(s) {
-		return nil
+		return false, nil
 	}
 	if pragma := plain.ForeignPragma(f.model.Unit, s); pragma != nil {
-		return f.model.Unit.Errorf(pragma.Pos, "this pragma coordinates threads, a device or the compiler, and new code would lose it")
+		return false, f.model.Unit.Errorf(pragma.Pos, "this pragma coordinates threads, a device or the compiler, and new code would lose it")
 	}
+	scop, why := f.alone(s)
+	if scop.Form.Hopeful && (why != nil || opaqueLoops(scop) > 0) {
+		// Following its variables did not make it all affine, and may have asked for more than it gave.
+		f.model.literal[s] = true
+		literal, other := f.alone(s)
+		switch {
+		case why == nil && other == nil && opaqueLoops(scop) < opaqueLoops(literal):
+			f.model.literal[s] = false
+		case why == nil || other == nil || strings.HasPrefix(why.Message, unmet):
+			scop, why = literal, other
+		}
+	}
+	return why == nil && scop.Form.Epilogue != nil, why
+}
+
+func opaqueLoops(scop *Scop) (count int) {
+	for _, stmt := range scop.Stmts {
+		if stmt.Opaque != nil {
+			count += plain.LoopDepth(stmt.Body)
+		}
+	}
+	return count
+}
+
+// alone models one statement.
+func (f *regionFinder) alone(s ir.Stmt) (*Scop, *diag.Error) {
 	scop, err := extract(f.c, f.model, []ir.Stmt{s}, 0)
 	if err != nil {
-		return err
+		return scop, err
 	}
 	for _, stmt := range scop.Stmts {
 		if stmt.Opaque != nil && len(stmt.Counters) == 0 && hasLoop(stmt.Body) {
-			return stmt.Opaque
+			return scop, stmt.Opaque
 		}
 	}
-	threaded := ir.Contains(scop.Form.Whole(), func(n ir.Node) bool { return is[*ir.Loop](n) && n.(*ir.Loop).Parallel })
+	threaded := ir.Contains(scop.Form.Whole(), func(loop *ir.Loop) bool { return loop.Parallel })
 	for _, binding := range scop.Form.Bindings {
 		if v := ir.Root(binding.Value); threaded && v != nil && v.ThreadLocal {
-			return f.model.Unit.Errorf(binding.Var.Pos, "each thread of this parallel loop has its own %s", v.Name)
+			return scop, f.model.Unit.Errorf(binding.Var.Pos, "each thread of this parallel loop has its own %s", v.Name)
 		}
 	}
-	return nil
+	return scop, nil
 }
 
 func (f *regionFinder) skip(s ir.Stmt, reason *diag.Error, around surroundings) {
@@ -227,7 +257,7 @@ func (f *regionFinder) add(run []ir.Stmt, around surroundings) {
 	}
 	if len(scop.Stmts) > 0 {
 		scop.Enclosed = around.threads
-		scop.privatize()
+		scop.privatize(f.model.host)
 		f.model.Scops = append(f.model.Scops, scop)
 		f.stmts += len(scop.Stmts)
 	}

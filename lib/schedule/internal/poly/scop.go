@@ -88,6 +88,11 @@ type Array struct {
 	// loops to the next. Its accesses then start with those counters, as if each iteration had its
 	// own copy, and generated code must provide the storage.
 	Private int
+	// Reach, if not nil, holds the values of the first subscript of a private array whose type does not give its size.
+	Reach *isl.Set
+	// Home, if not nil, is the array that a private one stands in for. Later code may read it, so generated
+	// code must copy the [Scop.LastWrites] there.
+	Home *Array
 	// Rows holds the extents, innermost first, by which flattened subscripts were split.
 	Rows []Aff
 	// Jagged says that each subscript but the last selects a pointer, as in a T **.

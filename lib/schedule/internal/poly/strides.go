@@ -2,6 +2,7 @@ package poly
 
 import (
 	"slices"
+	"strings"
 
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/poly/plain"
@@ -20,11 +21,15 @@ func (x *extractor) nestStrides(sums [][]product) (flags []*Param) {
 			case len(p.sizes) == 0 || p.rest.IsConstant() || inside:
 			case divisible && len(further) == 1:
 				extents = append(extents, further...)
+			case divisible && !slices.ContainsFunc(further, func(a Aff) bool { return !a.IsLinear() }):
+				area := x.area(further)
+				extents = append(extents, area)
+				replaceSizes(sums, p.sizes, extents)
 			case len(p.sizes) == 1 && p.sizes[0].IsLinear() && !slices.ContainsFunc(extents, func(a Aff) bool { return !a.IsLinear() }):
 				stride := p.sizes[0]
 				rows, whole := x.quotient(stride, extents)
 				extents, flags = append(extents, Name(rows.Name)), append(flags, whole)
-				replaceSize(sums, stride, extents)
+				replaceSizes(sums, []Aff{stride}, extents)
 			default:
 				return flags
 			}
@@ -45,14 +50,31 @@ func outwards(sum []product) []*product {
 	return terms
 }
 
-func replaceSize(sums [][]product, size Aff, factors []Aff) {
+func replaceSizes(sums [][]product, sizes, factors []Aff) {
 	for _, sum := range sums {
 		for i, p := range sum {
-			if rest, has := without(p.sizes, []Aff{size}); has {
+			if rest, has := without(p.sizes, sizes); has {
 				sum[i].sizes = slices.Concat(rest, factors)
 			}
 		}
 	}
+}
+
+// area returns a parameter for the product of some sizes, as in a[i*h*w + j].
+func (x *extractor) area(sizes []Aff) Aff {
+	var value ir.Expr = ir.IntOf(ir.Uint64, 1) // it must not overflow where no loop runs
+	var names []string
+	for i, size := range sizes {
+		if factor := ir.Convert(x.linear(size), ir.Uint64); i == 0 {
+			value = factor
+		} else {
+			value = ir.NewBinary(ir.Mul, value, factor)
+		}
+		names = append(names, size.String())
+	}
+	v := x.Form.Bind(identifier(strings.Join(names, " "), func(string) bool { return false }), plain.Binding{Value: ir.Convert(value, ir.Int64)})
+	x.derived = append(x.derived, x.Form.Binding(ir.Root(v)))
+	return Name(x.AddParam(v).Name)
 }
 
 // quotient returns parameters for a stride divided by some extents, and for whether nothing remains.
@@ -63,6 +85,7 @@ func (x *extractor) quotient(stride Aff, extents []Aff) (rows, whole *Param) {
 	}
 	bind := func(suffix string, value ir.Expr, flag bool) *Param {
 		v := x.Form.Bind(identifier(stride.String(), func(string) bool { return false })+suffix, plain.Binding{Value: value, Flag: flag})
+		x.derived = append(x.derived, x.Form.Binding(ir.Root(v)))
 		return x.AddParam(v)
 	}
 	rows = bind("_rows", ir.Convert(ir.NewBinary(ir.Div, dividend, ir.NewBinary(ir.Max, divisor, ir.NewInt(1))), x.IndexType), false)

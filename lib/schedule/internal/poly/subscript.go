@@ -153,10 +153,14 @@ func (x *extractor) unflatten(accesses []*foundAccess) ([][]subscript, bool) {
 	}
 	extents, ok := extentsOf(sums)
 	if !ok && len(accesses) > 0 {
-		for _, flag := range x.nestStrides(sums) {
-			for i, t := range translators {
+		x.derived = nil
+		flags := x.nestStrides(sums)
+		for i, t := range translators {
+			for _, flag := range flags {
 				t.required = append(t.required, flag.Name+" = 1")
-				_ = x.load(x.Form.Binding(ir.Root(flag.Value)), t.in, false, accesses[i].Place) // a quotient has no risk
+			}
+			for _, binding := range x.derived {
+				_ = x.load(binding, t.in, false, accesses[i].Place) // a product or a quotient has no risk
 			}
 		}
 		extents, ok = extentsOf(sums)
@@ -164,10 +168,12 @@ func (x *extractor) unflatten(accesses []*foundAccess) ([][]subscript, bool) {
 	if !ok {
 		return nil, false
 	}
+	// Two pairs of subscripts may name one element if nothing writes it, as in the windows x[t*hop + i].
+	overlaps := x.host && !slices.ContainsFunc(accesses, func(a *foundAccess) bool { return a.Write })
 	assumed := x.Assumed
 	split := make([][]subscript, len(accesses))
 	for i, t := range translators {
-		if split[i], ok = t.split(sums[i], extents); !ok || !t.commit() {
+		if split[i], ok = t.split(sums[i], extents, overlaps); !ok || !t.commit() {
 			x.Assumed = assumed
 			return nil, false
 		}
@@ -183,6 +189,10 @@ func (t *translator) products(e ir.Expr) ([]product, bool) {
 	case *ir.Cast:
 		if from := e.X.Type(); from.IsInteger() && e.T.Bits >= max(from.Bits, 32) && !is[*ir.Ref](e.X) {
 			return t.products(e.X)
+		}
+	case *ir.Unary:
+		if e.Op == ir.Neg {
+			return t.products(ir.NewBinary(ir.Sub, ir.NewInt(0), e.X))
 		}
 	case *ir.Binary:
 		if e.Op != ir.Add && e.Op != ir.Sub && e.Op != ir.Mul {
@@ -271,8 +281,9 @@ func without(factors, divisors []Aff) ([]Aff, bool) {
 	return factors, true
 }
 
-// split shares a sum out among dimensions, and requires each inner one to stay within its extent.
-func (t *translator) split(sum []product, extents []Aff) ([]subscript, bool) {
+// split shares a sum out among dimensions, and requires each inner one to stay within its extent
+// unless the rows may overlap.
+func (t *translator) split(sum []product, extents []Aff, overlaps bool) ([]subscript, bool) {
 	values := make([]Aff, len(extents)+1) // innermost first
 	for _, p := range sum {
 		dimension := len(extents)
@@ -291,8 +302,11 @@ func (t *translator) split(sum []product, extents []Aff) ([]subscript, bool) {
 		}
 	}
 	for i, extent := range extents {
-		t.carry(values[i:], extent)
-		t.required = append(t.required, fmt.Sprintf("0 <= %s < %s", values[i], extent))
+		if t.carry(values[i:], extent); overlaps {
+			t.required = append(t.required, extent.String()+" >= 0")
+		} else {
+			t.required = append(t.required, fmt.Sprintf("0 <= %s < %s", values[i], extent))
+		}
 	}
 	subscripts := make([]subscript, len(values))
 	for i, value := range values {

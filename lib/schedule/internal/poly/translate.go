@@ -74,22 +74,26 @@ func (t *translator) commit() bool {
 		points = x.points(t.in)
 	}
 	broken := points.Intersect(x.points(scope{counters: t.in.counters}.where("not " + All(t.required...)))).Params()
-	runs := points.Params().Intersect(x.Possible).Intersect(x.Assumed)
-	fairSize := cmp.Or(t.fairSize, defaultFairSize)
-	var large []string
-	for _, param := range x.Params {
-		if !param.Flag {
-			large = append(large, fmt.Sprintf("%s >= %d", param.Name, fairSize))
-		}
-	}
-	if fair := runs.Intersect(x.Where(All(large...))); !fair.IsEmpty() {
-		runs = fair
-	}
-	if !runs.IsEmpty() && runs.IsSubset(broken) {
+	if x.rulesOut(broken, points.Params(), cmp.Or(t.fairSize, defaultFairSize)) {
 		return false
 	}
 	x.Assumed, t.required = x.Assumed.Subtract(broken), nil
 	return true
+}
+
+// rulesOut reports whether some values of the parameters include all runs of a fair size.
+func (s *Scop) rulesOut(broken, runs isl.Params, fairSize int64) bool {
+	runs = runs.Intersect(s.Possible).Intersect(s.Assumed)
+	var large []string
+	for _, param := range s.Params {
+		if !param.Flag {
+			large = append(large, fmt.Sprintf("%s >= %d", param.Name, fairSize))
+		}
+	}
+	if fair := runs.Intersect(s.Where(All(large...))); !fair.IsEmpty() {
+		runs = fair
+	}
+	return !runs.IsEmpty() && runs.IsSubset(broken)
 }
 
 func inRange(value Aff, t *ir.Type) string {
@@ -145,12 +149,13 @@ func (t *translator) modular(e ir.Expr) ([]formula, bool) {
 	if !e.Type().IsInteger() {
 		return t.refuse(e)
 	}
+	earlier := t.culprit
 	formulas, ok := t.operation(e)
 	if ok && len(formulas) <= maxFormulas && !slices.ContainsFunc(formulas, isHuge) {
 		return formulas, true
 	}
 	if plain.IsInvariant(e, t.x.changed) {
-		t.culprit = nil
+		t.culprit = earlier
 		return just(Name(t.x.AddParam(e).Name))
 	}
 	return t.refuse(e)

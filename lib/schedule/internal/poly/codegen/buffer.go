@@ -24,6 +24,10 @@ type buffer struct {
 	strides  []int64
 	memory   *allocation // nil on the stack
 	pointee  bool        // v points to the buffer's one element
+	decays   bool        // it stands in for a pointer
+	// If length is not nil, v points to copies of that many elements, which are laid out as the bytes of grid.
+	length ir.Expr
+	grid   *ir.Type
 }
 
 // isScoped reports whether the buffer is declared inside its loops, rather than before them all.
@@ -43,18 +47,24 @@ func (b *buffer) follows(coordinate string) bool {
 
 // element returns the buffer's element for an instance.
 func (g *generator) element(b *buffer, at instance) ir.Expr {
-	element := ir.NewRef(b.v)
-	if b.pointee {
-		return ir.At(element, number(0))
-	}
+	var indices []ir.Expr
 	for i, name := range b.counters {
 		index := g.aff(poly.Name(name).Sub(b.corner[i]), at)
 		if b.strides[i] > 1 {
 			index = ir.NewBinary(ir.Div, index, number(b.strides[i]))
 		}
-		element = ir.At(element, index)
+		indices = append(indices, index)
 	}
-	return element
+	switch {
+	case b.length != nil:
+		return b.copyAt(indices)
+	case b.pointee:
+		indices = []ir.Expr{number(0)}
+	}
+	if b.decays {
+		return ir.Decayed(ir.At(ir.NewRef(b.v), indices...))
+	}
+	return ir.At(ir.NewRef(b.v), indices...)
 }
 
 // newBuffer sizes a buffer for the nests, which share depth loops. It fails if there is no constant size.
@@ -156,11 +166,10 @@ func (g *generator) placePrivates(nests []placed) error {
 			for _, i := range group.nests {
 				members = append(members, nests[i].Nest)
 			}
-			v := ir.Var{Pos: array.Var.Pos, Name: array.Var.Name, Type: array.Var.Type}
 			loops := members[0].Stmt.CounterNames()[:array.Private]
-			b, ok := g.newBuffer(v, members, group.depth, bySpeed(members, loops))
+			b, ok := g.privateBuffer(array, members, group.depth, bySpeed(members, loops))
 			if !ok {
-				err := g.scop.Errorf(members[0].Stmt.Body.Position(), "this order needs a copy of %s for each of too many iterations at once", v.Name)
+				err := g.scop.Errorf(members[0].Stmt.Body.Position(), "this order needs a copy of %s for each of too many iterations at once", array.Var.Name)
 				return Crowded{err.WithHint("Tile the loops around it first, so that only one tile's copies are needed."), loops, members[0].Stmt}
 			}
 			for _, i := range group.nests {

@@ -19,6 +19,7 @@ type allocation struct {
 	v         *ir.Var // what malloc returned
 	count     ir.Expr // of elements
 	perThread bool
+	fits      ir.Expr // tests that count is not too many; nil if that is known
 }
 
 // onHeap returns memory for count elements, which may be the rows of a buffer.
@@ -28,7 +29,7 @@ func (r *region) onHeap(v *ir.Var, count ir.Expr, perThread bool) *allocation {
 	if perThread { // no two threads share a line
 		count = ir.NewBinary(ir.Mul, ir.NewBinary(ir.Div, ir.Plus(count, cacheLine-1), number(cacheLine)), number(cacheLine))
 	}
-	a := &allocation{&ir.Var{Pos: v.Pos, Name: v.Name + "_heap", Type: ir.PointerTo(element, ir.Private)}, count, perThread}
+	a := &allocation{&ir.Var{Pos: v.Pos, Name: v.Name + "_heap", Type: ir.PointerTo(element, ir.Private)}, count, perThread, nil}
 	r.heap = append(r.heap, a)
 	return a
 }
@@ -62,7 +63,7 @@ func (r *region) allocate(code *poly.Code) {
 	var frees []ir.Stmt
 	for i, a := range r.heap {
 		code.Setup = append(code.Setup, ir.Declare(a.v, ir.NewInt(0)))
-		gets = append(gets, ir.NewBinary(ir.Ne, ir.NewAssign(ir.NoOp, ir.NewRef(a.v), a.malloc(number(1))), number(0)))
+		gets = append(gets, a.fits, ir.NewBinary(ir.Ne, ir.NewAssign(ir.NoOp, ir.NewRef(a.v), a.malloc(number(1))), number(0)))
 		if frees = append(frees, &ir.Do{X: a.free()}); i > 0 {
 			undo = append(undo, r.heap[i-1].free())
 		}

@@ -48,6 +48,10 @@ func (g *generator) makeItems() error {
 		return err
 	}
 	g.limitStack(nests)
+	lastValues, err := g.lastValues(nests)
+	if err != nil {
+		return err
+	}
 	for i := range nests {
 		nests[i].split = splitOf(s, i)
 	}
@@ -84,6 +88,7 @@ func (g *generator) makeItems() error {
 		} else {
 			g.addItem(g.stmtItem(nests[start], shared))
 		}
+		g.addLastValues(lastValues, start, end)
 		start = end
 	}
 	return nil

@@ -83,7 +83,8 @@ func (t *tester) originOf(v *ir.Var, holds bool) origin {
 // objects returns all that the statements read or write and that a pointer could reach.
 func (t *tester) objects() []*object {
 	var objects []*object
-	changed := plain.Changed(t.source())
+	whole := ir.NewBlock(append(t.source().Stmts, t.scop.Form.Epilogue...)...)
+	changed := plain.Changed(whole)
 	for _, array := range t.scop.Arrays {
 		v, accesses := array.Var, t.accesses(array)
 		if len(accesses) == 0 || array.Private > 0 || !v.Type.IsIndexable() && !array.Jagged {
@@ -126,7 +127,7 @@ func (t *tester) objects() []*object {
 		}
 		return false
 	}
-	ir.Inspect(t.source(), visit)
+	ir.Inspect(whole, visit)
 	return objects
 }
 
@@ -186,6 +187,8 @@ func (t *tester) accesses(array *poly.Array) []access {
 		for _, a := range stmt.Accesses {
 			if a.Array == array {
 				found = append(found, access{a, stmt})
+			} else if a.Array.Home == array {
+				found = append(found, access{a.AtHome(), stmt})
 			}
 		}
 	}

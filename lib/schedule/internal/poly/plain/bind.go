@@ -18,6 +18,8 @@ type Binding struct {
 	Risk ir.Expr
 	// Within, if not nil, says that Value points some way into the array of this variable.
 	Within *ir.Var
+	// Hoisted says that the plain form may use it where the source does not evaluate it.
+	Hoisted bool
 }
 
 // Pointer returns p if the binding is a field of *p, and otherwise nil.
@@ -36,10 +38,13 @@ type binder struct {
 	changed map[*ir.Var]bool
 	targets []ir.Expr // of the assignments
 	self    *ir.Var   // the object of a method
+	// hopeful takes every loop that does not depend on data to have a counter, as it may after the walk.
+	hopeful bool
+	steers  map[*ir.Var]bool
 }
 
 func newBinder(r *Region, f *ir.Func) *binder {
-	b := &binder{Region: r, changed: Changed(r.Whole()), self: Self(f)}
+	b := &binder{Region: r, changed: Changed(r.Whole()), self: Self(f), steers: steering(r.Whole())}
 	ir.Inspect(r.Whole(), func(n ir.Node) bool {
 		if assign, ok := n.(*ir.Assign); ok {
 			b.targets = append(b.targets, assign.Target)
@@ -128,12 +133,17 @@ func (b *binder) loop(s *ir.Loop, sure bool) *ir.Loop {
 		loop.Init[i] = b.stmt(init, sure)
 	}
 	if s.Cond != nil {
-		loop.Cond = b.expr(s.Cond, use{sure && !s.BodyFirst, true})
+		loop.Cond = b.expr(s.Cond, use{sure && (!s.BodyFirst || b.hopeful && !mayJump(s.Body)), true})
 	}
 	c, counted := loop.Counter()
-	sure = sure && counted && c.Stride != 0 && !mayJump(s.Body) && len(ir.Accesses(c.First))+len(ir.Accesses(loop.Cond)) == 0
+	sure = sure && s.Cond != nil && !mayJump(s.Body) && len(ir.Accesses(loop.Cond)) == 0
+	if counted && c.Stride != 0 {
+		sure = sure && len(ir.Accesses(c.First)) == 0
+	} else if sure = sure && b.hopeful; sure {
+		b.Hopeful = true
+	}
 	if s.Post != nil {
-		loop.Post = b.expr(s.Post, use{})
+		loop.Post = b.expr(s.Post, use{sure: sure})
 	}
 	loop.Body = b.block(s.Body, sure)
 	return &loop
@@ -157,7 +167,7 @@ func (b *binder) expr(e ir.Expr, at use) ir.Expr {
 		return &ir.Address{Typed: e.Typed, X: b.address(e.X, at)}
 	case *ir.Assign:
 		assign := *e
-		assign.Value, assign.Target = b.expr(e.Value, use{sure: at.sure}), b.object(b.address(e.Target, at), at, true)
+		assign.Value, assign.Target = b.expr(e.Value, use{at.sure, b.steers[variable(e.Target)]}), b.object(b.address(e.Target, at), at, true)
 		return &assign
 	case *ir.Select:
 		return &ir.Select{Typed: e.Typed, Cond: b.condition(e.Cond, at), Then: b.expr(e.Then, maybe), Else: b.expr(e.Else, maybe)}
@@ -175,10 +185,10 @@ func (b *binder) expr(e ir.Expr, at use) ir.Expr {
 		if e.T.Kind == ir.BoolKind {
 			return &ir.Cast{Typed: e.Typed, X: b.condition(e.X, at), Implicit: e.Implicit}
 		}
-		return &ir.Cast{Typed: e.Typed, X: b.expr(e.X, at), Implicit: e.Implicit}
+		return b.conversion(&ir.Cast{Typed: e.Typed, X: b.expr(e.X, at), Implicit: e.Implicit})
 	case *ir.Call:
 		call := *e
-		if call.Args = b.each(e.Args, at); IsAssert(e) {
+		if call.Args = b.each(e.Args, at); IsAssert(e) || IsRequirement(e) {
 			call.Args[0] = b.condition(call.Args[0], at)
 		}
 		return &call
@@ -186,6 +196,16 @@ func (b *binder) expr(e ir.Expr, at use) ir.Expr {
 		return &ir.Compose{Typed: e.Typed, Parts: b.each(e.Parts, at)}
 	}
 	return e
+}
+
+// conversion binds a pointer that does not change, and is converted to one to other numbers.
+func (b *binder) conversion(e *ir.Cast) ir.Expr {
+	from, root := e.X.Type(), ir.Root(e.X)
+	if e.T.Kind != ir.PointerKind || from.Kind != ir.PointerKind || !e.T.Elem.IsNumber() || from.Elem == e.T.Elem ||
+		root == nil || root.Type.Kind != ir.PointerKind || ir.Contains(e, is[*ir.Address]) || !b.isInvariant(e) {
+		return e
+	}
+	return b.Bind(root.Name+"_as", Binding{Value: &ir.Cast{Typed: e.Typed, X: e.X}})
 }
 
 func (b *binder) each(list []ir.Expr, at use) []ir.Expr {

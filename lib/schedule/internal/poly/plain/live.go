@@ -184,3 +184,9 @@ func is[T any](n ir.Node) bool {
 	_, ok := n.(T)
 	return ok
 }
+
+// MayRepeat reports whether one call of f may run the statement at more than once.
+func MayRepeat(f *ir.Func, at ir.Stmt) bool {
+	path := PathTo(f.Body, at)
+	return slices.ContainsFunc(path[:len(path)-1], is[*ir.Loop]) || ir.Contains(f.Body, is[*ir.Label])
+}

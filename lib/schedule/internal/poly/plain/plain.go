@@ -9,8 +9,10 @@
 //
 // The passes run in this order: counters and temporaries get declarations inside the loops; helpers
 // are inlined; branches that only choose a value become expressions; a swap of buffers is unrolled;
-// and names for indices and addresses are written out, while what does not change is bound to new
-// variables. Only the last needs a test at run time: that the loops write nothing that was bound.
+// names for indices and addresses are written out, while what does not change is bound to new
+// variables; memset and memcpy become loops; and running indices and pointers become formulas of the
+// counters. New code must test that the loops write nothing that was bound, and that each
+// [IsRequirement] holds.
 package plain
 
 import (
@@ -25,16 +27,19 @@ type Region struct {
 	Stmts []*ir.Block
 	// Bindings come after those that they use.
 	Bindings []*Binding
-	// Epilogue runs after Stmts, and leaves swapped pointers as the source does.
+	// Epilogue runs after Stmts, and leaves swapped pointers and running variables as the source does.
 	Epilogue []ir.Stmt
+	// Hopeful says that the form would differ if all its statements were literal.
+	Hopeful bool
 }
 
-// Of returns the plain form of some consecutive statements of f.
-func Of(unit *ir.Unit, f *ir.Func, source []ir.Stmt) *Region {
+// Of returns the plain form of some consecutive statements of f. The running variables of those that
+// are literal stay as they are.
+func Of(unit *ir.Unit, f *ir.Func, source []ir.Stmt, literal map[ir.Stmt]bool) *Region {
 	r := &Region{}
 	in := inliner{unit: unit, caller: f}
 	for _, s := range source {
-		r.Stmts = append(r.Stmts, withChoices(f, in.block(ir.NewBlock(localized(f, s)))))
+		r.Stmts = append(r.Stmts, withScratch(withChoices(f, in.block(ir.NewBlock(localized(f, s))))))
 	}
 	if len(source) == 1 {
 		r.unrollSwap(f, source[0])
@@ -44,6 +49,17 @@ func Of(unit *ir.Unit, f *ir.Func, source []ir.Stmt) *Region {
 		r.Stmts[i] = known.OnBlock(block)
 	}
 	b := newBinder(r, f)
+	for i, block := range r.Stmts {
+		b.hopeful = !literal[source[i]]
+		r.Stmts[i] = withoutMemoryCalls(b.block(block, true))
+	}
+	for i, block := range r.Stmts {
+		if !literal[source[i]] {
+			walked, epilogue := r.walked(f, source[i], block)
+			r.Stmts[i], r.Epilogue = walked, append(epilogue, r.Epilogue...)
+		}
+	}
+	b = newBinder(r, f)
 	for i, block := range r.Stmts {
 		r.Stmts[i] = b.block(block, true)
 	}

@@ -27,15 +27,21 @@ func (r *Region) unrollSwap(f *ir.Func, source ir.Stmt) {
 	}
 	stmts, partners := loop.Body.Stmts, map[*ir.Var]ir.Expr{}
 	var swaps []ir.Stmt
-	for len(stmts) > swapLength {
-		last := stmts[len(stmts)-swapLength:]
-		a, b, temporary := swapped(last)
+	take := func(three []ir.Stmt) bool {
+		a, b, temporary := swapped(three)
 		if a == nil || partners[a] != nil || partners[b] != nil || Escapes(f, a) && a.Space == ir.Private || Escapes(f, b) && b.Space == ir.Private ||
-			!is[*ir.Decl](last[0]) && LiveAfter(f, source, temporary) {
-			break
+			!is[*ir.Decl](three[0]) && LiveAfter(f, source, temporary) {
+			return false
 		}
-		partners[a], partners[b] = ir.NewRef(b), ir.NewRef(a)
-		stmts, swaps = stmts[:len(stmts)-swapLength], slices.Concat(last, swaps)
+		partners[a], partners[b], swaps = ir.NewRef(b), ir.NewRef(a), slices.Concat(three, swaps)
+		return true
+	}
+	for len(stmts) > swapLength && take(stmts[:swapLength]) {
+		stmts = stmts[swapLength:]
+	}
+	stmts = ir.Substitute(partners).OnBlock(ir.NewBlock(stmts...)).Stmts // as if those swaps came last
+	for len(stmts) > swapLength && take(stmts[len(stmts)-swapLength:]) {
+		stmts = stmts[:len(stmts)-swapLength]
 	}
 	step, bounds := ir.NewBlock(stmts...), ir.NewBinary(ir.Comma, c.First, loop.Cond)
 	changed := Changed(loop.Body)

@@ -1,0 +1,443 @@
+package plain
+
+import (
+	"maps"
+	"slices"
+
+	"loopbook/internal/ir"
+)
+
+// This file takes the assignments to running indices and walking pointers out of a statement, and
+// writes their values where they are used:
+//
+//	while (rows--) {                              for (long rows_2 = 0; rows_2 < rows; rows_2++) {
+//	  for (j = 0; j < n; j++) *p++ = a[k++];  =>    require(n >= 1);
+//	  p += gap;                                     for (j...) p[rows_2 * (n + gap) + j] = a[k + rows_2 * n + j];
+//	}                                             }
+//
+// It runs the statement on symbols. Each assignment makes a snapshot: a new variable, whose value may be
+// known as a sum of products of counters and of what does not change. A variable that is used where its
+// value is not known is given up, and the walk starts again without it. What is no longer assigned
+// keeps the value that it had before the statement, until an epilogue sets those that are still needed.
+
+// requirement names a call whose argument must hold for the plain form to mean what the source does.
+const requirement = "loopbook_require"
+
+// IsRequirement reports whether e is such a call.
+func IsRequirement(e ir.Expr) bool {
+	call, ok := e.(*ir.Call)
+	return ok && call.Name == requirement
+}
+
+type walker struct {
+	*Region
+	followed map[*ir.Var]bool
+	failed   map[*ir.Var]bool
+	moving   map[*ir.Var]bool // differ from one iteration to another
+	unstable map[*ir.Var]bool // are assigned, and not followed
+	now      map[*ir.Var]*ir.Var
+	owner    map[*ir.Var]*ir.Var // of each snapshot
+	known    map[*ir.Var]value
+	trial    bool // the results are thrown away
+	changed  bool
+}
+
+// maxWalkDepth bounds the depth of a nest, since each loop is walked twice.
+const maxWalkDepth = 8
+
+// walked returns the plain form of one statement of f without its running variables, and an epilogue.
+// Unless the statement is alone in its region, it gets no epilogue.
+func (r *Region) walked(f *ir.Func, source ir.Stmt, block *ir.Block) (_ *ir.Block, epilogue []ir.Stmt) {
+	if depth := LoopDepth(block); depth == 0 || depth > maxWalkDepth ||
+		ir.Contains(block, func(n ir.Node) bool { return is[*ir.Return](n) || is[*ir.Goto](n) || is[*ir.Label](n) }) {
+		return block, nil
+	}
+	for followed := followable(block); ; {
+		w := &walker{
+			Region: r, followed: followed, failed: map[*ir.Var]bool{}, moving: Changed(block), unstable: unstable(block, followed),
+			now: map[*ir.Var]*ir.Var{}, owner: map[*ir.Var]*ir.Var{}, known: map[*ir.Var]value{}, changed: len(followed) > 0,
+		}
+		outer := w.enter(f, source, block)
+		result := w.block(block)
+		if epilogue = w.leave(slices.DeleteFunc(outer, func(v *ir.Var) bool { return !LiveAfter(f, source, v) })); len(w.failed) == 0 {
+			if !w.changed {
+				return block, nil
+			}
+			r.Hopeful = true
+			return result, epilogue
+		}
+		count := len(followed)
+		if maps.DeleteFunc(followed, func(v *ir.Var, _ bool) bool { return w.failed[v] }); len(followed) == count {
+			return block, nil
+		}
+	}
+}
+
+// LoopDepth returns how deep loops are nested in n.
+func LoopDepth(n ir.Node) int {
+	depth := 0
+	ir.EachChild(n, func(child ir.Node) { depth = max(depth, LoopDepth(child)) })
+	if is[*ir.Loop](n) {
+		depth++
+	}
+	return depth
+}
+
+// steering returns the variables that go into a block's addresses and bounds.
+func steering(block *ir.Block) map[*ir.Var]bool {
+	vars := map[*ir.Var]bool{}
+	add := func(e ir.Expr) {
+		ir.Inspect(e, func(n ir.Node) bool {
+			if ref, ok := n.(*ir.Ref); ok {
+				vars[ref.Var] = true
+			}
+			return true
+		})
+	}
+	for count := -1; count < len(vars); {
+		count = len(vars)
+		ir.Inspect(block, func(n ir.Node) bool {
+			if element, ok := n.(*ir.Index); ok {
+				add(element.Index)
+			} else if loop, ok := n.(*ir.Loop); ok && loop.Cond != nil {
+				add(loop.Cond)
+			} else if decl, ok := n.(*ir.Decl); ok && decl.Init != nil && (vars[decl.Var] || decl.Var.Type.IsIndexable()) {
+				vars[decl.Var] = true
+				add(decl.Init)
+			} else if assign, ok := n.(*ir.Assign); ok && vars[variable(assign.Target)] {
+				add(assign.Value)
+			} else if e, ok := n.(ir.Expr); ok && e.Type().IsIndexable() {
+				add(e)
+			}
+			return true
+		})
+	}
+	return vars
+}
+
+// followable returns those of them that the block sets, apart from the counters of plain loops.
+func followable(block *ir.Block) map[*ir.Var]bool {
+	vars, steers := Changed(block), steering(block)
+	maps.DeleteFunc(vars, func(v *ir.Var, _ bool) bool {
+		return !steers[v] || !isIndexOrAddress(v) || v.Type == ir.Bool || v.ThreadLocal || v.Space != ir.Private && v.Space != ir.Global
+	})
+	ir.Inspect(block, func(n ir.Node) bool {
+		switch n := n.(type) {
+		case *ir.Address:
+			delete(vars, variable(n.X))
+		case *ir.Decl:
+			maps.DeleteFunc(vars, func(v *ir.Var, _ bool) bool {
+				return ir.Uses(&ir.Decl{Var: n.Var}, v) || v == n.Var && v.Space != ir.Private
+			})
+		case *ir.Loop:
+			if c, ok := plainCounter(n); ok {
+				delete(vars, c.Var)
+			}
+		}
+		return true
+	})
+	return vars
+}
+
+// plainCounter returns the counter of a loop that declares it, and steps it by a constant.
+func plainCounter(loop *ir.Loop) (ir.Counter, bool) {
+	c, ok := loop.Counter()
+	return c, ok && c.Declared && c.Stride != 0
+}
+
+// unstable returns the variables that a block assigns, other than by stepping a loop's own counter.
+func unstable(block *ir.Block, followed map[*ir.Var]bool) map[*ir.Var]bool {
+	vars, counters := map[*ir.Var]bool{}, map[*ir.Var]bool{}
+	ir.Inspect(block, func(n ir.Node) bool {
+		if loop, ok := n.(*ir.Loop); ok {
+			if c, ok := loop.Counter(); ok && c.Declared {
+				counters[c.Var] = true
+			}
+		} else if assign, ok := n.(*ir.Assign); ok {
+			if v := NamedObject(assign.Target); v != nil && !followed[v] && !counters[v] && (v.Type.Kind != ir.ArrayKind || v.Param) {
+				vars[v] = true
+			}
+		}
+		return true
+	})
+	return vars
+}
+
+// enter gives their values to the followed variables that are declared outside a block, and returns them.
+func (w *walker) enter(f *ir.Func, source ir.Stmt, block *ir.Block) (outer []*ir.Var) {
+	declared := declaredIn(block)
+	ir.Inspect(block, func(n ir.Node) bool {
+		if ref, ok := n.(*ir.Ref); ok && w.followed[ref.Var] && !declared[ref.Var] && !slices.Contains(outer, ref.Var) {
+			outer = append(outer, ref.Var)
+		}
+		return true
+	})
+	for _, v := range outer {
+		delete(w.moving, v)
+	}
+	for _, v := range outer {
+		start, ok := value{}, false
+		if e := valueBefore(f, source, v); e != nil {
+			start, ok = w.valueOf(e, width(v.Type))
+		}
+		if !ok {
+			start, ok = w.valueOf(ir.NewRef(v), width(v.Type))
+		}
+		w.set(v, start, ok)
+	}
+	return outer
+}
+
+func declaredIn(n ir.Node) map[*ir.Var]bool {
+	vars := map[*ir.Var]bool{}
+	ir.Inspect(n, func(n ir.Node) bool {
+		if decl, ok := n.(*ir.Decl); ok {
+			vars[decl.Var] = true
+		}
+		return true
+	})
+	return vars
+}
+
+// valueBefore returns what v was last set to before the statement at, if that still means the same. It may be nil.
+func valueBefore(f *ir.Func, at ir.Stmt, v *ir.Var) ir.Expr {
+	if Escapes(f, v) || ir.Contains(f.Body, is[*ir.Label]) {
+		return nil
+	}
+	path := PathTo(f.Body, at)
+	for i := len(path) - 2; i >= 0; i-- {
+		block, ok := path[i].(*ir.Block)
+		if branch, isBranch := path[i].(*ir.If); isBranch && !ir.Modifies(branch.Cond, v) {
+			continue
+		} else if !ok {
+			return nil
+		}
+		for _, s := range slices.Backward(block.Stmts[:slices.Index(block.Stmts, path[i+1].(ir.Stmt))]) {
+			var e ir.Expr
+			if decl, ok := s.(*ir.Decl); ok && decl.Var == v {
+				e = decl.Init
+			} else if set := assignment(s); set != nil && ir.IsRefTo(set.Target, v) {
+				e = set.Value
+			} else if !ir.Modifies(s, v) {
+				continue
+			}
+			if e == nil || !isLasting(f, e) {
+				return nil
+			}
+			return e
+		}
+	}
+	return nil
+}
+
+// leave returns the statements that give some variables their last values.
+func (w *walker) leave(live []*ir.Var) []ir.Stmt {
+	var reads, writes []ir.Stmt
+	for _, v := range live {
+		last, ok := w.known[w.now[v]]
+		if !ok || len(w.Stmts) > 1 || !IsInvariant(last.as(v.Type), w.moving) {
+			w.failed[v] = true
+			continue
+		}
+		w.meet(last.needs...)
+		e := last.as(v.Type)
+		if slices.ContainsFunc(live, func(other *ir.Var) bool { return other != v && ir.Uses(e, other) }) {
+			saved := &ir.Var{Name: v.Name + "_last", Type: v.Type}
+			reads, e = append(reads, ir.Declare(saved, e)), ir.NewRef(saved)
+		}
+		writes = append(writes, ir.Set(ir.NewRef(v), e))
+	}
+	if reads != nil {
+		return []ir.Stmt{ir.NewBlock(append(reads, writes...)...)}
+	}
+	return writes
+}
+
+// set gives v a new snapshot, and returns it.
+func (w *walker) set(v *ir.Var, to value, known bool) *ir.Var {
+	snapshot := twin(v, v.Pos)
+	if w.now[v], w.owner[snapshot] = snapshot, v; known {
+		w.known[snapshot] = to
+	}
+	return snapshot
+}
+
+func (w *walker) giveUp(vars map[*ir.Var]bool) {
+	for v := range vars {
+		if w.followed[v] {
+			w.set(v, value{}, false)
+			w.failed[v] = true
+		}
+	}
+}
+
+// meet requires what some values need.
+func (w *walker) meet(needs ...*need) {
+	for _, n := range needs {
+		if w.trial || n.met {
+			continue
+		}
+		if n.met = true; n.hoisted != nil {
+			w.markHoisted(n.hoisted)
+		}
+		if w.meet(n.more...); n.lost != nil {
+			w.failed[n.lost] = true
+		}
+		if truth, constant := ir.ConstInt(n.test); n.test != nil && (!constant || truth == 0) {
+			call := &ir.Call{Typed: ir.Typed{Pos: n.before.Pos, T: ir.Void}, Name: requirement, Args: []ir.Expr{n.test}}
+			n.before.Stmts = append(n.before.Stmts, &ir.Do{Pos: call.Pos, X: call})
+		}
+	}
+}
+
+func (w *walker) markHoisted(e ir.Expr) {
+	for _, b := range w.Bindings {
+		if ir.Uses(e, b.Var) && !b.Hoisted {
+			b.Hoisted = true
+			w.markHoisted(b.Value)
+		}
+	}
+}
+
+// lift carries out the assignments in e to followed variables, and returns e on their snapshots.
+func (w *walker) lift(e ir.Expr) ir.Expr {
+	ir.Inspect(e, func(n ir.Node) bool {
+		if choice, ok := n.(*ir.Select); ok {
+			w.giveUp(Changed(ir.NewBinary(ir.Comma, choice.Then, choice.Else)))
+		} else if pair, ok := n.(*ir.Binary); ok && (pair.Op == ir.And || pair.Op == ir.Or) {
+			w.giveUp(Changed(pair.Y))
+		}
+		return true
+	})
+	return ir.Rewriter{From: func(original, e ir.Expr) ir.Expr {
+		if v := variable(original); w.now[v] != nil {
+			return ir.Placed(ir.NewRef(w.now[v]), e.Position())
+		} else if assign, ok := original.(*ir.Assign); ok && w.followed[variable(assign.Target)] {
+			v, lifted := variable(assign.Target), e.(*ir.Assign)
+			to := lifted.Value
+			if lifted.Op != ir.NoOp {
+				to = ir.Convert(ir.NewBinary(lifted.Op, lifted.Target, to), v.Type)
+			}
+			if w.assign(v, to); lifted.Postfix {
+				return lifted.Target
+			}
+			return ir.Placed(ir.NewRef(w.now[v]), e.Position())
+		} else if pair, ok := e.(*ir.Binary); ok && pair.Op == ir.Comma && is[*ir.Ref](pair.X) && isRepeatable(pair.X) {
+			return pair.Y
+		}
+		return e
+	}}.OnExpr(e)
+}
+
+func (w *walker) assign(v *ir.Var, e ir.Expr) {
+	to, known := w.valueOf(e, width(v.Type))
+	if _, _, complete := w.written(e); !known && (complete || len(ir.Accesses(e)) > 0 || !isRepeatable(e)) && !w.trial {
+		w.failed[v] = true
+	}
+	w.set(v, to, known)
+}
+
+// use returns a lifted expression as the new statement has it.
+func (w *walker) use(e ir.Expr) ir.Expr {
+	result, needs, ok := w.written(e)
+	if w.meet(needs...); !ok && !w.trial {
+		ir.Inspect(e, func(n ir.Node) bool {
+			if ref, isRef := n.(*ir.Ref); isRef && w.owner[ref.Var] != nil {
+				if _, known := w.known[ref.Var]; !known {
+					w.failed[w.owner[ref.Var]] = true
+				}
+			}
+			return true
+		})
+	}
+	return result
+}
+
+func (w *walker) expr(e ir.Expr) ir.Expr {
+	if e == nil {
+		return nil
+	}
+	return w.use(w.lift(e))
+}
+
+func (w *walker) block(block *ir.Block) *ir.Block {
+	if block == nil {
+		return nil
+	}
+	result := &ir.Block{Pos: block.Pos}
+	for _, s := range block.Stmts {
+		result.Stmts = append(result.Stmts, w.stmt(s)...)
+	}
+	w.forget(declaredIn(block))
+	return result
+}
+
+// forget makes the values unknown that mention variables whose scope has ended.
+func (w *walker) forget(ended map[*ir.Var]bool) {
+	for v, snapshot := range w.now {
+		if known, ok := w.known[snapshot]; ok && known.uses(w.notFollowed(ended)) {
+			w.set(v, value{}, false)
+		}
+	}
+}
+
+func (w *walker) notFollowed(vars map[*ir.Var]bool) map[*ir.Var]bool {
+	maps.DeleteFunc(vars, func(v *ir.Var, _ bool) bool { return w.followed[v] })
+	return vars
+}
+
+func (w *walker) stmt(s ir.Stmt) []ir.Stmt {
+	switch s := s.(type) {
+	case *ir.Block:
+		return []ir.Stmt{w.block(s)}
+	case *ir.Decl:
+		if !w.followed[s.Var] {
+			return []ir.Stmt{&ir.Decl{Pos: s.Pos, Var: s.Var, Init: w.expr(s.Init)}}
+		} else if w.set(s.Var, value{}, false); s.Init != nil {
+			w.assign(s.Var, w.lift(s.Init))
+		}
+		return nil
+	case *ir.Do:
+		return w.effects(s.X, s.Pos)
+	case *ir.If:
+		return w.branch(s)
+	case *ir.Loop:
+		return w.loop(s)
+	case *ir.Switch:
+		w.giveUp(Changed(s))
+		choice := *s
+		choice.Tag = w.expr(s.Tag)
+		return []ir.Stmt{withBlocks(&choice, w.block)}
+	}
+	return []ir.Stmt{s}
+}
+
+// effects returns a statement for each part of e that still has any.
+func (w *walker) effects(e ir.Expr, pos ir.Pos) []ir.Stmt {
+	if pair, ok := e.(*ir.Binary); ok && pair.Op == ir.Comma {
+		return append(w.effects(pair.X, pos), w.effects(pair.Y, pos)...)
+	} else if e == nil {
+		return nil
+	}
+	lifted := w.lift(e)
+	if isRepeatable(lifted) && (w.hasSnapshot(lifted) || e.Type().IsIndexable()) {
+		w.changed = true
+		return nil
+	}
+	return []ir.Stmt{&ir.Do{Pos: pos, X: w.use(lifted)}}
+}
+
+func (w *walker) branch(s *ir.If) []ir.Stmt {
+	result := &ir.If{Pos: s.Pos, Cond: w.expr(s.Cond)}
+	before := maps.Clone(w.now)
+	result.Then = w.block(s.Then)
+	then := w.now
+	w.now = before
+	result.Else = w.block(s.Else)
+	for v, snapshot := range w.now {
+		if snapshot != then[v] { // even equal values may rest on what only one side tests
+			w.set(v, value{}, false)
+		}
+	}
+	return []ir.Stmt{result}
+}
