@@ -151,6 +151,28 @@ var applicationNests = map[string]struct{ declarations, body, calls string }{
 			"for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) b[j * n + i] = a[j * n + i - 1] + t; } return a;",
 		"f(3, 6, X, Y)[1]++; f(0, 6, X, Y)[0]++; f(4, 6, X, Y)[2]++;",
 	},
+	"three buffers in a struct": {
+		"typedef struct { double *old, *now, *next; } grid; double *f(int steps, int n, grid *g, grid *h)",
+		"for (int t = 0; t < steps; t++) { for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) g->next[j * n + i] = g->now[j * n + i - 1] - g->old[j * n + i] + h->now[0]; " +
+			"double *spare = g->old; g->old = g->now; g->now = g->next; g->next = spare; } return g->now;",
+		"grid g = {X, X + 30, X + 60}, h = {0, Y}; f(4, 5, &g, &h)[1]++; f(5, 5, &g, &h)[0]++; f(3, 5, &g, &h)[2]++; f(4, 5, &g, &g)[3]++;",
+	},
+	"a helper that exchanges two numbers": {
+		"static void swap(int *a, int *b) { int t = *a; *a = *b; *b = t; }\nvoid f(int n, double *a)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { int x = i, y = j; swap(&x, &y); a[j * n + i] += x - 2 * y; }",
+		"f(7, X);",
+	},
+	"interleaved channels": {
+		"void f(int h, int w, int n, double *rgb)",
+		"for (int i = 0; i < h; i++) for (int j = 0; j < n; j++) for (int c = 0; c < 3; c++) rgb[(i * w + j) * 3 + c] += rgb[(i * w + j) * 3] * i + j;",
+		"f(4, 6, 5, X); f(4, 3, 5, Y);",
+	},
+	"tiles of any size": {
+		"void f(int n, int by, double *a, double *c)",
+		"for (int ii = 0; ii < n; ii += by) for (int kk = 0; kk < n; kk += by) for (int i = ii; i < ii + by && i < n; i++) for (int j = 0; j < n; j++) " +
+			"for (int k = kk; k < kk + by; k++) c[i * n + j] += a[i * n + k] * a[k * n + j];",
+		"f(6, 3, X, Y); f(6, 4, X, Y); f(6, 2, X, X);",
+	},
 	"arg-max": {
 		"void f(int n, double *a, int *best)",
 		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { double m = 0; int at = -1; " +

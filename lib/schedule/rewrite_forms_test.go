@@ -35,6 +35,30 @@ while (rows--) {
 t[0] = c - a;`,
 }
 
+var productsInCPlusPlus = map[string]string{
+	"rows": `vector<vector<float>> x(n, vector<float>(m)), y(m, vector<float>(m)), z = x;
+if (n == 40) x[7].pop_back();
+for (int i = 0; i < n; i++) std::copy_n(a + i * m, x[i].size(), x[i].begin());
+for (int i = 0; i < m; i++) std::copy_n(b + i * m, m, y[i].begin());
+for (size_t i = 0; i < x.size(); i++)
+  for (size_t k = 0; k < x[i].size(); k++) for (size_t j = 0; j < y[k].size(); j++) z[i][j] += x[i][k] * y[k][j];
+for (auto &row : z) for (float sum : row) *c++ = sum;`,
+	"a vector for each row": `for (int i = 0; i < n; i++) {
+  vector<float> row(m, 1);
+  for (int k = 0; k < m; k++) for (size_t j = 0; j < row.size(); j++) row[j] += a[i * m + k] * b[k * m + j];
+  std::copy(row.begin(), row.end(), c + i * m);
+}`,
+	"swapped": `vector<float> now(a, a + n * m), next(n * m);
+for (int power = 0; power < n % 4; power++) {
+  for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {
+    next[i * m + j] = 0;
+    for (int k = 0; k < m; k++) next[i * m + j] += now[i * m + k] * b[k * m + j];
+  }
+  std::swap(now, next);
+}
+std::copy(now.begin(), now.end(), c);`,
+}
+
 // productCalls passes arrays that are apart, and then scratch and results that overlap others.
 const productCalls = `
 static float pool[4 * AREA];
@@ -50,14 +74,14 @@ int main(void) {
 }
 `
 
-func requireRegisterBlocks(t *testing.T, prelude string, bodies map[string]string, flags ...string) {
+func requireRegisterBlocks(t *testing.T, language loop.Language, prelude string, bodies map[string]string, flags ...string) {
 	t.Helper()
 	text, all, names := prelude+filePrelude, "", slices.Sorted(maps.Keys(bodies))
 	for i, name := range names {
 		text, all = text+fmt.Sprintf("void f%d(int n, int m, float *a, float *b, float *c, float *t) {\n%s\n}\n", i, bodies[name]), all+fmt.Sprintf("f%d, ", i)
 	}
 	text += "void (*all[])(int, int, float *, float *, float *, float *) = {" + all + "};" + productCalls
-	source, err := loop.Parse(t.Context(), loop.C, text, loop.Flags(flags...))
+	source, err := loop.Parse(t.Context(), language, text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,5 +97,6 @@ func requireRegisterBlocks(t *testing.T, prelude string, bodies map[string]strin
 }
 
 func TestProductsAsApplicationsWriteThem(t *testing.T) {
-	requireRegisterBlocks(t, "#include <stdlib.h>\n", productsInC)
+	requireRegisterBlocks(t, loop.C, "#include <stdlib.h>\n", productsInC)
+	requireRegisterBlocks(t, loop.CPP, "#include <algorithm>\n#include <vector>\nusing std::vector;\n", productsInCPlusPlus, "-xc++")
 }

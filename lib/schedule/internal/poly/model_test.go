@@ -98,6 +98,23 @@ func TestWhatStaysInPlace(t *testing.T) {
 	}
 }
 
+func TestTilesStayWhereTheirSizeMatters(t *testing.T) {
+	const tiles = "for (int ii = 0; ii < n; ii += by) for (int k = 0; k < n; k++) for (int j = 0; j < n; j++) { %s for (int i = ii; i < ii + by; i++) %s }"
+	for body, want := range map[[2]string]bool{
+		{"", "a[i] += a[-1];"}:        true,
+		{"", "a[i] += a[i + 1];"}:     false,
+		{"", "a[0] += i;"}:            false,
+		{"a[-1] += 1;", "a[i] += 1;"}: false,
+		{"", "a[i] += ii;"}:           false,
+	} {
+		withModel(t, "void f(int n, int by, float *a) {"+fmt.Sprintf(tiles, body[0], body[1])+"}", func(m *poly.Model) {
+			if got := m.Scops[0].Form.Untiled != nil; got != want {
+				t.Errorf("%s: the tiles are taken out: %v", body, got)
+			}
+		})
+	}
+}
+
 func TestRegionsLieBetweenWhatCannotMove(t *testing.T) {
 	const source = `void tick(void);
 void f(int n, float *a) {

@@ -193,7 +193,7 @@ func (f *regionFinder) obstacle(s ir.Stmt) (alone bool, why *diag.Error) {
 			scop, why = literal, other
 		}
 	}
-	return why == nil && scop.Form.Epilogue != nil, why
+	return why == nil && (scop.Form.Epilogue != nil || scop.Form.Untiled != nil), why
 }
 
 func opaqueLoops(scop *Scop) (count int) {
@@ -214,6 +214,12 @@ func (f *regionFinder) alone(s ir.Stmt) (*Scop, *diag.Error) {
 	for _, stmt := range scop.Stmts {
 		if stmt.Opaque != nil && len(stmt.Counters) == 0 && hasLoop(stmt.Body) {
 			return scop, stmt.Opaque
+		}
+	}
+	if scop.Form.Untiled != nil {
+		scop.privatize(f.model.host)
+		if err := scop.checkUntiled(); err != nil {
+			return scop, err
 		}
 	}
 	threaded := ir.Contains(scop.Form.Whole(), func(loop *ir.Loop) bool { return loop.Parallel })

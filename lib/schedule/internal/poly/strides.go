@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopbook/internal/affine"
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/poly/plain"
 )
@@ -106,4 +107,31 @@ func (x *extractor) linear(a Aff) ir.Expr {
 		sum = term
 	}
 	return ir.Plus(sum, a.Constant)
+}
+
+// scaleRows moves a constant factor of all the rows' numbers into their length. In rgb[(y*w + x)*3 + c]
+// a row has 3*w elements.
+func scaleRows(sums [][]product, extents []Aff) {
+	for level := range extents {
+		var outer []*product
+		var factor int64
+		for _, sum := range sums {
+			for i, p := range sum {
+				if _, has := without(p.sizes, extents[:level+1]); has {
+					outer, factor = append(outer, &sum[i]), affine.GCD(factor, p.rest.Constant)
+					for n := range p.rest.Atoms() {
+						factor = affine.GCD(factor, n)
+					}
+				}
+			}
+		}
+		if factor < 2 {
+			continue
+		}
+		for _, p := range outer {
+			others, _ := without(p.sizes, extents[level:level+1])
+			p.sizes, p.rest = append(others, extents[level].Times(factor)), p.rest.Floor(factor)
+		}
+		extents[level] = extents[level].Times(factor)
+	}
 }

@@ -168,6 +168,7 @@ func (x *extractor) unflatten(accesses []*foundAccess) ([][]subscript, bool) {
 	if !ok {
 		return nil, false
 	}
+	scaleRows(sums, extents)
 	// Two pairs of subscripts may name one element if nothing writes it, as in the windows x[t*hop + i].
 	overlaps := x.host && !slices.ContainsFunc(accesses, func(a *foundAccess) bool { return a.Write })
 	assumed := x.Assumed

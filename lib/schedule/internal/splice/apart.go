@@ -105,7 +105,9 @@ func (a apart) lines(printer *ir.Printer, spelling *spelling) []string {
 		stmts = append(stmts, a.handOut)
 	}
 	stmts = spelling.apply(append(stmts, a.call))
-	printed := func(depth int, stmts []ir.Stmt) []string { return slices.Collect(strings.Lines(printer.Stmts(depth, stmts...))) }
+	printed := func(depth int, stmts []ir.Stmt) []string {
+		return slices.Collect(strings.Lines(printer.Stmts(depth, stmts...)))
+	}
 	before, inside, after := printed(1, stmts[:first]), printed(2, stmts[first:end]), printed(1, stmts[end:len(stmts)-1])
 	var texts, params []string
 	for _, s := range stmts[len(stmts)-1].(*ir.Block).Stmts {

@@ -50,6 +50,15 @@ func (s *spelling) ref(e *ir.Ref) ir.Expr {
 	return e
 }
 
+// asWritten returns a call with the source's text, which alone can name an instance of a template or pass a reference.
+func (s *spelling) asWritten(call ir.Expr) ir.Expr {
+	text, ok := s.unit.TextOf(call)
+	if !ok || slices.ContainsFunc(words(text), func(word string) bool { return s.definitions[word] != nil }) {
+		text = unspeakable
+	}
+	return verbatim(call, text)
+}
+
 // call returns a call under a name that the file knows. The allocator's needs no header.
 func (s *spelling) call(e *ir.Call) ir.Expr {
 	if e.Func != nil {

@@ -209,6 +209,9 @@ func (s *spelling) apply(code []ir.Stmt) []ir.Stmt {
 				e.T = s.typeOf(e.T, ir.Pos{}, nil)
 			}
 		case *ir.Call:
+			if s.unit.CPlusPlus && e.Func != nil && ir.Contains(ir.NewBlock(s.stmts...), func(call *ir.Call) bool { return call == original }) {
+				return s.asWritten(original)
+			}
 			return s.call(e)
 		}
 		return e

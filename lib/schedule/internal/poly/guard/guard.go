@@ -26,7 +26,7 @@ func Around(scop *poly.Scop, stmts []*poly.Stmt, code poly.Code) (poly.Rewrite, 
 	then := slices.Concat(code.Stmts, scop.Form.Epilogue)
 	bare := poly.Rewrite{Source: scop.Source[t.first : t.last+1], Test: allOf(code.Sizes, code.Ready), Then: then}
 	full, fits := bare, allOf(code.Fits, t.condition(scop.InRows, t.known))
-	test, err := t.overlapTest()
+	test, err := t.memoryTest()
 	if err != nil {
 		return poly.Rewrite{}, err
 	}
@@ -73,6 +73,9 @@ func Assumptions(scop *poly.Scop) []string {
 		if name := map[bool]string{true: "the rows of "}[o.isJagged()] + o.name; !slices.Contains(names, name) {
 			names = append(names, name)
 		}
+	}
+	for _, same := range scop.Form.SameSizes {
+		assumptions = append(assumptions, "the rows of "+same.Rows().Name+" have one size")
 	}
 	if names != nil {
 		assumptions = append(assumptions, "what is written of "+strings.Join(names, ", ")+" overlaps nothing else")

@@ -111,6 +111,9 @@ func (t *tester) objects() []*object {
 			objects = append(objects, o)
 		}
 	}
+	for _, place := range t.scop.Form.Swapped {
+		add(t.enclosing(place), true)
+	}
 	var visit func(n ir.Node) bool
 	visit = func(n ir.Node) bool {
 		ref, ok := n.(*ir.Ref)
@@ -205,7 +208,24 @@ func (t *tester) doubtful() []*object {
 
 func (o *object) isJagged() bool { return o.array != nil && o.array.Jagged }
 
-// overlapTest returns the block that sets safe, or nil if the declarations suffice.
+// memoryTest returns the block that sets safe, or nil if nothing needs a test.
+func (t *tester) memoryTest() (*ir.Block, error) {
+	overlap, err := t.overlapTest()
+	sizes := &ir.Block{}
+	for _, same := range t.scop.Form.SameSizes {
+		if t.first <= same.Origin && same.Origin <= t.last {
+			sizes.Stmts, sizes.Apart = append(sizes.Stmts, same.Test(ir.NewRef(t.safe))), append(sizes.Apart, same.Rows())
+		}
+	}
+	if sizes.Stmts == nil {
+		return overlap, err
+	} else if overlap != nil {
+		sizes.Stmts, sizes.Apart = append(sizes.Stmts, &ir.If{Cond: ir.NewRef(t.safe), Then: ir.NewBlock(overlap.Stmts...)}), overlap.Apart
+	}
+	return sizes, err
+}
+
+// overlapTest is memoryTest for overlap alone.
 func (t *tester) overlapTest() (*ir.Block, error) {
 	objects := t.doubtful()
 	if len(objects) == 0 {

@@ -1,6 +1,7 @@
 package plain
 
 import (
+	"cmp"
 	"slices"
 
 	"loopbook/internal/ir"
@@ -41,6 +42,8 @@ type binder struct {
 	// hopeful takes every loop that does not depend on data to have a counter, as it may after the walk.
 	hopeful bool
 	steers  map[*ir.Var]bool
+	origin  int
+	loops   []*ir.Loop // the headers of those that are open
 }
 
 func newBinder(r *Region, f *ir.Func) *binder {
@@ -145,7 +148,14 @@ func (b *binder) loop(s *ir.Loop, sure bool) *ir.Loop {
 	if s.Post != nil {
 		loop.Post = b.expr(s.Post, use{sure: sure})
 	}
+	header := loop
+	header.Body = &ir.Block{}
+	if !counted { // its body may change the counter
+		header.Post = nil
+	}
+	b.loops = append(b.loops, &header)
 	loop.Body = b.block(s.Body, sure)
+	b.loops = b.loops[:len(b.loops)-1]
 	return &loop
 }
 
@@ -297,6 +307,9 @@ func (b *binder) object(place ir.Expr, at use, written bool) ir.Expr {
 		return place
 	}
 	risk, fixed := b.whereabouts(place)
+	if !fixed && b.hopeful && at.sure && at.index {
+		return cmp.Or(b.rowSize(place), place)
+	}
 	if t.IsIndexable() && liesInPrivate(place) && ir.Root(place) != b.self {
 		risk = place // new code finds it by asking for an element
 	}

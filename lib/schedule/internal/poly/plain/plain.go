@@ -29,6 +29,12 @@ type Region struct {
 	Bindings []*Binding
 	// Epilogue runs after Stmts, and leaves swapped pointers and running variables as the source does.
 	Epilogue []ir.Stmt
+	// Swapped holds the variables and fields whose values the source exchanges as it goes.
+	Swapped []ir.Expr
+	// SameSizes must be tested in their order.
+	SameSizes []SameSize
+	// Untiled holds, for each loop over tiles that was taken out, the counters that ran within a tile.
+	Untiled [][]*ir.Var
 	// Hopeful says that the form would differ if all its statements were literal.
 	Hopeful bool
 }
@@ -38,11 +44,18 @@ type Region struct {
 func Of(unit *ir.Unit, f *ir.Func, source []ir.Stmt, literal map[ir.Stmt]bool) *Region {
 	r := &Region{}
 	in := inliner{unit: unit, caller: f}
-	for _, s := range source {
-		r.Stmts = append(r.Stmts, withScratch(withChoices(f, in.block(ir.NewBlock(localized(f, s))))))
+	prepare := func(s ir.Stmt) *ir.Block {
+		return withScratch(withChoices(f, withoutAddressNames(in.block(in.withoutVectors(ir.NewBlock(s))))))
 	}
-	if len(source) == 1 {
-		r.unrollSwap(f, source[0])
+	for _, s := range source {
+		var block *ir.Block
+		if len(source) == 1 {
+			block = r.unrolled(f, s, prepare)
+		}
+		if block == nil {
+			block = prepare(localized(f, s))
+		}
+		r.Stmts = append(r.Stmts, block)
 	}
 	known := outerValues(f, source[0], r.Whole())
 	for i, block := range r.Stmts {
@@ -50,12 +63,9 @@ func Of(unit *ir.Unit, f *ir.Func, source []ir.Stmt, literal map[ir.Stmt]bool) *
 	}
 	b := newBinder(r, f)
 	for i, block := range r.Stmts {
-		b.hopeful = !literal[source[i]]
-		r.Stmts[i] = withoutMemoryCalls(b.block(block, true))
-	}
-	for i, block := range r.Stmts {
-		if !literal[source[i]] {
-			walked, epilogue := r.walked(f, source[i], block)
+		b.origin, b.hopeful = i, !literal[source[i]]
+		if r.Stmts[i] = withoutMemoryCalls(b.block(block, true)); b.hopeful {
+			walked, epilogue := r.walked(f, source[i], b.untiled(r.Stmts[i]))
 			r.Stmts[i], r.Epilogue = walked, append(epilogue, r.Epilogue...)
 		}
 	}

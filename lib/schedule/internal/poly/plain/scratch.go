@@ -2,6 +2,7 @@ package plain
 
 import (
 	"slices"
+	"strings"
 
 	"loopbook/internal/ir"
 )
@@ -21,6 +22,10 @@ func ScratchCount(decl *ir.Decl) ir.Expr {
 func IsScratch(e ir.Expr) bool {
 	call, ok := e.(*ir.Call)
 	return ok && call.Name == scratchCall
+}
+
+func scratchOf(pointer *ir.Var, count ir.Expr) ir.Stmt {
+	return &ir.Decl{Pos: pointer.Pos, Var: pointer, Init: &ir.Call{Typed: ir.Typed{Pos: pointer.Pos, T: pointer.Type}, Name: scratchCall, Args: []ir.Expr{count}}}
 }
 
 // withScratch gives one form to the arrays that live for one iteration of a loop, and whose size varies:
@@ -58,7 +63,7 @@ func asScratch(decl *ir.Decl, rest []ir.Stmt) []ir.Stmt {
 	if count == nil || !isRepeatable(count) {
 		return unchanged
 	}
-	stmts := []ir.Stmt{&ir.Decl{Pos: decl.Pos, Var: own, Init: &ir.Call{Typed: ir.Typed{Pos: decl.Pos, T: own.Type}, Name: scratchCall, Args: []ir.Expr{count}}}}
+	stmts := []ir.Stmt{scratchOf(own, count)}
 	if cleared {
 		stmts = append(stmts, eachElement(decl.Pos, ir.NewRef(own), count, func(ir.Expr) ir.Expr { return ir.NewInt(0) }))
 	}
@@ -86,7 +91,7 @@ func allocated(decl *ir.Decl) (count ir.Expr, cleared bool) {
 
 func frees(s ir.Stmt, v *ir.Var) bool {
 	call := callIn(s)
-	return call != nil && call.Builtin().Does("free") && len(call.Args) == 1 && pointerIn(call.Args[0]) == v
+	return call != nil && call.Builtin().Does("free") && len(call.Args) == 1 && variable(uncast(call.Args[0])) == v
 }
 
 // callIn returns the call that is all of s, or nil.
@@ -107,4 +112,53 @@ func uncast(e ir.Expr) ir.Expr {
 		return uncast(cast.X)
 	}
 	return e
+}
+
+// withoutVectors turns `std::vector<T> v(n, x);` in a loop into such an array, if only its size and its elements are used.
+func (in inliner) withoutVectors(region *ir.Block) *ir.Block {
+	return ir.Rewriter{Stmt: func(s ir.Stmt) ir.Stmt {
+		if loop, ok := s.(*ir.Loop); ok {
+			stmts := loop.Body.Stmts
+			for i := len(stmts) - 2; i >= 0; i-- {
+				if decl, ok := stmts[i].(*ir.Decl); ok && decl.Init == nil && decl.Var.Space == ir.Private {
+					if array := in.asArray(decl, callIn(stmts[i+1]), stmts[i+2:]); array != nil {
+						stmts = append(stmts[:i:i], array...)
+					}
+				}
+			}
+			loop.Body.Stmts = stmts
+		}
+		return s
+	}}.OnBlock(region)
+}
+
+// asArray returns what stands for a vector's declaration, its constructor and the rest of its block, or nil.
+func (in inliner) asArray(decl *ir.Decl, constructor *ir.Call, rest []ir.Stmt) []ir.Stmt {
+	v, fields := decl.Var, decl.Var.Type.Fields
+	if constructor == nil || constructor.Func == nil || !constructor.Func.Library || !strings.HasSuffix(constructor.Func.Name, ">::vector") ||
+		len(constructor.Args) < 2 || ir.Root(constructor.Args[0]) != v || constructor.Args[1].Type() != ir.Uint64 ||
+		fields[0].Name != dataField || !fields[0].Type.Elem.IsNumber() || slices.ContainsFunc(constructor.Args[1:], func(e ir.Expr) bool { return ir.Uses(e, v) }) {
+		return nil
+	}
+	size, data := &ir.Var{Pos: v.Pos, Name: v.Name + "_size", Type: ir.Uint64}, &ir.Var{Pos: v.Pos, Name: v.Name, Type: fields[0].Type}
+	stmts, value := []ir.Stmt{ir.Declare(size, SpelledOut(constructor.Args[1])), scratchOf(data, ir.NewRef(size))}, ir.NewInt(0)
+	if len(constructor.Args) > 2 {
+		value = ir.At(constructor.Args[2], value)
+		if temporary, ok := constructor.Args[2].(*ir.Binary); ok && temporary.Op == ir.Comma && is[*ir.Assign](temporary.X) {
+			value = temporary.X.(*ir.Assign).Value
+		}
+		if !isRepeatable(value) || value.Type() != data.Type.Elem {
+			return nil
+		}
+	}
+	block := ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
+		if member, ok := e.(*ir.Member); ok && ir.IsRefTo(member.X, v) && (isField(e, dataField) || isField(e, sizeField)) {
+			return ir.Placed(ir.NewRef(map[bool]*ir.Var{true: data, false: size}[isField(e, dataField)]), e.Position())
+		}
+		return e
+	}}.OnBlock(direct.OnBlock(in.expressions().OnBlock(ir.NewBlock(rest...))))
+	if ir.Uses(block, v) {
+		return nil
+	}
+	return slices.Concat(stmts, []ir.Stmt{eachElement(v.Pos, ir.NewRef(data), ir.NewRef(size), func(ir.Expr) ir.Expr { return value })}, block.Stmts)
 }

@@ -300,8 +300,7 @@ func (w *walker) pointer(e ir.Expr) (value, bool) {
 		return value{}, false
 	}
 	base, needs, ok := w.written(e)
-	return value{base: base, needs: needs}, ok && isRepeatable(base) && IsSmall(base) && !usesAny(base, w.unstable) &&
-		!slices.ContainsFunc(ir.Accesses(base), func(a ir.Access) bool { return !a.Place.Type().IsIndexable() })
+	return value{base: base, needs: needs}, ok && isRepeatable(base) && IsSmall(base) && !usesAny(base, w.unstable) && !loadsNumber(base)
 }
 
 // written returns e with the value of each snapshot in its place. It fails if one is not known.

@@ -29,6 +29,10 @@ func IsRequirement(e ir.Expr) bool {
 	return ok && call.Name == requirement
 }
 
+func require(pos ir.Pos, test ir.Expr) ir.Stmt {
+	return &ir.Do{Pos: pos, X: &ir.Call{Typed: ir.Typed{Pos: pos, T: ir.Void}, Name: requirement, Args: []ir.Expr{test}}}
+}
+
 type walker struct {
 	*Region
 	followed map[*ir.Var]bool
@@ -236,7 +240,7 @@ func (w *walker) leave(live []*ir.Var) []ir.Stmt {
 	for _, v := range live {
 		last, ok := w.known[w.now[v]]
 		if !ok || len(w.Stmts) > 1 || !IsInvariant(last.as(v.Type), w.moving) {
-			w.failed[v] = true
+			w.fail(v)
 			continue
 		}
 		w.meet(last.needs...)
@@ -262,11 +266,20 @@ func (w *walker) set(v *ir.Var, to value, known bool) *ir.Var {
 	return snapshot
 }
 
+// fail notes that a variable cannot be followed. Only the first such counts, since it may cause the others.
+func (w *walker) fail(v *ir.Var) {
+	if len(w.failed) == 0 {
+		w.failed[v] = true
+	}
+}
+
 func (w *walker) giveUp(vars map[*ir.Var]bool) {
+	first := len(w.failed) == 0
 	for v := range vars {
 		if w.followed[v] {
-			w.set(v, value{}, false)
-			w.failed[v] = true
+			if w.set(v, value{}, false); first {
+				w.failed[v] = true
+			}
 		}
 	}
 }
@@ -278,23 +291,22 @@ func (w *walker) meet(needs ...*need) {
 			continue
 		}
 		if n.met = true; n.hoisted != nil {
-			w.markHoisted(n.hoisted)
+			markHoisted(w.Region, n.hoisted)
 		}
 		if w.meet(n.more...); n.lost != nil {
-			w.failed[n.lost] = true
+			w.fail(n.lost)
 		}
 		if truth, constant := ir.ConstInt(n.test); n.test != nil && (!constant || truth == 0) {
-			call := &ir.Call{Typed: ir.Typed{Pos: n.before.Pos, T: ir.Void}, Name: requirement, Args: []ir.Expr{n.test}}
-			n.before.Stmts = append(n.before.Stmts, &ir.Do{Pos: call.Pos, X: call})
+			n.before.Stmts = append(n.before.Stmts, require(n.before.Pos, n.test))
 		}
 	}
 }
 
-func (w *walker) markHoisted(e ir.Expr) {
-	for _, b := range w.Bindings {
+func markHoisted(r *Region, e ir.Expr) {
+	for _, b := range r.Bindings {
 		if ir.Uses(e, b.Var) && !b.Hoisted {
 			b.Hoisted = true
-			w.markHoisted(b.Value)
+			markHoisted(r, b.Value)
 		}
 	}
 }
@@ -331,8 +343,8 @@ func (w *walker) lift(e ir.Expr) ir.Expr {
 
 func (w *walker) assign(v *ir.Var, e ir.Expr) {
 	to, known := w.valueOf(e, width(v.Type))
-	if _, _, complete := w.written(e); !known && (complete || len(ir.Accesses(e)) > 0 || !isRepeatable(e)) && !w.trial {
-		w.failed[v] = true
+	if _, _, complete := w.written(e); !known && (complete && !w.trial || !isRepeatable(e) || loadsNumber(e)) {
+		w.fail(v)
 	}
 	w.set(v, to, known)
 }
@@ -344,7 +356,7 @@ func (w *walker) use(e ir.Expr) ir.Expr {
 		ir.Inspect(e, func(n ir.Node) bool {
 			if ref, isRef := n.(*ir.Ref); isRef && w.owner[ref.Var] != nil {
 				if _, known := w.known[ref.Var]; !known {
-					w.failed[w.owner[ref.Var]] = true
+					w.fail(w.owner[ref.Var])
 				}
 			}
 			return true
@@ -440,4 +452,8 @@ func (w *walker) branch(s *ir.If) []ir.Stmt {
 		}
 	}
 	return []ir.Stmt{result}
+}
+
+func loadsNumber(e ir.Expr) bool {
+	return slices.ContainsFunc(ir.Accesses(e), func(a ir.Access) bool { return !a.Place.Type().IsIndexable() })
 }

@@ -1,0 +1,43 @@
+package plain
+
+import "loopbook/internal/ir"
+
+// direct writes x for *&x.
+var direct = ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
+	if element, ok := e.(*ir.Index); ok && Dereferenced(element) != nil {
+		return Dereferenced(element)
+	}
+	return e
+}}
+
+// withoutAddressNames writes out the pointers that only name a variable or a field, as the parameters of an
+// inlined helper do. What is assigned through one is then assigned by name.
+func withoutAddressNames(block *ir.Block) *ir.Block {
+	result := &ir.Block{Pos: block.Pos}
+	for stmts := direct.OnBlock(block).Stmts; len(stmts) > 0; {
+		s := stmts[0]
+		stmts = stmts[1:]
+		if decl, ok := s.(*ir.Decl); ok && decl.Var.Space == ir.Private && namesPlace(decl, ir.NewBlock(stmts...)) {
+			stmts = direct.OnBlock(replace(decl.Var, uncast(decl.Init)).OnBlock(ir.NewBlock(stmts...))).Stmts
+		} else {
+			result.Stmts = append(result.Stmts, withBlocks(s, withoutAddressNames))
+		}
+	}
+	return result
+}
+
+func namesPlace(decl *ir.Decl, after *ir.Block) bool {
+	if decl.Init == nil || decl.Var.Type.Kind != ir.PointerKind || decl.Var.Volatile || ir.Modifies(after, decl.Var) {
+		return false
+	}
+	value := uncast(decl.Init)
+	if value.Type().Kind != ir.PointerKind || !value.Type().Elem.Equal(decl.Var.Type.Elem) || value.Type().Volatile != decl.Var.Type.Volatile {
+		return false
+	}
+	address, ok := value.(*ir.Address)
+	if ok && (!isFixedPlace(address.X) || NamedObject(address.X) != nil) {
+		return isFixedPlace(address.X)
+	}
+	root := ir.Root(value)
+	return (ok || is[*ir.Ref](value)) && (root.Reference || root.Space == ir.Private && ok) && !ir.Modifies(after, root)
+}
