@@ -1,6 +1,10 @@
 package gpumem
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"loopbook/internal/intmath"
+)
 
 // Widest is the most bytes that one instruction moves for a thread.
 const Widest = 16
@@ -17,7 +21,7 @@ func Passes(offsets []int64, lanes uint64, size int64, banks int, atomic bool) (
 	if banks == 0 {
 		banks = usualBanks
 	}
-	words := int((size + bankWidth - 1) / bankWidth)
+	words := int(intmath.CeilDiv(size, bankWidth))
 	group := max(banks/words, 1)
 	if words > 1 && inPairs(offsets, lanes) {
 		group *= 2

@@ -10,7 +10,7 @@ func FloorDiv(n, divisor int64) int64 {
 }
 
 // CeilDiv returns n / divisor rounded up, for an n that is not negative.
-func CeilDiv[T int | int64](n, divisor T) T { return (n + divisor - 1) / divisor }
+func CeilDiv[T int | int64 | uint64](n, divisor T) T { return (n + divisor - 1) / divisor }
 
 // RoundUp returns the least multiple of divisor from n on, for an n that is not negative.
-func RoundUp[T int | int64](n, divisor T) T { return CeilDiv(n, divisor) * divisor }
+func RoundUp[T int | int64 | uint64](n, divisor T) T { return CeilDiv(n, divisor) * divisor }

@@ -224,6 +224,9 @@ func (op Op) IsComparison() bool { return Eq <= op && op <= Ge }
 // IsOrdering reports whether op is one of < <= > >=.
 func (op Op) IsOrdering() bool { return Lt <= op && op <= Ge }
 
+// IsDivision reports whether op gives a quotient or a remainder.
+func (op Op) IsDivision() bool { return op == Div || op == Rem || op == FloorDiv || op == FloorMod }
+
 // IsShift reports whether op is << or >>.
 func (op Op) IsShift() bool { return op == Shl || op == Shr }
 

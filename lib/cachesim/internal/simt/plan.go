@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"loopbook/internal/eval"
+	"loopbook/internal/intmath"
 	"loopbook/internal/occupancy"
 	"loopbook/lib/machine"
 )
@@ -85,7 +86,7 @@ func carveOut(gpu *machine.GPU, threads, shared, resident int) int {
 		return 0
 	}
 	granule := max(gpu.Local.Granule, 1)
-	block := (shared + gpu.Local.Reserved + granule - 1) / granule * granule
+	block := intmath.RoundUp(shared+gpu.Local.Reserved, granule)
 	slots := occupancy.Of(gpu, occupancy.Usage{GroupSize: threads}).Groups
 	spare := min(4*slots, gpu.MaxGroups) * gpu.Local.Reserved
 	if threads < gpu.MaxGroupSize {

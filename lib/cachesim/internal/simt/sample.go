@@ -1,13 +1,17 @@
 package simt
 
-import "math"
+import (
+	"math"
+
+	"loopbook/internal/intmath"
+)
 
 // sample chooses the blocks that stand for a launch, or returns nil if all are to run. Each list is what
 // one multiprocessor would be dealt in turn at some time of the launch, and the times are spread evenly.
 func (s *simulation) sample() (lists [][]int64) {
 	const mostLists = 16
 	blocks, cores := s.kernel.Launch.Blocks(), int64(s.Cores)
-	turns := (blocks + cores - 1) / cores
+	turns := intmath.CeilDiv(blocks, cores)
 	// A list fills its multiprocessor, or L1 would seem roomier than it is. Longer ones start cold less often.
 	length := min(max(int64(s.Resident), s.Blocks/mostLists), turns)
 	count := min(max(s.Blocks/length, 1), mostLists)

@@ -20,6 +20,7 @@ import (
 	"loopbook/internal/args"
 	"loopbook/internal/diag"
 	"loopbook/internal/eval"
+	"loopbook/internal/intmath"
 	"loopbook/internal/ir"
 	"loopbook/lib/machine"
 )
@@ -175,7 +176,7 @@ func (s *simulation) place() error {
 			if array.Size < 0 {
 				size = roomForUnsized
 			}
-			next = (at.base + size + alignment - 1) / alignment * alignment
+			next = intmath.RoundUp(at.base+size, alignment)
 		}
 		s.placement = append(s.placement, make([]placement, array.ID+1-len(s.placement))...)
 		s.placement[array.ID] = at

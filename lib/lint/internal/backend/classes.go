@@ -77,8 +77,7 @@ func (c *classifier) classOf(v *ssa.Value) class {
 
 // lanesMeetAt reports whether lanes may come to a block by different ways.
 func (c *classifier) lanesMeetAt(block *ssa.Block) bool {
-	isHeader := block.Loop != nil && block.Loop.Header == block
-	return !isHeader && c.forks[block.ID] > c.forks[block.Dominator.ID]
+	return !block.IsHeader() && c.forks[block.ID] > c.forks[block.Dominator.ID]
 }
 
 func (c *classifier) classOfLoad(load *ssa.Value, address class) class {

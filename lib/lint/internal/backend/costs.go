@@ -82,7 +82,7 @@ func routineOf(v *ssa.Value) (routine, string) {
 		return routines[v.Name][wide], v.Name
 	case v.Arith == ir.Mul && !v.Float:
 		return multiplication[wide], "*"
-	case v.Arith != ir.Div && v.Arith != ir.Rem && v.Arith != ir.FloorDiv && v.Arith != ir.FloorMod:
+	case !v.Arith.IsDivision():
 		return routine{}, ""
 	case v.Float:
 		return floatDivision[wide], "/"

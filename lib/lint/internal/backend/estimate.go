@@ -75,7 +75,7 @@ func (e *Estimator) Kernel(ctx context.Context, kernel *ir.Func) (estimate *Esti
 	estimate.DynamicLocal = slices.ContainsFunc(estimate.Locals, func(o *ssa.Object) bool { return o.Type.Size() < 0 }) || takesLocal(kernel)
 	if !e.isAMD() && e.declaresDynamicLocal(estimate) {
 		const dynamicAlignment = 16
-		estimate.LocalBytes = int(intmath.RoundUp(int64(estimate.LocalBytes), dynamicAlignment))
+		estimate.LocalBytes = intmath.RoundUp(estimate.LocalBytes, dynamicAlignment)
 	}
 	if flags := e.unit.Flags; flags.DeviceDebug || e.isAMD() && flags.Optimize == "0" {
 		estimate.Caveats = append(estimate.Caveats, ssa.Caveat{Pos: kernel.Pos, Message: "the flags turn optimisation off, and these are the figures with it on"})
@@ -174,7 +174,7 @@ func (e *Estimator) allocate(ctx context.Context, code *code, estimate *Estimate
 	if most := e.ScalarRegisters.Max; most > 0 {
 		wanted := estimate.Scalar + e.reservedScalar
 		estimate.ScalarRegisters = min(estimate.withLiterals+e.reservedScalar, most)
-		needed += (max(wanted-most, 0) + e.WaveSize - 1) / e.WaveSize // the rest go to lanes of vector registers
+		needed += intmath.CeilDiv(max(wanted-most, 0), e.WaveSize) // the rest go to lanes of vector registers
 	}
 	if needed > estimate.RegisterCap && !e.isAMD() { // the assembler computes about half of these again before it spills
 		needed = max(needed-estimate.recomputable/2, estimate.RegisterCap)

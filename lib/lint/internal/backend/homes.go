@@ -122,7 +122,7 @@ func (t *target) newHousing(f *ssa.Func, bounds Bounds) *housing {
 	if t.isAMD() && f.Source.Kernel && !takesLocal(f.Source) {
 		used := localBytes(localVariables(f), t)
 		waves := t.wavesWith(0, used, bounds)
-		groups := max(waves*t.SIMDs/((bounds.GroupSize+t.WaveSize-1)/t.WaveSize), 1)
+		groups := max(waves*t.SIMDs/intmath.CeilDiv(bounds.GroupSize, t.WaveSize), 1)
 		h.localBytes = int64(t.Local.Total/groups - used)
 	}
 	return h

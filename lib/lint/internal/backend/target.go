@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"slices"
 	"strings"
 
 	"loopbook/internal/ir"
@@ -52,19 +53,10 @@ func amdTarget(gpu *machine.GPU) *target {
 			InlinePrivate: 4000 * inliningScale / 5, InlineOnce: 15_000 / 5,
 			Speculate: 4, Reassociate: true, Size: sizeOf,
 		},
-		globalOffsets:  !hasAnyPrefix(gpu.Target, "gfx6", "gfx7", "gfx8"),
+		globalOffsets:  !slices.ContainsFunc([]string{"gfx6", "gfx7", "gfx8"}, func(old string) bool { return strings.HasPrefix(gpu.Target, old) }),
 		reservedScalar: 6, maxIndexed: 16,
 		globalLatency: 80, localLatency: 20, aluLatency: 4, headroom: 3, mostWaste: gpu.Registers.Max,
 	}
 }
 
 func (t *target) isAMD() bool { return t.Vendor == machine.AMD }
-
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(text, prefix) {
-			return true
-		}
-	}
-	return false
-}

@@ -119,20 +119,19 @@ func (loop *Loop) readPragmas() {
 
 func (g *graph) addBlock(block *ssa.Block) {
 	loop := g.loops[block.Loop]
-	isHeader := block.Loop != nil && block.Loop.Header == block
-	if isHeader {
+	if block.IsHeader() {
 		loop.first = len(g.nodes)
 	}
 	guard, deciders := g.guard(g.control.Guards[block.ID], block), []*node(nil)
 	for _, pred := range block.Preds {
-		if len(block.Preds) > 1 && !isHeader {
+		if len(block.Preds) > 1 && !block.IsHeader() {
 			deciders = append(deciders, g.guard(g.control.Guards[pred.ID], block))
 		}
 	}
 	for _, v := range block.Values {
 		n, operands := g.timed(v), v.Operands()
 		switch {
-		case v.Op == ssa.Phi && isHeader:
+		case v.Op == ssa.Phi && block.IsHeader():
 			n.kind, n.variable, operands = carried, v.Var, operands[:1]
 		case v.Op == ssa.Phi:
 			n.inputs = slices.Clone(deciders)
@@ -290,10 +289,10 @@ func (g *graph) floatStep(v *ssa.Value) (what string, cycles int) {
 
 func (g *graph) integerStep(v *ssa.Value) (what string, cycles int, slow bool) {
 	y := v.Args[1]
-	switch isDivision := v.Arith == ir.Div || v.Arith == ir.Rem || v.Arith == ir.FloorDiv || v.Arith == ir.FloorMod; {
-	case isDivision && y.InBlock():
+	switch {
+	case v.Arith.IsDivision() && y.InBlock():
 		return "integer divide", g.timing.IntegerDivide, true
-	case v.Arith == ir.Mul && y.InBlock(), isDivision && y.Const&(y.Const-1) != 0: // a constant divisor becomes a product
+	case v.Arith == ir.Mul && y.InBlock(), v.Arith.IsDivision() && y.Const&(y.Const-1) != 0: // a constant divisor becomes a product
 		return "integer multiply", g.timing.IntegerMultiply, false
 	}
 	return "", 0, false

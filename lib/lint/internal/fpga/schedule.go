@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"loopbook/internal/intmath"
 	"loopbook/internal/ir"
 )
 
@@ -44,7 +45,7 @@ func (g *graph) schedule(v variation) {
 	g.findSerialRegion(v, edges)
 
 	edges = slices.DeleteFunc(edges, func(e edge) bool { return e.from.loop != v.Loop || e.to.loop != v.Loop })
-	for v.II = 1; ; v.II = (v.Critical.Cycles + v.Critical.Distance - 1) / v.Critical.Distance {
+	for v.II = 1; ; v.II = intmath.CeilDiv(v.Critical.Cycles, v.Critical.Distance) {
 		cycle := g.positiveCycle(v, edges, func(e edge) int { return e.from.Cycles - e.credit - v.II*e.distance })
 		if cycle == nil {
 			break

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"loopbook/internal/intmath"
 	"loopbook/internal/ir"
 	"loopbook/lib/machine"
 )
@@ -50,7 +51,7 @@ func packedSize(variables []*ir.Var) (end int64) {
 			t = ir.PointerTo(t.Elem, v.Space)
 		}
 		align := max(t.Align(), v.Align, 1)
-		end = (end+align-1)/align*align + max(t.Size(), 0)
+		end = intmath.RoundUp(end, align) + max(t.Size(), 0)
 	}
 	return end
 }

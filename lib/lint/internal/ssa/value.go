@@ -182,6 +182,9 @@ func (l *Loop) Contains(b *Block) bool {
 	return inner == l
 }
 
+// IsHeader reports whether each iteration of a loop starts at b.
+func (b *Block) IsHeader() bool { return b.Loop != nil && b.Loop.Header == b }
+
 // dominatedBy links b into the dominator tree, with the jump pointers of a skew-binary list.
 func (b *Block) dominatedBy(parent *Block) {
 	b.Dominator, b.depth, b.jump = parent, parent.depth+1, parent

@@ -76,7 +76,7 @@ func (d *divergence) mayDiffer(v *ssa.Value, shape [3]int64) bool {
 		return shape[dim] != 1
 	case v.Effect == builtin.Group:
 		return false
-	case v.Op == ssa.Phi && (v.Block.Loop == nil || v.Block.Loop.Header != v.Block):
+	case v.Op == ssa.Phi && !v.Block.IsHeader():
 		return byOperands || slices.ContainsFunc(v.Block.Preds, func(pred *ssa.Block) bool { return d.causes[d.Guards[pred.ID]] != nil })
 	case byOperands && v.Op == ssa.Arith && v.Arith.IsComparison():
 		return !d.agrees(v)

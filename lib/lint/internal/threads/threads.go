@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"loopbook/internal/gpumem"
+	"loopbook/internal/intmath"
 	"loopbook/internal/ir"
 	"loopbook/lib/lint/internal/backend"
 	"loopbook/lib/lint/internal/ssa"
@@ -60,7 +61,7 @@ func (k *Kernel) Strided() []Spread {
 			offset := offsets[bits.TrailingZeros64(rest)] - offsets[bits.TrailingZeros64(lanes)]
 			sectors[offset>>bits.TrailingZeros64(uint64(k.Sector()))], distinct[offset] = true, true
 		}
-		needed := func(threads int) int64 { return (int64(threads)*bytes + k.Sector() - 1) / k.Sector() }
+		needed := func(threads int) int64 { return intmath.CeilDiv(int64(threads)*bytes, k.Sector()) }
 		if transfers = int64(len(sectors)); transfers < max(2*needed(len(offsets)), fewSectors+1) {
 			return transfers, transfers
 		}

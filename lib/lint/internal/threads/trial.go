@@ -72,7 +72,7 @@ func (t *trial) compute(v *ssa.Value) outcome {
 		return t.launch(v)
 	case v.Op == ssa.Param && v.Object != nil:
 		return outcome{lanes: []int64{0}}
-	case v.Op == ssa.Phi && v.Block.Loop != nil && v.Block.Loop.Header == v.Block:
+	case v.Op == ssa.Phi && v.Block.IsHeader():
 		return t.run(v.Args[0])
 	case isOwn(v):
 		return outcome{}

@@ -195,7 +195,7 @@ func isHarmless(s *poly.Stmt) bool {
 	return s.Opaque == nil && !ir.Contains(s.Body, func(n ir.Node) bool {
 		divides := func(op ir.Op, t *ir.Type, divisor ir.Expr) bool {
 			by, constant := ir.ConstInt(divisor)
-			return slices.Contains([]ir.Op{ir.Div, ir.Rem, ir.FloorDiv, ir.FloorMod}, op) && t.IsInteger() && (!constant || by <= 0)
+			return op.IsDivision() && t.IsInteger() && (!constant || by <= 0)
 		}
 		switch n := n.(type) {
 		case *ir.Binary:

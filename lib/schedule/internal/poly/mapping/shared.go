@@ -180,7 +180,7 @@ func (t *tile) extents() []int64 {
 const wideLoad = 16 // bytes
 
 func (t *tile) bytes() int64 {
-	return intmath.CeilDiv(product(t.extents()...)*t.refs[0].Place.Type().Size(), wideLoad) * wideLoad
+	return intmath.RoundUp(product(t.extents()...)*t.refs[0].Place.Type().Size(), wideLoad)
 }
 
 // declareTile gives a tile its variable, and reports it.

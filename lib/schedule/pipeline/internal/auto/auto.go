@@ -179,8 +179,7 @@ func (m model) bestTile(members []*algo.Func) group {
 				// The same number of tiles, evened out, wastes least on the last one.
 				trial.tile[i] = intmath.CeilDiv(extent, intmath.CeilDiv(extent, trial.tile[i]))
 			}
-			vectorBytes := int64(m.cpu.VectorBytes)
-			trial.tile[0] = min(whole[0], intmath.CeilDiv(trial.tile[0], vectorBytes)*vectorBytes)
+			trial.tile[0] = min(whole[0], intmath.RoundUp(trial.tile[0], int64(m.cpu.VectorBytes)))
 			if trial.cycles = m.cycles(trial); trial.cycles < best.cycles {
 				best = trial
 			}
