@@ -43,9 +43,15 @@ func Optimize(state *step.State, target Target) (_ *step.State, waitsForSums boo
 		source := p.schedule().Scop.Original()
 		var idle [][]*poly.Stmt // the latest run of nests that gained nothing
 		var thin [2][]step.Step
+		var nests [][]*poly.Stmt
 		for _, nest := range source.Children(source.All(), 0) {
-			stmts := poly.Stmts(source.Nests[nest.Start:nest.End])
-			if !p.attempt(func() bool { return p.optimizeNest(stmts) }) {
+			nests = append(nests, poly.Stmts(source.Nests[nest.Start:nest.End]))
+		}
+		for i := 0; i < len(nests); i++ {
+			stmts := nests[i]
+			if i+1 < len(nests) && p.attempt(func() bool { return p.fuseRows(stmts, nests[i+1]) }) {
+				i++
+			} else if !p.attempt(func() bool { return p.optimizeNest(stmts) }) {
 				idle = append(idle, stmts)
 				continue
 			}
@@ -73,7 +79,7 @@ type planner struct {
 	plan
 	region  int
 	target  Target
-	thin    *poly.Counter // a loop that is taken to be very short
+	thin    []*poly.Counter // loops that are taken to be very short
 	unsplit bool
 }
 
@@ -127,6 +133,11 @@ func (p *planner) optimizeNest(stmts []*poly.Stmt) bool {
 		p.reorder(source, outline{modest: !bold}) ||
 		bold && p.reorder(source, outline{modest: true}) || // the loops inside a band that gained nothing may still gain
 		p.attempt(func() bool { return p.tileTable(source) })
+	return p.finish(stmts, gained)
+}
+
+// finish splits a nest's sums, and if it gains by then, gives it its When and its threads.
+func (p *planner) finish(stmts []*poly.Stmt, gained bool) bool {
 	if split := p.splitSums(stmts, gained); !gained && !split || !p.requireWork(stmts) {
 		return false
 	}
@@ -153,7 +164,7 @@ func (p *planner) reorder(source *poly.Schedule, o outline) bool {
 			if !improved && g.form == products {
 				return false
 			}
-			gained = improved || p.attempt(func() bool { return p.splitAtPivot(g) }) || gained
+			gained = improved || p.attempt(func() bool { return p.splitAtPivot(g) }) || p.jamChains(g) || gained
 		}
 		return gained && codegen.CheckBuffers(p.alone(poly.Stmts(source.Nests))) == nil
 	})
@@ -175,7 +186,10 @@ func (p *planner) thinVersions(stmts []*poly.Stmt) (versions [2][]step.Step) {
 		if extents[i].IsConstant() || slices.ContainsFunc(slices.Delete(slices.Clone(extents), i, i+1), extents[i].Equal) || len(extents) > 4-version {
 			continue
 		}
-		thin := &planner{plan: plan{state: step.Start(p.state.Model)}, region: p.region, target: p.target, thin: nest.Stmt.Counters[i]}
+		thin := &planner{plan: plan{state: step.Start(p.state.Model)}, region: p.region, target: p.target, thin: nest.Stmt.Counters[i : i+1 : i+1]}
+		if found := productOf(p.schedule().Scop, nest.Stmt, 0); version == 0 && found != nil && found.shared != nil && !found.sharesRows {
+			thin.thin = append(thin.thin, found.shared) // it counts more rows
+		}
 		few := step.When(fmt.Sprintf("%v < %d", extents[i], 2*leastLoop)) // many lanes must not be moved outwards
 		if thin.optimizeNest(stmts) && (version == 0 || thin.tryOn(stmts, few)) {
 			versions[version] = thin.state.Steps

@@ -56,7 +56,25 @@ func (p *planner) improveBand(g group) bool {
 	if isTimeLoop(subset(p.schedule().Scop, g.stmts), g.depth) {
 		return k.improveStencil()
 	}
-	return p.attempt(func() bool { return p.improveProductBand(g) }) || k.improve()
+	return p.attempt(func() bool { return p.improveProductBand(g) }) || p.attempt(k.transpose) || k.improve()
+}
+
+// transpose jams a band that walks some arrays along their rows and others down their columns, and
+// reuses neither. Each line that a column meets is then used at once, and the rows still stream.
+func (k *kernel) transpose() bool {
+	inner := k.axes[len(k.axes)-1]
+	across := slices.IndexFunc(k.axes, func(a *axis) bool {
+		for access, moves := range inner.walk {
+			if moves == strided && a.walk[access] != contiguous || len(access.Subscripts) > 1 && slices.ContainsFunc(k.axes, func(b *axis) bool { return b.walk[access] == still }) {
+				return false
+			}
+		}
+		return a.walk.count(strided) > 0 && a.trips >= chains
+	})
+	return across >= 0 && inner.walk.count(strided) > 0 && inner.walk.count(contiguous) > 0 && inner.parallel && len(k.core) == len(k.stmts) &&
+		!k.hasPrivates() && countAccesses(k.core)*chains <= maxBlockAccesses &&
+		k.require(k.extent(k.core[0], k.axes[across].name), chains) && k.requireLong(k.core[0], inner.name) &&
+		k.tryOn(k.stmts, step.UnrollJam(chains, k.axes[across].name)) && k.separable(k.stmts)
 }
 
 func deepestOf(stmts []*poly.Stmt) []*poly.Stmt {
@@ -91,7 +109,7 @@ func (k *kernel) improve() bool {
 func (k *kernel) axisAt(depth int) *axis {
 	s, first := k.schedule(), k.nest(k.core[0])
 	a := &axis{name: first.Loops[depth].Name, walk: walk{}, trips: tripCount(s.Scop, first, depth), parallel: true}
-	if k.thin != nil && first.Loops[depth].Value.Equal(poly.Name(k.thin.Name)) {
+	if slices.ContainsFunc(k.thin, func(c *poly.Counter) bool { return first.Loops[depth].Value.Equal(poly.Name(c.Name)) }) {
 		a.trips = 1
 	}
 	for _, stmt := range k.core {
@@ -208,9 +226,6 @@ func (k *kernel) arrange(inner *axis) (gained, ok bool) {
 	}
 	if (inner.parallel || k.thin != nil) && !k.requireLong(k.core[0], inner.name) {
 		return false, false
-	}
-	if k.thin != nil && !k.beatsSource(inner) { // it gains only by reading an operand once for several rows
-		k.require(k.extent(k.core[0], k.thin.Name), 2)
 	}
 	for _, a := range outer {
 		if slices.ContainsFunc(packs, func(pack *poly.Access) bool { return a.walk[pack] == still }) && a.trips > 4*blockSide {
@@ -393,7 +408,7 @@ func (k *kernel) jam(body []*poly.Stmt, outer []*axis, inner *axis) bool {
 			factor /= 2
 		}
 		if accesses*factor <= maxBlockAccesses && k.tryOn(body, step.UnrollJam(factor, a.name)) {
-			if accesses, jammed = accesses*factor, true; len(axes) == 1 {
+			if accesses, jammed = accesses*factor, true; len(axes) == 1 && !k.beatsSource(inner) {
 				k.require(k.extent(k.core[0], a.name), factor)
 			}
 		}

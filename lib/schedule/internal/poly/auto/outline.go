@@ -15,7 +15,7 @@ type outline struct {
 	modest bool
 	// products says to look for products that sum into private variables.
 	products bool
-	thin     *poly.Counter
+	thin     []*poly.Counter
 }
 
 // group is some statements to improve together, inside depth loops that stay as they are.
@@ -93,7 +93,7 @@ func (o *outline) placeLoop(s *poly.Schedule, depth int) {
 	switch {
 	case levels < 2 && !hasWindows(s, depth):
 		o.keep(s, depth)
-	case stmts[0].Counters[depth] == o.thin && hasPrivateProduct(s, depth), streamsBatches(s, depth):
+	case slices.Contains(o.thin, stmts[0].Counters[depth]) && hasPrivateProduct(s, depth), streamsBatches(s, depth):
 		o.descend(s, depth)
 	case o.products && hasPrivateProduct(s, depth):
 		o.keepAs(products, s, depth)

@@ -225,12 +225,12 @@ func (p *planner) block(found *product, stmts []*poly.Stmt) bool {
 	for _, c := range found.depth {
 		deep = append(deep, p.extent(stmt, c.Name)...)
 	}
-	rows := leastRows
+	rows, depths := leastRows, 1
 	if stmt.Counters[len(stmt.Counters)-1] == found.lane { // the source runs in vectors already
-		rows *= 2
+		rows, depths = 2*leastRows, 2*leastRows
 	}
 	return p.require(p.extent(stmt, found.row.Name), rows) && p.requireLong(stmt, found.lane.Name) &&
-		p.require(deep, 2*rows) && p.require(p.work(own), leastProductWork) &&
+		p.require(deep, depths) && p.require(p.work(own), leastProductWork) &&
 		p.tryOn(own, step.RegisterBlock(shape.rows, shape.vectors, shape.lanes, row, loopOf[found.lane], depth...))
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/codegen"
 	"loopbook/lib/schedule/internal/poly/step"
 )
 
@@ -11,18 +12,23 @@ import (
 // elements for every row.
 func (p *planner) improveRows(g group) bool {
 	s, waits, restores, accesses := p.schedule(), false, false, 0
-	var gainers []*poly.Stmt // the bodies that do either
+	var gainers []*poly.Stmt  // the bodies that do either
+	var streams []*poly.Array // of which each row has its own part
 	for i, nest := range s.Nests {
 		if !slices.Contains(g.stmts, nest.Stmt) || len(nest.Loops) < g.depth+2 {
 			continue
 		}
-		if nest.Stmt.Opaque != nil || len(nest.Loops) > g.depth+2 {
+		last := len(nest.Loops) - 1
+		if nest.Stmt.Opaque != nil {
 			return false
 		}
-		rows, inner := walkOf(s, nest, g.depth), walkOf(s, nest, g.depth+1)
+		rows, inner := walkOf(s, nest, g.depth), walkOf(s, nest, last)
 		for access := range inner {
+			if rows[access] == strided && inner[access] != still && !slices.Contains(streams, access.Array) {
+				streams = append(streams, access.Array)
+			}
 			if access.Write && access.Subscripts != nil {
-				wait := access.Place.Type().IsFloat() && !s.IsParallel(i, g.depth+1)
+				wait := access.Place.Type().IsFloat() && !s.IsParallel(i, last)
 				restore := rows[access] == still && inner[access] == contiguous
 				if waits, restores = waits || wait, restores || restore; (wait || restore) && !slices.Contains(gainers, nest.Stmt) {
 					gainers = append(gainers, sameBody(g.stmts, nest.Stmt)...)
@@ -32,7 +38,7 @@ func (p *planner) improveRows(g group) bool {
 		accesses = max(accesses, countAccesses(sameBody(g.stmts, nest.Stmt)))
 	}
 	first, factor := p.nest(g.stmts[0]), chains
-	if accesses > blockSide {
+	if accesses > 2*blockSide || len(streams) > 1 { // more rows could all fall in one set of the cache
 		factor = blockSide
 	}
 	if !waits && !restores || p.target.Modest || accesses*factor > maxBlockAccesses || tripCount(s.Scop, first, g.depth) < factor {
@@ -42,19 +48,86 @@ func (p *planner) improveRows(g group) bool {
 		factor = blockSide // each row also gets a vector of partial sums
 	}
 	const overlapped = 32 // a core works on several shorter rows at once by itself
-	core := deepestOf(g.stmts)[0]
-	if !p.require(p.extent(core, core.Counters[g.depth].Name), factor) ||
-		!p.require(p.extent(core, core.Counters[g.depth+1].Name), 2*leastLoop+truth(waits)*overlapped) {
+	core, row := deepestOf(g.stmts)[0], amount{}
+	loops := p.nest(core).Loops
+	for _, loop := range loops[g.depth+1:] {
+		row = append(row, p.extent(core, loop.Name)...)
+	}
+	if !p.require(p.extent(core, loops[g.depth].Name), factor) || !p.require(row, 2*leastLoop+truth(waits)*overlapped) {
 		return false
 	}
 	jam := step.UnrollJam(factor, first.Loops[g.depth].Name)
-	if waits && len(sameBody(g.stmts, first.Stmt)) == len(g.stmts) && p.stagger(g, jam) {
+	if waits && len(row) == 1 && len(sameBody(g.stmts, first.Stmt)) == len(g.stmts) && p.stagger(g, jam) {
 		return true
 	}
 	// A pass that only streams gains nothing from being jammed, and would have more streams.
 	return len(gainers) < len(deepestOf(g.stmts)) && p.attempt(func() bool {
 		return p.tryOn(g.stmts, step.Split(factor, first.Loops[g.depth].Name)) && p.tryOn(gainers, jam) && p.separable(gainers)
 	}) || p.tryOn(g.stmts, jam) && p.separable(g.stmts)
+}
+
+// jamChains is [planner.improveRows] for the innermost parallel loop around a recurrence that runs through several loops.
+func (p *planner) jamChains(g group) bool {
+	s := p.alone(g.stmts)
+	core := slices.IndexFunc(s.Nests, func(n poly.Nest) bool { return n.Stmt == deepestOf(g.stmts)[0] })
+	for depth := min(s.Common(0, len(s.Nests)-1), len(s.Nests[core].Loops)) - 1; depth >= g.depth; depth-- {
+		if s.IsParallel(core, depth) {
+			return depth < len(s.Nests[core].Loops)-2 && p.attempt(func() bool { return p.improveRows(group{g.stmts, depth, rows}) })
+		}
+	}
+	return false
+}
+
+// fuseRows merges two passes over one matrix into one pass down its rows, and jams those.
+func (p *planner) fuseRows(first, second []*poly.Stmt) bool {
+	scop, both := p.schedule().Scop, slices.Concat(first, second)
+	if p.needs = nil; p.target.Modest || sumsInLanes(both) || isThreaded(both) || !p.work(both).atLeast(p.target.L2/leastLoop).isPossible() {
+		return false
+	}
+	for _, matrix := range arraysOf(deepestOf(first)) {
+		o := outline{times: step.Times{}}
+		fused := slices.Concat(o.downRows(subset(scop, first), matrix, 0), o.downRows(subset(scop, second), matrix, 1))
+		if len(o.times) == len(both) && p.attempt(func() bool {
+			return p.try(step.MapOf(scop, o.times)) && p.improveRows(group{fused, 0, rows}) && codegen.CheckBuffers(p.alone(both)) == nil && p.finish(both, true)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// downRows gives times to a nest of two levels that walks a matrix, as one of the passes in a loop over
+// its rows. It returns the statements in that loop; the others go before or after it.
+func (o *outline) downRows(s *poly.Schedule, matrix *poly.Array, pass int64) []*poly.Stmt {
+	const before, during, after = 0, 1, 2
+	stmts := poly.Stmts(s.Nests)
+	core := deepestOf(stmts)
+	walks := func(row, column int) bool {
+		return slices.ContainsFunc(core[0].Accesses, func(a *poly.Access) bool {
+			return a.Array == matrix && slices.EqualFunc(a.Subscripts, []int{row, column}, func(x poly.Aff, i int) bool { return x.Equal(s.Nests[slices.Index(stmts, core[0])].Loops[i].Value) })
+		})
+	}
+	switch {
+	case len(core[0].Counters) != 2:
+	case walks(0, 1) && streamsRows(s, 0):
+		for _, nest := range s.Nests {
+			o.times[nest.Stmt] = []poly.Aff{poly.Number(during), nest.Loops[0].Value, poly.Number(pass)}
+		}
+		o.keep(s, 1)
+		return stmts
+	case walks(1, 0) && len(bodiesOf(core)) == 1:
+		for i, nest := range s.Nests {
+			time, position := []poly.Aff{poly.Number(after), poly.Number(pass)}, poly.Number(int64(i))
+			if len(nest.Loops) == 2 {
+				time = []poly.Aff{poly.Number(during), nest.Loops[1].Value, poly.Number(pass)}
+			} else if i < slices.Index(stmts, core[0]) {
+				time[0] = poly.Number(before)
+			}
+			o.times[nest.Stmt] = append(time, nest.Loops[0].Value, position)
+		}
+		return core
+	}
+	return nil
 }
 
 // stagger jams rows of which each needs the one before, as in a Gauss-Seidel sweep. It skews them

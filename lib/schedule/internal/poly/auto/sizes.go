@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopbook/internal/affine"
 	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/step"
 )
@@ -31,7 +32,18 @@ func ends(scop *poly.Scop, stmt *poly.Stmt, value poly.Aff) (found []poly.Aff) {
 
 // extentsOf returns about how many values each counter of a statement takes.
 func extentsOf(scop *poly.Scop, stmt *poly.Stmt) []poly.Aff {
-	const unknown, negligible = 64, 4
+	const negligible = 4
+	extents := exactExtents(scop, stmt)
+	for i, extent := range extents {
+		if !extent.IsConstant() && max(extent.Constant, -extent.Constant) <= negligible {
+			extents[i].Constant = 0
+		}
+	}
+	return extents
+}
+
+func exactExtents(scop *poly.Scop, stmt *poly.Stmt) []poly.Aff {
+	const unknown = 64
 	var extents []poly.Aff
 	for _, c := range stmt.Counters {
 		extent := poly.Number(unknown)
@@ -39,9 +51,6 @@ func extentsOf(scop *poly.Scop, stmt *poly.Stmt) []poly.Aff {
 			extent = both[1].Sub(both[0]).Plus(1)
 		} else if loose := looseExtent(scop, stmt, c, extents); loose != nil {
 			extent = *loose
-		}
-		if !extent.IsConstant() && max(extent.Constant, -extent.Constant) <= negligible {
-			extent.Constant = 0
 		}
 		extents = append(extents, extent)
 	}
@@ -72,7 +81,7 @@ func (p *planner) extent(stmt *poly.Stmt, loop string) amount {
 
 // work returns how often the busiest of some statements runs.
 func (p *planner) work(stmts []*poly.Stmt) amount {
-	return extentsOf(p.schedule().Scop, deepestOf(stmts)[0])
+	return exactExtents(p.schedule().Scop, deepestOf(stmts)[0])
 }
 
 // need is the condition that a product of sizes is large enough.
@@ -86,6 +95,7 @@ func (a amount) atLeast(least int) need {
 	var factors []string
 	left := float64(least)
 	for _, extent := range a {
+		extent.Terms = slices.SortedStableFunc(slices.Values(extent.Terms), func(x, y affine.Term[poly.Atom]) int { return truth(x.Factor < 0) - truth(y.Factor < 0) })
 		switch text := extent.String(); {
 		case extent.IsConstant():
 			left /= float64(max(extent.Constant, 1))

@@ -70,7 +70,7 @@ func reversed[T any](list []T) []T {
 }
 
 // walksColumns reports whether the loop at depth is parallel and walks along memory, while the
-// innermost loops jump or wait for a floating-point sum.
+// innermost loops jump or wait on a floating-point recurrence.
 func walksColumns(s *poly.Schedule, depth int) bool {
 	core, jumps := deepestOf(poly.Stmts(s.Nests)), false
 	for i, nest := range s.Nests {
@@ -81,7 +81,7 @@ func walksColumns(s *poly.Schedule, depth int) bool {
 			return false
 		}
 		jumps = jumps || walkOf(s, nest, len(nest.Loops)-1).count(strided) > 0 ||
-			targetOf(nest.Stmt).Place.Type().IsFloat() && s.IsReduction(i, len(nest.Loops)-1)
+			targetOf(nest.Stmt).Place.Type().IsFloat() && !s.IsParallel(i, len(nest.Loops)-1)
 	}
 	return jumps && tripCount(s.Scop, s.Nests[0], depth) > 2*shortLoop && s.IsParallel(0, depth)
 }

@@ -54,7 +54,7 @@ func (p *planner) threadSteps(s *poly.Schedule, span poly.Span, depth int) (step
 
 func (p *planner) canSpread(s *poly.Schedule, span poly.Span, depth int) bool {
 	first := s.Nests[span.Start]
-	if first.Loops[depth].Unrolled > 0 || p.thin != nil && first.Loops[depth].Name == p.thin.Name && !isThreaded(poly.Stmts(s.Nests)) {
+	if first.Loops[depth].Unrolled > 0 || slices.ContainsFunc(p.thin, func(c *poly.Counter) bool { return c.Name == first.Loops[depth].Name }) && !isThreaded(poly.Stmts(s.Nests)) {
 		return false
 	}
 	// A step cannot tell two nests of one statement apart.

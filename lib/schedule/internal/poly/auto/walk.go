@@ -45,7 +45,7 @@ func references(stmt *poly.Stmt) []*poly.Access {
 }
 
 func motionOf(access *poly.Access, stmt *poly.Stmt, direction []int64) motion {
-	const near = 2 // elements
+	const near = 4 // elements, as in a pixel or a point
 	if private := access.Array.Private; private > 0 {
 		if slices.ContainsFunc(direction[:private], func(n int64) bool { return n != 0 }) {
 			return contiguous // its buffer is small
