@@ -103,8 +103,8 @@ func (p *productFinder) split(e ir.Expr, conditional bool) error {
 	case constant || slices.ContainsFunc(*operands, func(known ir.Expr) bool { return ir.Equal(known, e) }):
 	case conditional:
 		return fmt.Errorf("%s is not always evaluated", ir.Text(e))
-	case !e.Type().IsNumber() || slices.ContainsFunc(p.stmt.Accesses, func(a *Access) bool { return a.Array.Private > 0 && ir.Uses(e, a.Array.Var) }):
-		return fmt.Errorf("%s is not read from the function's arrays", ir.Text(e))
+	case !e.Type().IsNumber() || slices.ContainsFunc(p.stmt.Accesses, func(a *Access) bool { return a.Write && a.Array.Private > 0 && ir.Uses(e, a.Array.Var) }):
+		return fmt.Errorf("%s cannot be copied before the block runs", ir.Text(e))
 	default:
 		*operands = append(*operands, e)
 	}

@@ -130,6 +130,7 @@ func (p *planner) optimizeNest(stmts []*poly.Stmt) bool {
 	}
 	blocks := bold && !p.target.NoBlocks && p.thin == nil && hasPrivateProduct(source, 0)
 	gained := blocks && p.reorder(source, outline{products: true}) ||
+		bold && p.attempt(func() bool { return p.tilePanels(source) }) ||
 		p.reorder(source, outline{modest: !bold}) ||
 		bold && p.reorder(source, outline{modest: true}) || // the loops inside a band that gained nothing may still gain
 		p.attempt(func() bool { return p.tileTable(source) })
@@ -138,6 +139,7 @@ func (p *planner) optimizeNest(stmts []*poly.Stmt) bool {
 
 // finish splits a nest's sums, and if it gains by then, gives it its When and its threads.
 func (p *planner) finish(stmts []*poly.Stmt, gained bool) bool {
+	gained = p.peelBorders(stmts) || gained
 	if split := p.splitSums(stmts, gained); !gained && !split || !p.requireWork(stmts) {
 		return false
 	}

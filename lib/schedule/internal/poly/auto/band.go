@@ -387,9 +387,10 @@ func (k *kernel) blockAxes(outer []*axis, inner *axis) []*axis {
 	return append(loads, stores...)
 }
 
-// jam unrolls loops into the innermost one, and reports whether it did.
+// jam unrolls loops into the innermost one, and reports whether it did. A loop whose borders will be
+// peeled is left, since compilers take seconds over so many choices.
 func (k *kernel) jam(body []*poly.Stmt, outer []*axis, inner *axis) bool {
-	if slices.ContainsFunc(k.core, func(s *poly.Stmt) bool { return s.Opaque != nil }) {
+	if slices.ContainsFunc(k.core, func(s *poly.Stmt) bool { return s.Opaque != nil || interior(k.schedule().Scop, []*poly.Stmt{s}, inner.name) != nil }) {
 		return false
 	}
 	axes := k.blockAxes(outer, inner)

@@ -71,7 +71,7 @@ func isStrip(c *poly.Counter, others []*poly.Counter, trips func(*poly.Counter) 
 func (p *product) sortBatch(counters []*poly.Counter, parts *poly.Product) {
 	for _, c := range counters {
 		moves := func(operands []ir.Expr) bool {
-			return slices.ContainsFunc(operands, func(e ir.Expr) bool { return ir.Uses(e, c.Var) })
+			return slices.ContainsFunc(operands, func(e ir.Expr) bool { return p.stmt.DependsOn(e, c) })
 		}
 		if p.shared == nil && moves(parts.OfRow) != moves(parts.OfLane) {
 			p.shared, p.sharesRows = c, moves(parts.OfLane)
@@ -261,6 +261,11 @@ func (p *product) tiles(scop *poly.Scop, shape blockShape) (order []*poly.Counte
 		if len(p.depth) == 1 && areCoupled(scop, p.stmt, side, inner[0]) { // small tiles leave less on the diagonal
 			sizes[side], sizes[inner[0]] = shape.triangle, shape.triangle
 			rowsKept = rowsKept && side != p.row
+		}
+	}
+	for _, operand := range p.stmt.Accesses { // a private one keeps its copies while the tiles of the other side run
+		if operand.Array.Private > 0 && operand.Array != targetOf(p.stmt).Array {
+			rowsKept = p.stmt.DependsOn(operand.Place, p.row)
 		}
 	}
 	var shared []*poly.Counter

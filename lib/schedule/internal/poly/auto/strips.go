@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/codegen"
 	"loopbook/lib/schedule/internal/poly/step"
 )
 
@@ -89,13 +90,17 @@ func walksColumns(s *poly.Schedule, depth int) bool {
 // improveColumns works on a strip of columns at a time, with the loop across the strip innermost.
 func (p *planner) improveColumns(g group) bool {
 	core := deepestOf(g.stmts)
-	across, levels := p.nest(core[0]).Loops[g.depth].Name, len(core[0].Counters)-g.depth
-	width := 1024
-	if levels > 2 { // the strip is swept many times, so it should stay in the cache
+	across, width := p.nest(core[0]).Loops[g.depth].Name, 1024
+	if len(core[0].Counters)-g.depth > 2 { // the strip is swept many times, so it should stay in the cache
 		width = 128
 	}
-	p.requireLong(core[0], across)
-	if !p.tryOn(g.stmts, step.Split(width, across)) || !p.tryOn(g.stmts, step.Sink(across)) {
+	return p.tryOn(g.stmts, step.Split(width, across)) && p.sweepStrip(g.stmts, across)
+}
+
+// sweepStrip puts the loop across a strip innermost, and jams the loop down it.
+func (p *planner) sweepStrip(stmts []*poly.Stmt, across string) bool {
+	core := deepestOf(stmts)
+	if p.requireLong(core[0], across); !p.tryOn(stmts, step.Sink(across)) {
 		return false
 	}
 	for _, body := range bodiesOf(core) {
@@ -105,6 +110,27 @@ func (p *planner) improveColumns(g group) bool {
 		}
 	}
 	return true
+}
+
+// tilePanels reorders a factorisation whose every step sweeps down all the columns after its own, as
+// Gram and Schmidt's does. A panel of columns stays in the cache while it gets all the steps before it.
+func (p *planner) tilePanels(source *poly.Schedule) bool {
+	const width = 64
+	stmts := poly.Stmts(source.Nests)
+	core := deepestOf(stmts)[0]
+	if len(core.Counters) != 3 || source.IsParallel(0, 0) || !areCoupled(source.Scop, core, core.Counters[0], core.Counters[1]) {
+		return false
+	}
+	sweeps := slices.DeleteFunc(slices.Clone(stmts), func(s *poly.Stmt) bool { return poly.CommonDepth(s, core) < 2 })
+	if len(bodiesOf(deepestOf(sweeps))) < 2 || len(deepestOf(sweeps)) < len(deepestOf(stmts)) || !walksColumns(subset(source.Scop, sweeps), 1) {
+		return false
+	}
+	o := outline{times: step.Times{}}
+	for _, nest := range source.Nests {
+		o.times[nest.Stmt] = []poly.Aff{nest.Loops[truth(slices.Contains(sweeps, nest.Stmt))].Value.Floor(width)}
+	}
+	o.keep(source, 0)
+	return p.try(step.MapOf(source.Scop, o.times)) && p.sweepStrip(sweeps, core.Counters[1].Name) && codegen.CheckBuffers(p.alone(stmts)) == nil
 }
 
 // splitAtPivot frees an innermost loop that is sequential only because every iteration reads an

@@ -52,25 +52,38 @@ func motionOf(access *poly.Access, stmt *poly.Stmt, direction []int64) motion {
 		}
 		return still
 	}
-	if access.Subscripts == nil {
-		for i, counter := range stmt.Counters {
-			if direction[i] != 0 && ir.Uses(access.Place, counter.Var) {
-				return strided
-			}
-		}
-	}
-	moved := still
-	for i, subscript := range access.Subscripts {
-		change := subscript.Shifted(stmt.CounterNames(), direction).Sub(subscript).Normal()
-		switch distance := max(change.Constant, -change.Constant); {
-		case change.IsConstant() && distance == 0:
-		case i == len(access.Subscripts)-1 && distance <= near:
+	moved, changes := still, changesOf(access, stmt, direction)
+	for i, change := range changes {
+		switch distance := max(change, -change); {
+		case distance == 0:
+		case i == len(changes)-1 && distance <= near:
 			moved = contiguous
 		default:
 			return strided
 		}
 	}
 	return moved
+}
+
+// changesOf returns about how far each subscript of an access moves in one step.
+func changesOf(access *poly.Access, stmt *poly.Stmt, direction []int64) (changes []int64) {
+	for _, subscript := range access.Subscripts {
+		changes = append(changes, unbounded)
+		if change := subscript.Shifted(stmt.CounterNames(), direction).Sub(subscript).Normal(); change.IsConstant() {
+			changes[len(changes)-1] = change.Constant
+		}
+	}
+	if access.Subscripts != nil && !slices.Contains(changes, unbounded) {
+		return changes
+	}
+	changes = nil
+	for _, index := range access.Indices {
+		slope, ok := stmt.Slope(index, direction)
+		if changes = append(changes, slope); !ok {
+			return []int64{unbounded}
+		}
+	}
+	return changes
 }
 
 func (w walk) count(m motion) int {

@@ -16,6 +16,7 @@ type placed struct {
 	private map[*poly.Array]*buffer
 	packed  map[*poly.Pack]*buffer
 	split   split
+	decided ir.Rewriter
 }
 
 func (g *generator) unplaced() []placed {
@@ -53,7 +54,7 @@ func (g *generator) makeItems() error {
 		return err
 	}
 	for i := range nests {
-		nests[i].split = splitOf(s, i)
+		nests[i].split, nests[i].decided = splitOf(s, i), g.scop.Decided(nests[i].Nest)
 	}
 	for start := 0; start < len(nests); {
 		if o := nests[start].Overlap; o != nil {
@@ -188,7 +189,7 @@ func (g *generator) instantiate(nest placed, s ir.Stmt, at instance) ir.Stmt {
 			values[c.Var] = at[c.Name]
 		}
 	}
-	if s = tidySubscripts.OnStmt(ir.Substitute(values).OnStmt(s)); nest.split.depths != nil {
+	if s = tidySubscripts.OnStmt(ir.Substitute(values).OnStmt(nest.decided.OnStmt(s))); nest.split.depths != nil {
 		g.splits[s] = nest.split
 	}
 	return s

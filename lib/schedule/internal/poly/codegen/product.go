@@ -2,6 +2,7 @@ package codegen
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"loopbook/internal/ir"
@@ -83,7 +84,7 @@ func (g *generator) addProduct(nest placed, index int) error {
 	sides, shared := []*side{p.lanes, p.rows}, nest.Shared
 	slices.SortStableFunc(sides, func(a, b *side) int { return a.level - b.level })
 	for _, s := range sides {
-		g.addItem(p.tileItem(s.level, shared, s.buffers, s.pack))
+		g.addItem(p.tileItem(s.level, shared, slices.Concat(s.buffers, s.sources()), s.pack))
 		shared = s.level
 	}
 	g.addItem(p.tileItem(p.outer, shared, slices.Concat(p.lanes.buffers, p.rows.buffers, buffersOf(nest)), p.run))
@@ -124,9 +125,8 @@ func (p *product) value(e ir.Expr, at instance) ir.Expr {
 		}
 	}
 	nest := p.nest
-	if len(nest.private) > 0 && !ir.Equal(e, p.Assign.Target) {
-		nest.private = nil
-	}
+	nest.private = maps.Clone(nest.private)
+	maps.DeleteFunc(nest.private, func(array *poly.Array, _ *buffer) bool { return !ir.Uses(e, array.Var) })
 	return p.place(nest, e, whole)
 }
 

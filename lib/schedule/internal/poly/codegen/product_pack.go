@@ -74,7 +74,7 @@ func (s *side) canHoist(index int) bool {
 	}
 	depth := poly.Depths(s.outer+2, len(nest.Loops))
 	for _, c := range nest.Stmt.Counters {
-		needed := slices.ContainsFunc(s.operands, func(e ir.Expr) bool { return ir.Uses(e, c.Var) }) ||
+		needed := slices.ContainsFunc(s.operands, func(e ir.Expr) bool { return nest.Stmt.DependsOn(e, c) }) ||
 			slices.ContainsFunc(append(depth, s.loop), func(d int) bool { return nest.Loops[d].Value.Uses(c.Name) })
 		if needed && (nest.Loops[level].Value.Uses(c.Name) || s.counters[c.Name].Uses(loopCoordinate(level))) {
 			return false
@@ -83,6 +83,16 @@ func (s *side) canHoist(index int) bool {
 	outside, tile := poly.Depths(0, level), poly.Depths(0, s.outer)
 	return s.schedule.Reach(nest, tile, outside...).Then(s.schedule.Reach(nest, outside, depth...)).IsSubset(s.schedule.Reach(nest, tile, depth...)) &&
 		s.schedule.IsRange(s.schedule.Reach(nest, outside, s.loop)) && s.schedule.Overwritten(nest, level, s.operands).IsEmpty()
+}
+
+// sources returns the buffers of the private variables that the operands read.
+func (s *side) sources() (buffers []*buffer) {
+	for _, access := range s.nest.Stmt.Accesses {
+		if b := s.nest.private[access.Array]; b != nil && slices.ContainsFunc(s.operands, func(e ir.Expr) bool { return ir.Uses(e, access.Array.Var) }) {
+			buffers = append(buffers, b)
+		}
+	}
+	return buffers
 }
 
 // panels declares a pointer to each operand's panel for the block that is offset from the first.
