@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
-	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly/plain"
 )
 
@@ -29,6 +28,8 @@ func outcomesOf(e ir.Expr) []outcome {
 		return outcome{ir.NewBinary(ir.And, ir.NewBinary(ir.Ge, a, ir.NewInt(0)), ir.NewBinary(ir.Lt, a, y)), a}
 	}
 	switch period, constant := ir.ConstInt(y); {
+	case pair.Op.IsComparison():
+		return []outcome{{pair, ir.NewInt(1)}, {ir.NewUnary(ir.Not, pair), ir.NewInt(0)}}
 	case pair.Op == ir.Min:
 		return []outcome{{ir.NewBinary(ir.Le, x, y), x}, {ir.NewBinary(ir.Ge, x, y), y}}
 	case pair.Op == ir.Max:
@@ -76,7 +77,14 @@ func (s *Scop) Decided(nest Nest) ir.Rewriter {
 	return ir.Rewriter{From: func(original, e ir.Expr) ir.Expr {
 		for i, o := range outcomesOf(original) {
 			if slices.ContainsFunc(sure, func(when ir.Expr) bool { return ir.Equal(when, o.when) }) && len(outcomesOf(e)) > i {
-				return plain.SpelledOut(outcomesOf(e)[i].value)
+				return plain.SpelledOut(ir.Convert(outcomesOf(e)[i].value, e.Type()))
+			}
+		}
+		if pair, _ := e.(*ir.Binary); pair != nil && (pair.Op == ir.And || pair.Op == ir.Or) && isTest(pair.X) != isTest(pair.Y) {
+			if neutral := map[ir.Op]int64{ir.And: 1}[pair.Op]; ir.IsInt(pair.X, neutral) {
+				return pair.Y
+			} else if ir.IsInt(pair.Y, neutral) {
+				return pair.X
 			}
 		}
 		return e
