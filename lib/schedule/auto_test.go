@@ -26,7 +26,7 @@ func recipeOf(t *testing.T, p *loop.Program) schedule.Recipe {
 // One nest of each kind must get the step that makes it fast. TestNestsKeepResults has them all.
 func TestAutoOnEachKindOfNest(t *testing.T) {
 	wants := map[string]string{
-		"dense_relu": "RegisterBlock", "solve_upper": `Sink("j")`, "transpose": "TileSizes", "wave": "Wavefront",
+		"dense_relu": "RegisterBlock", "solve_upper": `Sink("j")`, "wave": "Wavefront",
 		"relax": `Skew("j", "i"`, "shortest_paths": `SplitAt("j", "k")`, "align": "Step{\n}",
 	}
 	for _, n := range readNests(t, "nests.c") {

@@ -7,8 +7,8 @@
 //	tiled, err := schedule.Apply(ctx, gemm, schedule.Interchange("j", "k"), schedule.Tile(32, "i", "k", "j"))
 //
 // Loops go by the names of their counters, and statements by S0, S1, ... in the order of the source.
-// No step changes the order of the operations on any one value, so results are the same to the bit.
+// Results are the same to the bit, unless [Reassociate] or [PartialSums] lets a floating-point sum be split.
+// Where arrays overlap, the new code finds that out and runs the source.
 //
-// Distinct array parameters and globals are assumed not to overlap. The package needs libisl 0.25
-// or later at run time.
+// The package needs libisl 0.25 or later at run time.
 package schedule

@@ -191,7 +191,7 @@ func (c *ShapeComparison) Programs() []*loop.Program {
 // Table returns the counts, a row for each shape.
 func (c *ShapeComparison) Table() *display.Table {
 	table := display.NewTable("Shape,code", "Tiles", "Waves", "First wave", "Widest wave", "Parallelism,times,bar", "Redundant work,percent")
-	table.Note = "exact. The tiles of a wave run in parallel. Parallelism is the source's work over the sum of each wave's longest task."
+	table.Note = "Exact. The tiles of a wave run in parallel. Parallelism is the source's work over the sum of each wave's longest task."
 	for _, s := range c.Shapes {
 		table.Add(s.Program.Name(), s.Tiles, s.Waves, s.First, s.Widest, s.Parallelism, s.Redundant)
 	}

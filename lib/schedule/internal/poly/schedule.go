@@ -8,6 +8,13 @@ import (
 	"loopbook/lib/schedule/internal/isl"
 )
 
+// A tree of loops is stored flat. Each nest lists all the loops around it, and says how many of them it
+// shares with the nest before it:
+//
+//	for i { S0; for j { S1; S2 } }    S0: [i], 0    S1: [i j], 1    S2: [i j], 2
+//
+// So fusing and distributing change one number, and a subtree is a [Span] of the list.
+
 // Schedule is an order of a Scop's statement instances: a tree of loops, stored as the list of its
 // leaves. Use [Schedule.Clone] before changing one.
 type Schedule struct {

@@ -139,7 +139,7 @@ func (p *planner) optimizeNest(stmts []*poly.Stmt) bool {
 
 // finish splits a nest's sums, and if it gains by then, gives it its When and its threads.
 func (p *planner) finish(stmts []*poly.Stmt, gained bool) bool {
-	gained = p.peelBorders(stmts) || gained
+	gained = p.freeInnermost(stmts) || gained
 	if split := p.splitSums(stmts, gained); !gained && !split || !p.requireWork(stmts) {
 		return false
 	}

@@ -3,7 +3,6 @@ package auto
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"slices"
 
 	"loopbook/internal/ir"
@@ -12,14 +11,10 @@ import (
 	"loopbook/lib/schedule/internal/poly/step"
 )
 
-// The shape of a register block. Four by four needs one load for every two multiply-adds, whatever
-// the width of the vectors, and eight chains hide the latency of an addition.
-const (
-	blockSide = 4
-	chains    = 8
-	// maxBlockAccesses bounds the accesses in an unrolled body, and so the compiler's time.
-	maxBlockAccesses = 128
-)
+// A band is loops that may run in any order. Each is tried as the innermost, cheapest first by a model of
+// how the accesses move along it: what stands still or walks along memory runs in vectors, and the rest
+// misses. Around the winner the band is tiled if something is reused, what would be read across rows is
+// packed, and the outer loops that reuse a load or a store are jammed into it.
 
 // axis is one loop of a band, with how the band's deepest statements behave along it.
 type axis struct {
@@ -57,24 +52,6 @@ func (p *planner) improveBand(g group) bool {
 		return k.improveStencil()
 	}
 	return p.attempt(func() bool { return p.improveProductBand(g) }) || p.attempt(k.transpose) || k.improve()
-}
-
-// transpose jams a band that walks some arrays along their rows and others down their columns, and
-// reuses neither. Each line that a column meets is then used at once, and the rows still stream.
-func (k *kernel) transpose() bool {
-	inner := k.axes[len(k.axes)-1]
-	across := slices.IndexFunc(k.axes, func(a *axis) bool {
-		for access, moves := range inner.walk {
-			if moves == strided && a.walk[access] != contiguous || len(access.Subscripts) > 1 && slices.ContainsFunc(k.axes, func(b *axis) bool { return b.walk[access] == still }) {
-				return false
-			}
-		}
-		return a.walk.count(strided) > 0 && a.trips >= chains
-	})
-	return across >= 0 && inner.walk.count(strided) > 0 && inner.walk.count(contiguous) > 0 && inner.parallel && len(k.core) == len(k.stmts) &&
-		!k.hasPrivates() && countAccesses(k.core)*chains <= maxBlockAccesses &&
-		k.require(k.extent(k.core[0], k.axes[across].name), chains) && k.requireLong(k.core[0], inner.name) &&
-		k.tryOn(k.stmts, step.UnrollJam(chains, k.axes[across].name)) && k.separable(k.stmts)
 }
 
 func deepestOf(stmts []*poly.Stmt) []*poly.Stmt {
@@ -275,81 +252,6 @@ func (k *kernel) elementSize() int {
 	return size
 }
 
-// powerOfTwo rounds n down to a power of two between least and greatest.
-func powerOfTwo(n, least, greatest int) int {
-	return 1 << (bits.Len(uint(min(max(n, least), greatest))) - 1)
-}
-
-// tileSides returns the length of a tile's innermost loop and of its others. The rows of a register
-// block stay in L1 while the innermost loop runs, and the operand that is reused from block to
-// block stays in L2.
-func (t Target) tileSides(elementSize int) (row, side int) {
-	row = powerOfTwo(t.L1/(4*blockSide*elementSize), 64, 256)
-	return row, powerOfTwo(t.L2/(4*row*elementSize), 16, 64)
-}
-
-// tile tiles as many of the loops as is legal and useful, and returns the innermost loop over tiles, if any.
-func (k *kernel) tile(order []*axis, transposes bool) string {
-	inner, size := order[len(order)-1], k.elementSize()
-	row, side := k.target.tileSides(size)
-	if transposes {
-		row, side = 32, 32
-	} else if k.thin != nil && inner.parallel { // the operand is read about once, so its rows should stream whole
-		row, side = 8*row, chains
-	}
-	// A private scalar needs one tile of copies only if the loops that carry it are tiled innermost.
-	tiled := slices.SortedStableFunc(slices.Values(k.axes), k.sumsLast)
-	sizeOf := func(a *axis) int {
-		switch {
-		case a == inner:
-			return row
-		case k.hasPrivates() && (a == order[0] || len(order) <= 3):
-			return side
-		case len(order) == 2 && !transposes:
-			return unbounded
-		case len(order) > 3 && !slices.Contains(k.blockAxes(order[:len(order)-1], inner), a):
-			return 1
-		case k.sums(a) || k.hasPrivates() || transposes:
-			return side
-		}
-		return 4 * side
-	}
-	tiled = slices.DeleteFunc(tiled, func(a *axis) bool {
-		anchors := a == order[0] && k.hasPrivates() // the tiles must be outside it
-		return !anchors && (a.trips <= sizeOf(a) || sizeOf(a) == 1)
-	})
-	for _, axes := range [][]*axis{tiled, slices.DeleteFunc(slices.Clone(tiled), k.sums)} {
-		sizes := make([]int, len(axes))
-		for i, a := range axes {
-			sizes[i] = sizeOf(a)
-		}
-		if k.tryOn(k.stmts, step.TileSizes(sizes, names(axes)...)) {
-			break
-		}
-	}
-	// A loop that was too short to tile goes inside the tiles too, so that it reuses what they hold.
-	var tiles, points []string
-	loops := k.nest(k.core[0]).Loops
-	first := slices.IndexFunc(order, func(a *axis) bool { return sizeOf(a) > 1 })
-	for _, loop := range loops[k.depth+first:] {
-		if loop.Tile {
-			tiles = append(tiles, loop.Name)
-		} else {
-			points = append(points, loop.Name)
-		}
-	}
-	if len(tiles) > 0 && !loops[k.depth+first].Tile && !k.tryOn(k.stmts, step.Reorder(append(tiles, points...)...)) {
-		return ""
-	}
-	last := ""
-	for _, loop := range loops {
-		if loop.Tile {
-			last = loop.Name
-		}
-	}
-	return last
-}
-
 // sums reports whether the core writes the same element throughout a loop.
 func (k *kernel) sums(a *axis) bool {
 	for access, moves := range a.walk {
@@ -367,57 +269,4 @@ func truth(b bool) int {
 		return 1
 	}
 	return 0
-}
-
-// blockAxes chooses the loops to unroll into inner: one that reuses a load, and then the innermost
-// that reuse a store. If inner is itself the sum, two that reuse loads.
-func (k *kernel) blockAxes(outer []*axis, inner *axis) []*axis {
-	var loads, stores []*axis
-	for _, a := range slices.Backward(outer) {
-		switch {
-		case a.trips == 1:
-		case a.reuses(inner, true):
-			if len(stores) == 0 || stores[0].trips*a.trips <= shortLoop*shortLoop && len(stores) == 1 {
-				stores = slices.Insert(stores, 0, a)
-			}
-		case a.reuses(inner, false) && len(loads) < 1+truth(!inner.parallel):
-			loads = slices.Insert(loads, 0, a)
-		}
-	}
-	return append(loads, stores...)
-}
-
-// jam unrolls loops into the innermost one, and reports whether it did. A loop whose borders will be
-// peeled is left, since compilers take seconds over so many choices.
-func (k *kernel) jam(body []*poly.Stmt, outer []*axis, inner *axis) bool {
-	if slices.ContainsFunc(k.core, func(s *poly.Stmt) bool { return s.Opaque != nil || interior(k.schedule().Scop, []*poly.Stmt{s}, inner.name) != nil }) {
-		return false
-	}
-	axes := k.blockAxes(outer, inner)
-	accesses, jammed := countAccesses(sameBody(k.core, k.core[0])), false
-	for i, a := range axes {
-		factor := blockSide
-		switch {
-		case a.trips <= shortLoop:
-			factor = a.trips
-		case len(axes) == 1 && a.trips >= chains:
-			factor = chains
-		case !inner.parallel && i > 0:
-			factor = chains / blockSide
-		}
-		for factor > 2 && factor%2 == 0 && accesses*factor > maxBlockAccesses {
-			factor /= 2
-		}
-		if accesses*factor <= maxBlockAccesses && k.tryOn(body, step.UnrollJam(factor, a.name)) {
-			if accesses, jammed = accesses*factor, true; len(axes) == 1 && !k.beatsSource(inner) {
-				k.require(k.extent(k.core[0], a.name), factor)
-			}
-		}
-	}
-	return jammed
-}
-
-// separable reports whether jammed statements get blocks without guards. One alone always does.
-func (p *planner) separable(stmts []*poly.Stmt) bool {
-	return len(stmts) == 1 || codegen.Separable(p.alone(stmts))
 }

@@ -8,6 +8,12 @@ import (
 	"loopbook/lib/schedule/internal/poly/step"
 )
 
+// A statement is a product if two of its counters pick a cell of the result, and each operand moves with
+// only one of those. The one along which the result lies in memory becomes the lanes, and the other the
+// rows. The tiles are Goto's: a panel of the rows' operand stays in L1, and the lanes' operand in L2.
+// Where the depth is bounded by the row or the lane they are small squares instead, so that little is
+// left on the diagonal.
+
 // leastRows is the fewest rows that repay the packing of a product's operands.
 const leastRows = 4
 

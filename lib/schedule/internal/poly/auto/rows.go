@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"loopbook/lib/schedule/internal/poly"
-	"loopbook/lib/schedule/internal/poly/codegen"
 	"loopbook/lib/schedule/internal/poly/step"
 )
 
@@ -76,58 +75,6 @@ func (p *planner) jamChains(g group) bool {
 		}
 	}
 	return false
-}
-
-// fuseRows merges two passes over one matrix into one pass down its rows, and jams those.
-func (p *planner) fuseRows(first, second []*poly.Stmt) bool {
-	scop, both := p.schedule().Scop, slices.Concat(first, second)
-	if p.needs = nil; p.target.Modest || sumsInLanes(both) || isThreaded(both) || !p.work(both).atLeast(p.target.L2/leastLoop).isPossible() {
-		return false
-	}
-	for _, matrix := range arraysOf(deepestOf(first)) {
-		o := outline{times: step.Times{}}
-		fused := slices.Concat(o.downRows(subset(scop, first), matrix, 0), o.downRows(subset(scop, second), matrix, 1))
-		if len(o.times) == len(both) && p.attempt(func() bool {
-			return p.try(step.MapOf(scop, o.times)) && p.improveRows(group{fused, 0, rows}) && codegen.CheckBuffers(p.alone(both)) == nil && p.finish(both, true)
-		}) {
-			return true
-		}
-	}
-	return false
-}
-
-// downRows gives times to a nest of two levels that walks a matrix, as one of the passes in a loop over
-// its rows. It returns the statements in that loop; the others go before or after it.
-func (o *outline) downRows(s *poly.Schedule, matrix *poly.Array, pass int64) []*poly.Stmt {
-	const before, during, after = 0, 1, 2
-	stmts := poly.Stmts(s.Nests)
-	core := deepestOf(stmts)
-	walks := func(row, column int) bool {
-		return slices.ContainsFunc(core[0].Accesses, func(a *poly.Access) bool {
-			return a.Array == matrix && slices.EqualFunc(a.Subscripts, []int{row, column}, func(x poly.Aff, i int) bool { return x.Equal(s.Nests[slices.Index(stmts, core[0])].Loops[i].Value) })
-		})
-	}
-	switch {
-	case len(core[0].Counters) != 2:
-	case walks(0, 1) && streamsRows(s, 0):
-		for _, nest := range s.Nests {
-			o.times[nest.Stmt] = []poly.Aff{poly.Number(during), nest.Loops[0].Value, poly.Number(pass)}
-		}
-		o.keep(s, 1)
-		return stmts
-	case walks(1, 0) && len(bodiesOf(core)) == 1:
-		for i, nest := range s.Nests {
-			time, position := []poly.Aff{poly.Number(after), poly.Number(pass)}, poly.Number(int64(i))
-			if len(nest.Loops) == 2 {
-				time = []poly.Aff{poly.Number(during), nest.Loops[1].Value, poly.Number(pass)}
-			} else if i < slices.Index(stmts, core[0]) {
-				time[0] = poly.Number(before)
-			}
-			o.times[nest.Stmt] = append(time, nest.Loops[0].Value, position)
-		}
-		return core
-	}
-	return nil
 }
 
 // stagger jams rows of which each needs the one before, as in a Gauss-Seidel sweep. It skews them

@@ -10,6 +10,10 @@ import (
 	"loopbook/lib/schedule/internal/poly"
 )
 
+// Each nest becomes one or more items, and isl scans them in the order of their loops. Marks in its tree
+// say where a buffer is declared. The walk over what isl returns makes our own loops: it names the
+// counters, asks each item for its code, and adds the pragmas.
+
 // item is a leaf of the schedule that isl sees: a statement, a block of unrolled ones, or a copy.
 type item struct {
 	name        string

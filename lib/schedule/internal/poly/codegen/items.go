@@ -16,7 +16,8 @@ type placed struct {
 	private map[*poly.Array]*buffer
 	packed  map[*poly.Pack]*buffer
 	split   split
-	decided ir.Rewriter
+	// known simplifies the statement by what holds throughout the nest.
+	known []ir.Rewriter
 }
 
 func (g *generator) unplaced() []placed {
@@ -54,7 +55,10 @@ func (g *generator) makeItems() error {
 		return err
 	}
 	for i := range nests {
-		nests[i].split, nests[i].decided = splitOf(s, i), g.scop.Decided(nests[i].Nest)
+		nests[i].split, nests[i].known = splitOf(s, i), []ir.Rewriter{g.scop.Decided(nests[i].Nest)}
+		if g.scop.HasRealRoots(nests[i].Stmt) {
+			nests[i].known = append(nests[i].known, poly.WithRealRoots)
+		}
 	}
 	for start := 0; start < len(nests); {
 		if o := nests[start].Overlap; o != nil {
@@ -180,6 +184,9 @@ func (g *generator) instantiate(nest placed, s ir.Stmt, at instance) ir.Stmt {
 	for _, pack := range nest.Packs {
 		s = replacing(pack.Access.Place, g.element(nest.packed[pack], at)).OnStmt(s)
 	}
+	for _, rewriter := range nest.known {
+		s = rewriter.OnStmt(s)
+	}
 	values := map[*ir.Var]ir.Expr{}
 	for array, b := range nest.private {
 		values[array.Var] = g.element(b, at)
@@ -189,7 +196,7 @@ func (g *generator) instantiate(nest placed, s ir.Stmt, at instance) ir.Stmt {
 			values[c.Var] = at[c.Name]
 		}
 	}
-	if s = tidySubscripts.OnStmt(ir.Substitute(values).OnStmt(nest.decided.OnStmt(s))); nest.split.depths != nil {
+	if s = tidySubscripts.OnStmt(ir.Substitute(values).OnStmt(s)); nest.split.depths != nil {
 		g.splits[s] = nest.split
 	}
 	return s

@@ -14,6 +14,10 @@ import (
 	"loopbook/lib/schedule/internal/poly/codegen"
 )
 
+// A refusal ends with a remedy that has been tried. The dependence that was broken suggests a few
+// steps, such as a small skew or shift, or tiles around a private scalar. Each is applied before the
+// refused step, and the first with which that is legal is shown as Go.
+
 // noMatch explains a step that applies to nothing.
 func (s *State) noMatch(step Step, cause string) error {
 	for _, name := range step.loops {

@@ -4,26 +4,10 @@ import (
 	"slices"
 
 	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/codegen"
 	"loopbook/lib/schedule/internal/poly/guard"
 	"loopbook/lib/schedule/internal/poly/step"
 )
-
-// markInnermost tells the compiler which innermost loops around some statements carry no dependence.
-func (p *planner) markInnermost(stmts []*poly.Stmt) {
-	s := p.alone(stmts)
-	for i := 0; i < len(s.Nests); i++ {
-		depth := len(s.Nests[i].Loops) - 1
-		span := s.Around(i, depth+1)
-		body := s.Nests[span.Start:span.End]
-		if depth < 0 || slices.ContainsFunc(body, func(n poly.Nest) bool { return n.Block != nil || len(n.Loops) > depth+1 }) {
-			continue
-		}
-		if s.IsParallel(i, depth) && walkOf(s, s.Nests[i], depth).count(contiguous) > 1 {
-			p.tryOn(poly.Stmts(body), step.Independent(s.Nests[i].Loops[depth].Name))
-		}
-		i = span.End - 1
-	}
-}
 
 // fuse merges neighbouring nests that pass over the same arrays, so that those come from memory once.
 // Then it gives each that is left its threads.
@@ -99,39 +83,54 @@ func shareStream(first, second []*poly.Stmt) bool {
 	return slices.ContainsFunc(streams(first), func(a *poly.Array) bool { return slices.Contains(later, a) })
 }
 
-// hasWindows reports whether the loops from depth on are parallel ones around all the statements, and
-// inside those only a few very short ones, as in a small filter.
-func hasWindows(s *poly.Schedule, depth int) bool {
-	const mostPoints = 32
-	long, points := depth+height(s, depth), 1
-	if long == depth || s.Common(0, len(s.Nests)-1) < long {
+// fuseRows merges two passes over one matrix into one pass down its rows, and jams those.
+func (p *planner) fuseRows(first, second []*poly.Stmt) bool {
+	scop, both := p.schedule().Scop, slices.Concat(first, second)
+	if p.needs = nil; p.target.Modest || sumsInLanes(both) || isThreaded(both) || !p.work(both).atLeast(p.target.L2/leastLoop).isPossible() {
 		return false
 	}
-	for _, nest := range s.Nests {
-		window := 1
-		for inner := long; inner < len(nest.Loops); inner++ {
-			window *= tripCount(s.Scop, nest, inner)
+	for _, matrix := range arraysOf(deepestOf(first)) {
+		o := outline{times: step.Times{}}
+		fused := slices.Concat(o.downRows(subset(scop, first), matrix, 0), o.downRows(subset(scop, second), matrix, 1))
+		if len(o.times) == len(both) && p.attempt(func() bool {
+			return p.try(step.MapOf(scop, o.times)) && p.improveRows(group{fused, 0, rows}) && codegen.CheckBuffers(p.alone(both)) == nil && p.finish(both, true)
+		}) {
+			return true
 		}
-		points = max(points, window)
 	}
-	return points > 1 && points <= mostPoints && !slices.ContainsFunc(poly.Depths(depth, long), func(d int) bool { return !s.IsParallel(0, d) })
+	return false
 }
 
-// improveWindows puts innermost the long loop that walks along memory, and writes out the windows so
-// that it can be vectorised.
-func (p *planner) improveWindows(g group) bool {
-	source, k := subset(p.schedule().Scop, g.stmts), p.newKernel(g)
-	long := k.axes[:height(source, g.depth)]
-	inner := slices.MinFunc(reversed(long), func(a, b *axis) int { return a.walk.count(strided) - b.walk.count(strided) })
-	order := append(slices.DeleteFunc(slices.Clone(long), func(a *axis) bool { return a == inner }), inner)
-	if inner.walk.count(strided) > 0 || !p.requireLong(k.core[0], inner.name) ||
-		!slices.Equal(order, long) && !p.tryOn(g.stmts, step.Reorder(names(order)...)) {
-		return false
+// downRows gives times to a nest of two levels that walks a matrix, as one of the passes in a loop over
+// its rows. It returns the statements in that loop; the others go before or after it.
+func (o *outline) downRows(s *poly.Schedule, matrix *poly.Array, pass int64) []*poly.Stmt {
+	const before, during, after = 0, 1, 2
+	stmts := poly.Stmts(s.Nests)
+	core := deepestOf(stmts)
+	walks := func(row, column int) bool {
+		return slices.ContainsFunc(core[0].Accesses, func(a *poly.Access) bool {
+			return a.Array == matrix && slices.EqualFunc(a.Subscripts, []int{row, column}, func(x poly.Aff, i int) bool { return x.Equal(s.Nests[slices.Index(stmts, core[0])].Loops[i].Value) })
+		})
 	}
-	for _, body := range bodiesOf(g.stmts) {
-		for _, loop := range p.nest(body[0]).Loops[g.depth+len(long):] {
-			p.tryOn(body, step.UnrollAll(loop.Name))
+	switch {
+	case len(core[0].Counters) != 2:
+	case walks(0, 1) && streamsRows(s, 0):
+		for _, nest := range s.Nests {
+			o.times[nest.Stmt] = []poly.Aff{poly.Number(during), nest.Loops[0].Value, poly.Number(pass)}
 		}
+		o.keep(s, 1)
+		return stmts
+	case walks(1, 0) && len(bodiesOf(core)) == 1:
+		for i, nest := range s.Nests {
+			time, position := []poly.Aff{poly.Number(after), poly.Number(pass)}, poly.Number(int64(i))
+			if len(nest.Loops) == 2 {
+				time = []poly.Aff{poly.Number(during), nest.Loops[1].Value, poly.Number(pass)}
+			} else if i < slices.Index(stmts, core[0]) {
+				time[0] = poly.Number(before)
+			}
+			o.times[nest.Stmt] = append(time, nest.Loops[0].Value, position)
+		}
+		return core
 	}
-	return p.tryOn(g.stmts, step.Independent(inner.name))
+	return nil
 }
