@@ -17,7 +17,7 @@ import (
 func TestAutoOnShapesOfApplications(t *testing.T) {
 	for _, test := range []struct{ name, body, want string }{
 		{"transpose", "ROWS COLUMNS C[j][i] = A[i][j];", `UnrollJam(8, "i")`},
-		{"long chain", "ROWS { x[i] = 0; COLUMNS for (int k = 0; k < 6; k++) x[i] += A[i][j] * B[i][k]; }", `UnrollJam(4, "i")`},
+		{"long chain", "ROWS { x[i] = 0; COLUMNS for (int k = 0; k < 12; k++) x[i] += D[i][j][k]; }", `UnrollJam(8, "i")`},
 		{"polynomial", "ROWS { double v = 1; COLUMNS v = v * x[i] + y[j]; C[0][i] = v; }", `Sink("i")`},
 		{"two passes", "ROWS COLUMNS x[i] += A[i][j]; COLUMNS { y[j] = 0; ROWS y[j] += A[i][j] * x[i]; }", "S2[j, i] -> [1, i, 1, j"},
 		{"clamped", "ROWS COLUMNS C[i][j] = A[i][j > 0 ? j - 1 : 0] + A[i][j < m - 1 ? j + 1 : j];", `SplitAt("j", "m - 1")`},
@@ -28,7 +28,7 @@ func TestAutoOnShapesOfApplications(t *testing.T) {
 			"ROWS C[i][j] -= r / 99 * C[i][k]; }", "floor(j/64)"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			source := parse(t, "void f(int n, int m, double A[70][70], double B[70][70], double C[70][70], double x[70], double y[70]) {"+
+			source := parse(t, "void f(int n, int m, double A[70][70], double B[70][70], double C[70][70], double D[70][70][12], double x[70], double y[70]) {"+
 				strings.NewReplacer("ROWS", "for (int i = 0; i < n; i++)", "COLUMNS", "for (int j = 0; j < m; j++)").Replace(test.body)+"}")
 			fast, err := schedule.Auto(t.Context(), source, schedule.For(machine.Zen4))
 			if err != nil {

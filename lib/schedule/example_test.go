@@ -86,7 +86,8 @@ func ExampleApply_refused() {
 	// source:5:26: Tile(32, "t", "i") is illegal: it breaks the flow dependence S0 -> S0 on A, with distance (1, -1)
 	//     A[i] = (A[i - 1] + A[i + 1]) / 2;
 	//                        ^
-	// With m=2, n=34: S0 at t=0, i=32 writes A[i], and then S0 at t=1, i=31 reads A[i + 1], the same element. The step would swap them.
+	// With m=2, n=34: S0 at t=0, i=32 writes A[i], and then S0 at t=1, i=31 reads A[i + 1], the same element.
+	// The step would swap them.
 	// It is legal after schedule.Skew("i", "t", 1).
 }
 

@@ -74,10 +74,11 @@ func (s *Scop) Decided(nest Nest) ir.Rewriter {
 	if sure == nil {
 		return ir.Rewriter{}
 	}
-	return ir.Rewriter{From: func(original, e ir.Expr) ir.Expr {
-		for i, o := range outcomesOf(original) {
-			if slices.ContainsFunc(sure, func(when ir.Expr) bool { return ir.Equal(when, o.when) }) && len(outcomesOf(e)) > i {
-				return plain.SpelledOut(ir.Convert(outcomesOf(e)[i].value, e.Type()))
+	var decided ir.Rewriter
+	decided.From = func(original, e ir.Expr) ir.Expr {
+		for _, o := range outcomesOf(original) {
+			if slices.ContainsFunc(sure, func(when ir.Expr) bool { return ir.Equal(when, o.when) }) {
+				return plain.SpelledOut(ir.Convert(decided.OnExpr(o.value), original.Type()))
 			}
 		}
 		if pair, _ := e.(*ir.Binary); pair != nil && (pair.Op == ir.And || pair.Op == ir.Or) && isTest(pair.X) != isTest(pair.Y) {
@@ -88,7 +89,8 @@ func (s *Scop) Decided(nest Nest) ir.Rewriter {
 			}
 		}
 		return e
-	}}
+	}
+	return decided
 }
 
 // Turns returns the values of a counter at which the statement's choices change, in terms of its other counters.

@@ -132,7 +132,7 @@ func (v *Violation) Explain(culprit string) *diag.Error {
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s is illegal: it breaks the %s dependence %s -> %s on %s", culprit, d.Kind, d.Source.Name, d.Target.Name, d.Array.Var.Name)
-	if len(w.Distance) > 0 {
+	if slices.ContainsFunc(w.Distance, func(steps int64) bool { return steps != 0 }) {
 		fmt.Fprintf(&text, ", with distance (%s)", strings.Trim(Tuple("", Numbers(w.Distance)), "[]"))
 	}
 	err := scop.Errorf(w.Later.Place.Position(), "%s", text.String())
@@ -143,9 +143,9 @@ func (v *Violation) Explain(culprit string) *diag.Error {
 	}
 	fmt.Fprintf(&text, "%s %s, and then %s %s, ", w.Source, verb(w.Earlier), w.Target, verb(w.Later))
 	if d.Exact(scop) {
-		text.WriteString("the same element. ")
+		text.WriteString("the same element.\n")
 	} else {
-		text.WriteString("which may be the same element. ")
+		text.WriteString("which may be the same element.\n")
 	}
 	text.WriteString([...]string{
 		Reversed:   "The step would swap them.",
