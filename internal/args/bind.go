@@ -81,7 +81,8 @@ func newBinder(p *ir.Program, given map[string]any, options Options) (*binder, e
 	}
 	for _, global := range b.unit.Globals {
 		// In main every global is as the file leaves it.
-		b.inits[global.Var] = (global.Init != nil || b.entry.Name == "main") && b.argument(global.Var) == nil
+		initialised := global.Init != nil && (!options.Simulated || !awaitsSetUp(p, global))
+		b.inits[global.Var] = (initialised || b.entry.Name == "main") && b.argument(global.Var) == nil
 	}
 	for _, v := range b.inputs {
 		t := v.Type
@@ -94,6 +95,18 @@ func newBinder(p *ir.Program, given map[string]any, options Options) (*binder, e
 		b.survey.objects[v] = newObject(v.Name, t, !b.inits[v])
 	}
 	return b, b.fill()
+}
+
+// awaitsSetUp reports whether a global starts at 0 and is set by a function that p does not call.
+func awaitsSetUp(p *ir.Program, global *ir.Decl) bool {
+	if !ir.IsInt(global.Init, 0) {
+		return false
+	}
+	called := ir.Reachable(p.Entry())
+	return slices.ContainsFunc(p.Unit().Funcs, func(f *ir.Func) bool {
+		return !slices.Contains(called, f) && (ir.Contains(f, func(a *ir.Assign) bool { return ir.VarOf(a.Target) == global.Var }) ||
+			ir.Contains(f, func(a *ir.Address) bool { return ir.VarOf(a.X) == global.Var }))
+	})
 }
 
 // Inputs returns the variables that can be given an argument: the entry's parameters, and then the

@@ -32,7 +32,7 @@ func (b *binder) reached(o *object) int64 {
 	if b.trial != nil && b.trial.lengths[o.root.name] > 0 && !o.root.holdsPointers() {
 		return b.trial.lengths[o.root.name]
 	}
-	if !b.surveyed || o.reach >= affine.Huge/2 {
+	if !b.surveyed || o.reach >= affine.Huge/2 || b.trial != nil && o.reach > MaxBytes { // a run may find that it is less
 		return -1
 	}
 	return max(intmath.CeilDiv(o.reach, max(o.root.t.Size(), 1)), 1)

@@ -81,6 +81,9 @@ func (o *object) newPart(name string, t *ir.Type, many bool) *part {
 	}
 	if p.isContainer() {
 		p.field(dataField).inContainer, p.field(sizeField).counted = true, p.field(dataField)
+		if capacity := p.field(capacityField); capacity != nil {
+			capacity.counted = p.field(dataField)
+		}
 	}
 	return p
 }
@@ -185,7 +188,7 @@ func leaves(list []leaf, t *ir.Type, offset int64, p *part) []leaf {
 			if p != nil && p.fields != nil {
 				inner = p.fields[i]
 			}
-			if i == 0 || !t.Union {
+			if (i == 0 || !t.Union) && (p != nil || field.Name != capacityField) { // a capacity is laid out, but is no result
 				list = leaves(list, field.Type, offset+field.Offset, inner)
 			}
 		}

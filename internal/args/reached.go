@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strings"
 
 	"loopbook/internal/ir"
 )
@@ -22,7 +23,7 @@ func Reached(result *Value, arguments Values, locate Locator) Values {
 	}
 	for _, v := range arguments {
 		if v.Role != Parameter || v.IsArray() {
-			w.waiting = append(w.waiting, stretch{v.Name(), v.Elem, v.Data, false})
+			w.waiting = append(w.waiting, stretch{strings.TrimSuffix(v.Name(), " (pointers)"), v.Elem, v.Data, false})
 		}
 	}
 	for ; len(w.waiting) > 0; w.waiting = w.waiting[1:] {

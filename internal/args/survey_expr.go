@@ -218,7 +218,9 @@ func (s *survey) builtin(e *ir.Call, arguments []flow) flow {
 		}
 		return flow{to: []*part{s.heap[e].root}}
 	}
-	result.to = nil
+	if result.to = nil; b.Does("memcpy", "memmove", "memset") {
+		s.mark(arguments[2], inBounds, e)
+	}
 	for i, arg := range arguments {
 		if arg.to == nil || b != nil && !b.Reads(i) {
 			continue

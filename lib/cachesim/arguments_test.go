@@ -24,6 +24,8 @@ func simulate(t *testing.T, source string, given loop.Args, options ...cachesim.
 func TestWhatDecidesAddressesIsAskedFor(t *testing.T) {
 	for source, want := range map[string]string{
 		"int N; float G[1000]; void f(int n) { for (int i = 0; i < N; i++) G[i] = 1; }":                                             "N has no value, and it decides the bounds",
+		"int N = 0; float G[99]; void set(void) { N = 99; } void f(int n) { for (int i = 0; i < N; i++) G[i] = 1; }":                "N has no value",
+		"void f(int n, int *bytes, char G[99]) { memset(G, 0, *bytes); }":                                                           "bytes has no value, and it decides the bounds",
 		"int N; float G[1000]; void f(int n) { int i = 0; while (i < N) G[i++] = 1; }":                                              "N has no value",
 		"void f(int n, int at[n], float x[n]) { for (int i = 0; i < n; i++) x[at[i]] = 1; }":                                        "at has no data, and it decides the address",
 		"int at[99]; void f(int n, float *x) { for (int i = 0; i < n; i++) { int k = at[i] + 1; x[k] = 1; } }":                      "at has no data",

@@ -229,3 +229,29 @@ func TestAnAsynchronousCopyNeedsItsWait(t *testing.T) {
 		}
 	}
 }
+
+func TestAVectorThatGrowsIsComparedByItsElements(t *testing.T) {
+	var programs []*loop.Program
+	for _, body := range []string{"a.push_back(i);", "a.resize(n), a[i] = i;", "a.push_back(-i);"} {
+		p, err := loop.Parse(t.Context(), loop.CPP, each("void f(int n, std::vector<float> &a)", body), loop.Entry("f"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		programs = append(programs, p)
+	}
+	for i, p := range programs[1:] {
+		if v, err := loop.Verify(t.Context(), loop.Args{"n": 9, "a": loop.Shape(0)}, programs[0], p); err != nil || v.Identical() != (i == 0) {
+			t.Errorf("%v, %v", v, err)
+		}
+	}
+	if _, err := loop.Verify(t.Context(), loop.Args{"n": 9}, programs[0], programs[1]); err == nil || !strings.Contains(err.Error(), "loop.Shape(") {
+		t.Errorf("without a length: %v", err)
+	}
+}
+
+func TestAReachThatSeemsTooLargeIsMeasured(t *testing.T) {
+	p := parseC(t, "void f(int n, double *w) { for (int size = 2; size <= n; size *= 2) for (int j = 0; j < 2 && j < size; j++) w[j * (n / size) * (size / 2) / 999] *= 2; }")
+	if v, err := loop.Verify(t.Context(), loop.Args{"n": 1 << 22}, p, p); err != nil || !v.Identical() {
+		t.Errorf("%v, %v", v, err)
+	}
+}
