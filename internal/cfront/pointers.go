@@ -39,14 +39,14 @@ func (r *reader) functionAddress(f *function, at int) ir.Expr {
 	if f.host && r.body.scanning {
 		r.callOnHost(f, at)
 	}
-	return ir.Placed(ir.IntOf(ir.Uint64, int64(i+1)), r.pos(at))
+	return ir.Placed(ir.IntOf(ir.Uint64, ir.FirstFunction+int64(i)), r.pos(at))
 }
 
 func (r *reader) pointee(number int64) *function {
-	if number < 1 || number > int64(len(r.addressed)) {
+	if number < ir.FirstFunction || number-ir.FirstFunction >= int64(len(r.addressed)) {
 		return nil
 	}
-	return r.addressed[number-1]
+	return r.addressed[number-ir.FirstFunction]
 }
 
 // escaping returns a pointer for a function outside the file, to which the number would mean nothing.
@@ -166,7 +166,7 @@ func (r *reader) extend(d *dispatcher) (grew bool) {
 			if d.Result != ir.Void {
 				d.Body.Stmts = append(d.Body.Stmts, &ir.Return{Pos: d.Pos, Value: zeroOf(d.Result, d.Pos)})
 			}
-			d.choice.Cases = append(d.choice.Cases, ir.Case{Value: int64(d.seen + 1), Body: ir.NewBlock(ir.NewBlock(stmts...))})
+			d.choice.Cases = append(d.choice.Cases, ir.Case{Value: ir.FirstFunction + int64(d.seen), Body: ir.NewBlock(ir.NewBlock(stmts...))})
 		})
 	}
 	return grew
