@@ -59,6 +59,16 @@ func TestAnOrderedSumWaitsForEachAddition(t *testing.T) {
 	mustFollow(t, e, Latency, (n-cpu.Window)*cpu.AddLatency/cpu.clock) // the last additions run beside what follows
 }
 
+func TestCallsWithEffectsAreMadeOneByOne(t *testing.T) {
+	const n = 1000
+	cpu := CPUOf(machine.Zen4)
+	for call, cycles := range map[string]float64{"rand()": 2 * (cpu.Call + locked), `printf("%d", i)`: 5 * cpu.Call} {
+		e := estimate(t, machine.Zen4, ir.C, "#include <stdio.h>\n#include <stdlib.h>\n"+
+			"int f(int n) { int s = 0; for (int i = 0; i < n; i++) s += "+call+"; return s; }", n, Options{})
+		mustFollow(t, e, Calls, n*cycles/cpu.clock)
+	}
+}
+
 func TestALargeCopyWaitsForMemory(t *testing.T) {
 	const n = 1 << 28
 	e := estimate(t, machine.H100, ir.CUDA, "__global__ void f(int n, float4 *a, float4 *b) { int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) a[i] = b[i]; }",

@@ -133,7 +133,6 @@ func (b *body) counts(n *flow.Node) bool {
 }
 
 func (b *body) scalarCost(n *flow.Node) uops {
-	const locked = 20
 	var u uops
 	switch {
 	case n.Op == flow.Atomic:

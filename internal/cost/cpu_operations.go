@@ -124,12 +124,17 @@ func (c *CPU) integerOperation(n *flow.Node, simple uops) (uops, float64) {
 	return simple, 1
 }
 
+// locked is the cycles of an instruction that locks its cache line.
+const locked = 20
+
 func (c *CPU) callOperation(n *flow.Node, vector bool) (uops, float64) {
 	const unknown, overlap = 5, 2.2 // in short calls; a call's latency in its throughput
 	b, t := n.Builtin, n.T
 	cycles := unknown * c.Call
 	switch {
-	case b == nil || b.Is(builtin.State, builtin.Output, builtin.Heap):
+	case b.Does("rand"): // the C library takes a lock, and gives it back
+		cycles = 2 * (c.Call + locked)
+	case b == nil || !b.Is(builtin.Pure, builtin.Thread) && b.Cost == builtin.Free:
 	case b.Does("sqrt"):
 		root := byWidth(t, c.RootFloat, c.RootDouble)
 		return c.dividing(root, vector).plus(addOp).plus(scalarOp), c.DivideLatency + root

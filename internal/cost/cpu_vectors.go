@@ -96,7 +96,7 @@ func (b *body) nodeObstacle(n *flow.Node) string {
 	fn, line := n.Builtin, n.Pos.Line
 	masks := b.Registers > 16 && b.VectorBytes > 16
 	switch {
-	case n.Op == flow.Call && fn == nil, n.Op == flow.Atomic, n.Op == flow.Barrier:
+	case n.Op == flow.Call && !fn.Is(builtin.Pure, builtin.Thread), n.Op == flow.Atomic, n.Op == flow.Barrier:
 		return fmt.Sprintf("line %d calls a function", line)
 	case n.Op == flow.Call && fn.Does("sqrt") && fn.Name != ir.NonNegativeRoot && !b.fastMath:
 		return fmt.Sprintf("sqrt on line %d may have to set errno, which -fno-math-errno would excuse", line)
