@@ -15,18 +15,9 @@ func asIdiom(e ir.Expr) ir.Expr {
 	if !ok || test.X.Type() != choice.T || !test.Op.IsOrdering() {
 		return e
 	}
-	smaller, larger := ir.Min, ir.Max
-	if test.Op == ir.Gt || test.Op == ir.Ge {
-		smaller, larger = larger, smaller
-	}
-	var idiom ir.Expr
-	switch {
-	case ir.Equal(test.X, choice.Then) && ir.Equal(test.Y, choice.Else):
-		idiom = ir.NewBinary(smaller, test.X, test.Y)
-	case ir.Equal(test.X, choice.Else) && ir.Equal(test.Y, choice.Then):
-		idiom = ir.NewBinary(larger, test.X, test.Y)
-	default:
-		idiom = asFloorDiv(test, choice)
+	idiom := asFloorDiv(test, choice)
+	if op := choice.Extreme(ir.Equal); op != ir.NoOp {
+		idiom = ir.NewBinary(op, test.X, test.Y)
 	}
 	if idiom == nil || !isArithmetic(idiom) {
 		return e
@@ -51,7 +42,7 @@ func isArithmetic(e ir.Expr) bool {
 // asFloorDiv recognises n < 0 ? (n - d + 1) / d : n / d and n < 0 ? -((-n + d - 1) / d) : n / d.
 func asFloorDiv(test *ir.Binary, choice *ir.Select) ir.Expr {
 	quotient, ok := choice.Else.(*ir.Binary)
-	if zero, isConstant := ir.ConstInt(test.Y); !ok || quotient.Op != ir.Div || test.Op != ir.Lt || !isConstant || zero != 0 {
+	if !ok || quotient.Op != ir.Div || test.Op != ir.Lt || !ir.IsInt(test.Y, 0) {
 		return nil
 	}
 	n, d, one := quotient.X, quotient.Y, ir.NewInt(1)

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // Limits on one evaluation.
@@ -191,12 +192,7 @@ func at(pointer value) *value {
 
 func holds(v value) bool { return v.n != 0 || v.x != 0 || v.parts != nil }
 
-func truth(b bool) value {
-	if b {
-		return value{n: 1}
-	}
-	return value{}
-}
+func truth(b bool) value { return value{n: int64(scalar.Bool(b))} }
 
 func (m *machine) eval(e ir.Expr) value {
 	m.spend(1)
@@ -294,8 +290,10 @@ func binary(op ir.Op, t, right *ir.Type, x, y value) value {
 			return truth(op == ir.Ne)
 		}
 		t = ir.Int64
+	case t.IsFloat() && op.IsComparison():
+		return value{n: int64(ir.ApplyFloat(op, x.x, y.x))}
 	case t.IsFloat():
-		return floating(op, t, x.x, y.x)
+		return rounded(ir.ApplyFloat(op, x.x, y.x), t)
 	case !t.IsInteger():
 		refuse()
 	}
@@ -306,26 +304,25 @@ func binary(op ir.Op, t, right *ir.Type, x, y value) value {
 	return value{n: n}
 }
 
-func floating(op ir.Op, t *ir.Type, x, y float64) value {
-	switch op {
-	case ir.Add:
-		return rounded(x+y, t)
-	case ir.Sub:
-		return rounded(x-y, t)
-	case ir.Mul:
-		return rounded(x*y, t)
-	case ir.Div:
-		return rounded(x/y, t)
-	}
-	return truth(x < y && (op == ir.Lt || op == ir.Le) || x > y && (op == ir.Gt || op == ir.Ge) ||
-		x == y && (op == ir.Eq || op == ir.Le || op == ir.Ge) || x != y && op == ir.Ne)
-}
-
 func rounded(x float64, t *ir.Type) value {
 	if t != ir.Float32 && t != ir.Float64 {
 		refuse()
 	}
 	return value{x: ir.FloatOf(t, x).Value}
+}
+
+// apply gives a function of package scalar one or two numbers.
+func apply(f scalar.Operator, operand, result *ir.Type, args ...value) value {
+	var bits [2]uint64
+	for i, arg := range args {
+		if bits[i] = uint64(arg.n); operand.IsFloat() {
+			bits[i] = scalar.Bits(operand, arg.x)
+		}
+	}
+	if result.IsFloat() {
+		return rounded(scalar.Value(result, f(bits[0], bits[1], 0)), result)
+	}
+	return value{n: result.Wrap(int64(f(bits[0], bits[1], 0)))}
 }
 
 func (m *machine) convert(v value, from, to *ir.Type) value {
@@ -339,20 +336,10 @@ func (m *machine) convert(v value, from, to *ir.Type) value {
 	case to.Kind == ir.PointerKind && from.Kind == ir.PointerKind && to.Elem.Kind == ir.StructKind && len(to.Elem.Fields) == 1 && to.Elem.Fields[0].Name == ir.Padding:
 		return value{parts: []value{m.zero(to.Elem)}} // an empty base class
 	case !from.IsNumber() || !to.IsNumber():
-	case to.IsInteger() && from.IsInteger():
-		return value{n: to.Wrap(v.n)}
-	case to.IsInteger() && math.Abs(v.x) < math.MaxInt64:
+	case to.IsFloat() || from.IsInteger():
+		return apply(scalar.Conversion(from, to, false), from, to, v)
+	case math.Abs(v.x) < math.MaxInt64:
 		return value{n: to.Wrap(int64(v.x))}
-	case from.IsFloat() && to.IsFloat():
-		return rounded(v.x, to)
-	case from == ir.Uint64 && to == ir.Float32:
-		return value{x: float64(float32(uint64(v.n)))}
-	case from == ir.Uint64:
-		return rounded(float64(uint64(v.n)), to)
-	case from.IsInteger() && to == ir.Float32:
-		return value{x: float64(float32(v.n))}
-	case from.IsInteger():
-		return rounded(float64(v.n), to)
 	}
 	refuse()
 	return v

@@ -2,9 +2,9 @@ package consteval
 
 import (
 	"math"
-	"math/bits"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/scalar"
 )
 
 // A jump says how a statement ended.
@@ -43,16 +43,7 @@ func (m *machine) call(e *ir.Call) value {
 	return m.result
 }
 
-// Compilers fold these, so programs use them in constants although the standard does not allow it.
-var (
-	unaryMath  = map[string]func(float64) float64{"sqrt": math.Sqrt, "fabs": math.Abs, "floor": math.Floor, "ceil": math.Ceil, "trunc": math.Trunc, "round": math.Round}
-	bitCounter = map[string]func(n uint64, width int) int{
-		"popcount": func(n uint64, _ int) int { return bits.OnesCount64(n) },
-		"clz":      func(n uint64, width int) int { return width - bits.Len64(n) },
-		"ctz":      func(n uint64, width int) int { return min(bits.TrailingZeros64(n), width) },
-	}
-)
-
+// builtin works out those that compilers fold, which programs use in constants although the standard does not allow it.
 func builtin(e *ir.Call, args []value) value {
 	f := e.Builtin()
 	if f == nil || len(args) == 0 {
@@ -68,18 +59,11 @@ func builtin(e *ir.Call, args []value) value {
 		}
 	case f.Does("assert") && holds(x):
 		return value{}
-	case t.IsFloat() && unaryMath[f.Op] != nil && e.IsPure():
-		return rounded(unaryMath[f.Op](x.x), e.T)
 	case t.IsFloat() && f.Does("log2") && math.Exp2(math.Round(math.Log2(x.x))) == x.x:
 		return rounded(math.Round(math.Log2(x.x)), e.T)
-	case t.IsInteger() && bitCounter[f.Op] != nil:
-		return value{n: int64(bitCounter[f.Op](uint64(ir.IntType(t.Bits, true).Wrap(x.n)), t.Bits))}
-	case t.IsInteger() && f.Does("abs"):
-		return value{n: e.T.Wrap(max(x.n, -x.n))}
-	case t.IsInteger() && f.Does("min"):
-		return binary(ir.Min, t, t, x, args[1])
-	case t.IsInteger() && f.Does("max"):
-		return binary(ir.Max, t, t, x, args[1])
+	case t.IsFloat() && f.Does("sqrt", "fabs", "floor", "ceil", "trunc", "round") && e.IsPure(),
+		t.IsInteger() && f.Does("popcount", "clz", "ctz", "abs", "min", "max"):
+		return apply(scalar.Builtin(f, t, e.T), t, e.T, args...)
 	}
 	refuse()
 	return value{}
