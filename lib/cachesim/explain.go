@@ -98,7 +98,7 @@ func (e *Evictions) String() string { return e.Display().String() }
 // SetPressure simulates the accesses again, and returns a heat map of a level's
 // misses by set and time. Conflicts show as a few hot sets.
 func (r *Result) SetPressure(ctx context.Context, level string) (display.Plot, error) {
-	const maxRows, maxColumns = 64, 96
+	const maxRows, maxColumns = 64, 100
 	plot := display.Plot{Kind: display.Heat, Y: display.Axis{Label: "Set"}, Z: display.Axis{Label: "Misses"}}
 	err := r.watchLevel(ctx, level, func(depth int) engine.Watch {
 		counts, sets := r.Levels[depth], r.settings.machine.Caches[depth].Sets()

@@ -62,7 +62,7 @@ func (a *HintAdvice) Display() display.View {
 	}
 	parts := []any{display.Title("Hints for " + a.Before.title()), display.Status(tone, a.Verdict), a.arraysTable()}
 	if len(a.Rewrites) > 0 {
-		table := display.NewTable("Line,plain", "As written,code", "With hints,code")
+		table := display.NewTable("Line,plain", "Without hints,code", "With hints,code")
 		for _, line := range a.Rewrites {
 			table.Add(line.Line, line.Before, line.After)
 		}

@@ -224,23 +224,24 @@ func (a *PaddingAdvice) Display() display.View {
 		}
 		return display.Stack(append([]any{verdict}, notesOf([]*Result{a.Before})[1:]...)...)
 	}
-	changes := display.NewTable("Change", "Option,code")
+	changes := display.NewTable("Change", "In Go,code", "As a flag,code")
 	for _, change := range a.Changes {
 		layout := a.After.settings.layout
-		option := fmt.Sprintf("cachesim.Offset(%q, %d)", change.Array, layout.Offsets[change.Array])
+		option, flag, name, value := "cachesim.Offset(%q, %d)", "--offset %s=%d", change.Array, int(layout.Offsets[change.Array])
 		if change.Argument != "" {
-			option = fmt.Sprintf("loop.Args{%q: %d}", change.Argument, change.Value)
+			option, flag, name, value = "loop.Args{%q: %d}", "--arg %s=%d", change.Argument, change.Value
 		} else if change.Pad != 0 {
-			option = fmt.Sprintf("cachesim.Pad(%q, %d)", change.Array, layout.Padding[change.Array])
+			option, flag, value = "cachesim.Pad(%q, %d)", "--pad %s=%d", int(layout.Padding[change.Array])
 		}
-		changes.Add(change.String(), option)
+		changes.Add(change.String(), fmt.Sprintf(option, name, value), fmt.Sprintf(flag, name, value))
 	}
 	gain := display.NewTable("Level", "Misses", "Conflicts", "Misses after", "Conflicts after", "Gain")
 	for depth, before := range a.Before.Levels {
 		after := a.After.Levels[depth]
 		gain.Add(before.Name, before.Misses(), before.Conflict, after.Misses(), after.Conflict, change(before.Misses(), after.Misses()))
 	}
-	return display.Stack(append([]any{display.Title("Padding for " + a.Before.title()), changes, gain}, notesOf([]*Result{a.Before})...)...)
+	gain.Note = "Misses are simulated, from empty caches."
+	return display.Stack(append([]any{display.Title("Padding for " + a.Before.title()), changes, gain}, notesOf([]*Result{a.Before})[1:]...)...)
 }
 
 // String returns the advice as plain text.

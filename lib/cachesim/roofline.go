@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"loopbook/internal/cost"
 	"loopbook/lib/display"
@@ -124,6 +125,9 @@ func (f *Roofline) Plot() display.Plot {
 		places.Y = append(places.Y, min(f.Peak, f.intensity(level)*level.Bandwidth)/giga)
 	}
 	plot.Series = append(plot.Series, places)
+	if slices.ContainsFunc(f.Core, func(limit RooflineLimit) bool { return limit.Name == f.Bound }) { // no roof shows it
+		plot.Y.References = []display.Reference{{At: float64(f.Flops) / f.Seconds / giga, Label: "bound by " + f.Bound}}
+	}
 	return plot
 }
 
@@ -141,8 +145,8 @@ func (f *Roofline) Display() display.View {
 	if bound == string(cost.Latency) {
 		bound += ", in a chain of additions or other operations that wait for each other"
 	}
-	verdict := fmt.Sprintf("Bound by %s: at least %s, or at most %s Gflop/s.",
-		bound, display.Seconds.Format(f.Seconds), display.Count.Format(float64(f.Flops)/f.Seconds/giga))
+	verdict := fmt.Sprintf("Bound by %s: at least %s, or at most %.1f Gflop/s.",
+		bound, display.Seconds.Format(f.Seconds), float64(f.Flops)/f.Seconds/giga)
 	return display.Stack(f.Plot(), table, verdict,
 		display.Note("Traffic is simulated and times are estimated. L1's traffic is the source's, some of which a compiler keeps in registers. predict.Explain says more."))
 }

@@ -87,7 +87,7 @@ const maxLegendEntries = 16
 
 // drawHeading writes a title and a legend at the top of a figure, and returns the y below them.
 func drawHeading(c *canvas.Canvas, title string, legend []legendEntry) float64 {
-	const sampleWidth, entryGap = 22, 24
+	const sampleWidth, entryGap = 22, 16
 	y := float64(figureMargin)
 	if title != "" {
 		c.Text(canvas.Point{X: figureMargin, Y: y + lineHeight/2}, oneLine(title), titleFont)

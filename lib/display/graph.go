@@ -94,7 +94,7 @@ func (g Graph) draw() *canvas.Canvas {
 	size := d.point(d.layout.Size)
 	c := &canvas.Canvas{Width: max(size.X+2*figureMargin, titleWidth(g.Title))}
 	d.origin = canvas.Point{X: figureMargin, Y: drawHeading(c, g.Title, nil)}
-	c.Height = d.origin.Y + size.Y + figureMargin
+	c.Height = d.bottom() + figureMargin
 	for i := range d.links {
 		d.drawLink(c, i)
 	}
@@ -111,6 +111,24 @@ func (g Graph) draw() *canvas.Canvas {
 		d.drawNode(c, i)
 	}
 	return c
+}
+
+// bottom returns the lowest y that is drawn on. In a row, the room that balances a node's loops stays empty.
+func (d *graphDrawing) bottom() float64 {
+	if d.downwards {
+		return d.point(d.layout.Size).Y
+	}
+	y := d.origin.Y
+	for i, node := range d.Nodes {
+		_, height := node.size()
+		y = max(y, d.point(d.layout.Nodes[i]).Y+height/2)
+	}
+	for _, route := range d.layout.Routes {
+		for _, via := range route.Via {
+			y = max(y, d.point(via).Y)
+		}
+	}
+	return y
 }
 
 func (d *graphDrawing) extent(width, height float64) layered.Extent {

@@ -23,6 +23,7 @@ type frame struct {
 	downward bool // the vertical axis starts at the top
 	area     canvas.Box
 	taken    []canvas.Box // by labels
+	inked    []canvas.Box // by lines, which labels keep off if they can
 }
 
 func (p Plot) draw() *canvas.Canvas {
@@ -153,9 +154,10 @@ func (f *frame) drawReferences() {
 			first, last := canvas.Point{X: box.Left, Y: box.Top}, canvas.Point{X: box.Right, Y: box.Bottom}
 			f.Line(canvas.Style{Stroke: canvas.Muted, Width: 1, Dashed: true}, first, last)
 			if box.Width() > 0 {
-				first = last
+				f.label(reference.Label, last, first, box.Centre())
+			} else {
+				f.label(reference.Label, first, first.Add(0, 2*lineHeight), first.Add(0, 4*lineHeight))
 			}
-			f.label(reference.Label, first, first.Add(0, 2*lineHeight), first.Add(0, 4*lineHeight))
 		}
 	}
 	draw(f.x, func(at float64) canvas.Box { return f.block(at, 0, at, 1) })
@@ -170,16 +172,24 @@ func (f *frame) label(text string, points ...canvas.Point) {
 	}
 	text = shortLabel(text)
 	face := canvas.Font{Size: smallFont.Size, Colour: canvas.Ink, Anchor: canvas.Middle, Halo: true}
-	width := face.Measure(text)
+	for _, obstacles := range [][]canvas.Box{slices.Concat(f.taken, f.inked), f.taken} {
+		if box, found := f.freeBox(face.Measure(text), face.Size+1, points, obstacles); found {
+			f.taken = append(f.taken, box)
+			f.Text(box.Centre(), text, face)
+			return
+		}
+	}
+}
+
+func (f *frame) freeBox(width, height float64, points []canvas.Point, obstacles []canvas.Box) (canvas.Box, bool) {
 	for _, point := range points {
 		for _, side := range [][2]float64{{1, -1}, {1, 1}, {-1, -1}, {-1, 1}, {0, -1.3}, {0, 1.3}, {1, -2.6}, {-1, 2.6}} {
-			box := canvas.Around(point.Add(side[0]*(width/2+5), side[1]*9), width, face.Size+1)
+			box := canvas.Around(point.Add(side[0]*(width/2+5), side[1]*9), width, height)
 			inside := box.Left >= f.area.Left && box.Right <= f.Width && box.Top >= f.area.Top-4 && box.Bottom <= f.area.Bottom
-			if inside && !slices.ContainsFunc(f.taken, box.Overlaps) {
-				f.taken = append(f.taken, box)
-				f.Text(box.Centre(), text, face)
-				return
+			if inside && !slices.ContainsFunc(obstacles, box.Overlaps) {
+				return box, true
 			}
 		}
 	}
+	return canvas.Box{}, false
 }

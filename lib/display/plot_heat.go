@@ -124,12 +124,14 @@ func (f *frame) drawColourBar(colours scale) {
 		ramp.Pix[i] = uint8(heatShades - 1 - i)
 	}
 	f.Image(box, ramp)
+	widest := 0.0
 	for _, tick := range colours.ticks(box.Height(), func(string) float64 { return lineHeight }) {
 		at := canvas.Point{X: box.Right, Y: box.Bottom - tick.Value*box.Height()}
 		f.Line(canvas.Style{Stroke: canvas.Muted, Width: 1, Crisp: true}, at, at.Add(3, 0))
 		f.Text(at.Add(6, 0), tick.Label, smallFont)
+		widest = max(widest, smallFont.Measure(tick.Label))
 	}
 	name := anchored(labelFont, canvas.Middle)
 	name.Angle = 90
-	f.Text(canvas.Point{X: f.Width - 12, Y: box.Centre().Y}, shortLabel(colours.Label), name)
+	f.Text(canvas.Point{X: min(box.Right+widest+lineHeight+4, f.Width-12), Y: box.Centre().Y}, shortLabel(colours.Label), name)
 }

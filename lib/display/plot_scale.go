@@ -110,10 +110,7 @@ func (s scale) ticks(length float64, size func(label string) float64) []plot.Tic
 func (s scale) candidates(most int) []plot.Tick {
 	var ticks []plot.Tick
 	if s.positions > 0 {
-		step := (s.positions + most - 1) / most
-		if s.Names == nil {
-			step = int(roundStep(float64(step), false))
-		}
+		step := int(roundStep(float64((s.positions+most-1)/most), false))
 		for i := 0; i < s.positions; i += step {
 			ticks = append(ticks, plot.Tick{Value: s.fraction(float64(i)), Label: s.name(i)})
 		}

@@ -50,6 +50,7 @@ func (p Plot) drawSeries() *canvas.Canvas {
 	if !p.drawVectors(f) {
 		p.drawPixels(f)
 	}
+	p.noteInk(f)
 	f.drawReferences()
 	for _, series := range p.Series {
 		for i, label := range series.Labels {
@@ -62,6 +63,22 @@ func (p Plot) drawSeries() *canvas.Canvas {
 		f.Text(f.area.Centre(), "no values to show", anchored(smallFont, canvas.Middle))
 	}
 	return f.Canvas
+}
+
+// noteInk records where the lines with few corners run, as a small box every few pixels.
+func (p Plot) noteInk(f *frame) {
+	const stride, mostCorners, mostBoxes = 6, 200, 2000
+	for _, series := range p.Series {
+		if !p.joins(series) || len(series.Y) > mostCorners {
+			continue
+		}
+		for from, to := range f.segments(series) {
+			dx, dy := to.X-from.X, to.Y-from.Y
+			for along := 0.0; along <= 1 && len(f.inked) < mostBoxes; along += stride / math.Hypot(dx, dy) {
+				f.inked = append(f.inked, canvas.Around(from.Add(along*dx, along*dy), 2, 2))
+			}
+		}
+	}
 }
 
 // locate returns the place of a series' point, unless it is a gap.

@@ -41,6 +41,9 @@ func encodeAs(extension string, value any) ([]byte, error) {
 	case ".html":
 		return []byte("<!DOCTYPE html>\n<meta charset=\"utf-8\">\n<body style=\"font-family:sans-serif\">\n" + view.HTML() + "\n"), nil
 	case ".csv":
+		if _, isResult := value.(Displayer); isResult && resultTable(value) == nil { // its fields are not its data
+			return nil, fmt.Errorf("a %T has no table; try .html or .txt", value)
+		}
 		table, err := TableOf(value)
 		if err != nil {
 			return nil, err

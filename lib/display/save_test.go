@@ -53,6 +53,26 @@ func TestAResultSavesThePartThatTheEndingAsksFor(t *testing.T) {
 	}
 }
 
+func TestAResultWithoutATableHasNoCSV(t *testing.T) {
+	for _, value := range []any{display.Space{Title: "points"}, display.Source{Text: "int x;"}} {
+		if err := display.Save(filepath.Join(t.TempDir(), "r.csv"), value); err == nil || !strings.Contains(err.Error(), "has no table") {
+			t.Errorf("a %T gave %v", value, err)
+		}
+	}
+}
+
+func TestABlankColumnIsLeftOutOfANotebookAlone(t *testing.T) {
+	table := display.NewTable("Kept", "Blank", "Gain,times")
+	table.Add("a", nil, 35.918)
+	table.Add("b", "", 0.456)
+	if html := table.Display().HTML(); strings.Contains(html, "Blank") || !strings.Contains(html, ">35.92×") || !strings.Contains(html, ">0.46×") {
+		t.Errorf("got %s", html)
+	}
+	if !strings.Contains(table.String(), "Blank") || !strings.Contains(table.CSV(), "Blank") {
+		t.Errorf("got %s", table)
+	}
+}
+
 func TestAListingHasNothingButItsCode(t *testing.T) {
 	const code = "if (a < b)\n\n\treturn;"
 	if got := (display.Source{Text: code}).String(); got != code {

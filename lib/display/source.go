@@ -98,6 +98,9 @@ func (s Source) lines() (shown []sourceLine, stray []Mark) {
 				line.share = min(1, value/largest)
 			}
 		}
+		if len(shown) == 0 && len(interesting) > 0 && line.number < interesting[0] && strings.TrimSpace(text) == "" {
+			continue // such as the line of a cell's magic
+		}
 		line.afterGap = len(shown) > 0 && shown[len(shown)-1].index != i-1
 		shown = append(shown, line)
 	}
@@ -239,11 +242,11 @@ func (s Source) writeMargin(out *strings.Builder, line sourceLine, figureWidth, 
 		tone = Warning
 	}
 	switch {
+	case s.Gutter.Heat && line.share > 0:
+		out.WriteString(`<div style="background-color:` + tone.tint(0.04+0.36*line.share) + `">`)
 	case len(line.marks) > 0:
 		worst := slices.MaxFunc(line.marks, func(a, b Mark) int { return int(a.Tone - b.Tone) })
 		out.WriteString(`<div style="background-color:` + worst.Tone.tint(0.14) + `">`)
-	case s.Gutter.Heat && line.share > 0:
-		out.WriteString(`<div style="background-color:` + tone.tint(0.04+0.36*line.share) + `">`)
 	default:
 		out.WriteString("<div>")
 	}

@@ -13,7 +13,8 @@ import (
 // A Table is rows of cells under named columns.
 //
 // A cell is any value. Numbers are aligned and written in their column's unit,
-// nil is blank, and a [View] such as [Status] or [Code] keeps its look.
+// nil is blank, and a [View] such as [Status] or [Code] keeps its look. A notebook
+// does not show a column that is blank throughout.
 type Table struct {
 	Title   string
 	Columns []Column

@@ -5,6 +5,7 @@ import (
 	"html"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -132,12 +133,13 @@ func oneLine(text string) string {
 }
 
 // sharedDecimals returns a number of decimals that lines up a column's points
-// and leaves each number three digits or all it has. It is -1 if there is none.
+// and leaves each number three digits or all it has. Ratios other than the largest
+// keep two, or the largest would show digits that mean nothing. It is -1 if there is none.
 func sharedDecimals(unit Unit, values []any) int {
 	if unit != Count && unit != Percent && unit != Times {
 		return -1
 	}
-	decimals := 0
+	decimals, largest := 0, fullBar(Count, values)
 	for _, value := range values {
 		number, ok := numberIn(value)
 		if !ok || !isFinite(number) {
@@ -148,10 +150,16 @@ func sharedDecimals(unit Unit, values []any) int {
 			return -1
 		}
 		_, fraction, _ := strings.Cut(strings.TrimRight(text, "%×"), ".")
-		if unit == Count {
-			fraction = fraction[:min(len(fraction), max(1, decimalsFor(number, 3)))]
+		wanted := len(fraction)
+		switch {
+		case unit == Count:
+			wanted = max(1, decimalsFor(number, 3))
+		case unit == Times && number < largest:
+			wanted = max(1, decimalsFor(number, 2))
+		case unit == Percent && number < min(largest, 0.99):
+			wanted = max(1, decimalsFor(100*number, 2))
 		}
-		decimals = max(decimals, len(fraction))
+		decimals = max(decimals, min(wanted, len(fraction)))
 	}
 	if decimals > 4 {
 		return -1
@@ -271,7 +279,11 @@ func (c shownColumn) textFields() []string {
 	return fields
 }
 
+// html leaves out the columns that are blank throughout. The text keeps them, for the scripts that read it.
 func (l tableLayout) html() string {
+	if filled := slices.DeleteFunc(slices.Clone(l.columns), shownColumn.isBlank); len(filled) > 0 && l.gapAt < 0 {
+		l.columns = filled
+	}
 	var out strings.Builder
 	out.WriteString(`<table style="margin:0;table-layout:auto"><thead><tr>`)
 	for _, column := range l.columns {
@@ -299,6 +311,10 @@ func (l tableLayout) html() string {
 	return out.String()
 }
 
+func (c shownColumn) isBlank() bool {
+	return !slices.ContainsFunc(c.cells, func(cell shownCell) bool { return cell.text != "" || cell.view.html != nil })
+}
+
 func (c shownColumn) alignment() string {
 	if c.numeric {
 		return "text-align:right"
@@ -313,6 +329,9 @@ func (c shownColumn) writeCell(out *strings.Builder, cell shownCell) {
 	}
 	if c.Code {
 		style += ";" + monospace
+		if !c.numeric {
+			style += ";" + wrapping(cell.text)
+		}
 	}
 	if cell.view.html != nil {
 		content = cell.view.html()

@@ -6,7 +6,8 @@ import (
 )
 
 // TableOf makes a table of a slice of structs, a map, a slice of slices or of
-// maps, or one struct. For a result that shows a table, it is the first such table.
+// maps, or one struct. For a result it is what its Table method returns, or else the
+// first table that it shows.
 //
 // A struct's exported fields become columns, or all its fields if it has none of
 // those and no String or Display method. A field's tag is a column as
@@ -21,10 +22,8 @@ func TableOf(value any) (*Table, error) {
 		table := v.Interface().(Table)
 		return &table, nil
 	}
-	if shown, ok := value.(Displayer); ok && v.IsValid() {
-		if table := shown.Display().table; table != nil {
-			return new(*table), nil
-		}
+	if table := resultTable(value); table != nil {
+		return table, nil
 	}
 	switch v.Kind() {
 	case reflect.Map:
@@ -38,6 +37,22 @@ func TableOf(value any) (*Table, error) {
 	default:
 	}
 	return nil, fmt.Errorf("cannot make a table of %T: use a slice, a map or a struct with fields", value)
+}
+
+// resultTable returns the table that a value has or shows, or nil.
+func resultTable(value any) *Table {
+	if isNil(value) {
+		return nil
+	}
+	if result, ok := value.(interface{ Table() *Table }); ok {
+		return result.Table()
+	}
+	if shown, ok := value.(Displayer); ok {
+		if table := shown.Display().table; table != nil {
+			return new(*table)
+		}
+	}
+	return nil
 }
 
 // isTabular reports whether a value is best shown as a table.

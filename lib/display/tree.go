@@ -35,7 +35,7 @@ func (t Tree) Display() View {
 				}
 				out.WriteByte('\n')
 			})
-			return `<pre style="margin:0;line-height:1.25">` + out.String() + `</pre>`
+			return `<pre style="margin:0;line-height:1.25;font-size:13px">` + out.String() + `</pre>`
 		},
 	}
 }

@@ -170,5 +170,5 @@ func imageTag(mime string, data []byte, description string) string {
 }
 
 func preformatted(text string) string {
-	return `<pre style="margin:0">` + html.EscapeString(text) + `</pre>`
+	return `<pre style="margin:0;font-size:13px">` + html.EscapeString(text) + `</pre>`
 }

@@ -153,7 +153,7 @@ func (l Loop) tone() display.Tone {
 // loopTable shows the loops as a tree, each under the one that holds it.
 func (p *Pipeline) loopTable() *display.Table {
 	table := display.NewTable("Line,plain", "Loop,code", "Result", "Why")
-	table.Title, table.Note, table.MaxRows = p.Name+" on "+p.machine, "estimated", -1
+	table.Title, table.Note, table.MaxRows = p.Name+" on "+p.machine, "Estimated from the source.", -1
 	var add func(loops []Loop, indent string)
 	add = func(loops []Loop, indent string) {
 		for _, l := range loops {

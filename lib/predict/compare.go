@@ -82,7 +82,7 @@ func (c *Comparison) Table() *display.Table {
 	table := display.NewTable(slices.Concat([]string{"Program", "Time,seconds", "Speed-up,times,bar", "Bound"}, more)...)
 	for i, label := range c.labels() {
 		p := c.Predictions[i]
-		row := []any{label, digits(p.Seconds), digits(c.Predictions[0].Seconds / p.Seconds), p.Bound}
+		row := []any{label, digits(p.Seconds), c.Predictions[0].Seconds / p.Seconds, p.Bound}
 		if len(p.Kernels) > 0 {
 			row = append(row, p.Kernels[0].cells()...)
 		} else if len(p.Loops) > 0 {

@@ -174,7 +174,7 @@ func (e *Explanation) remediesView() display.View {
 	case e.Tried == 0:
 		return display.Paragraph("None of the changes that can be made automatically applies here.")
 	default:
-		return display.Paragraph(fmt.Sprintf("No change that can be made automatically gains in the model; it tried %d.", e.Tried))
+		return display.Paragraph(fmt.Sprintf("The model tried the changes that it can make by itself (%d here), and none gains enough.", e.Tried))
 	}
 	parts := []any{display.Title("What would gain most")}
 	for _, r := range e.Remedies {

@@ -40,7 +40,7 @@ func (p *Prediction) reason() string {
 		}
 		return busy + ". Only fewer operations, narrower types or more threads can gain."
 	case cost.Division:
-		return "The divider is full. Multiplying by a reciprocal that is computed once is several times faster, and rounds differently."
+		return "The divider is always busy. Multiplying by a reciprocal that is computed once is several times faster, and rounds differently."
 	case cost.Calls:
 		return "Most of the time is in the C library, which takes one number at a time."
 	case cost.Branches:
@@ -86,7 +86,7 @@ func (p *Prediction) kernelReason(k *cost.Kernel) string {
 			a := worst(bad, func(a cost.Access) float64 { return a.Conflicts })
 			return fmt.Sprintf("Threads want different words of one bank: %s on line %d takes %.2g passes a request.", p.textOf(a), a.Node.Pos.Line, a.Passes/a.Count)
 		}
-		return "Shared memory serves one request a cycle, and is full. A thread that computes several results can use each value that it loads more than once."
+		return "Shared memory serves one request a cycle, and is always busy. A thread that computes several results can use each value that it loads more than once."
 	case cost.Arithmetic, cost.Issue, cost.Doubles, cost.Special, cost.TensorCores:
 		const wasteful = 0.3
 		if k.Divergence > wasteful {
@@ -121,7 +121,7 @@ func (p *Prediction) kernelReason(k *cost.Kernel) string {
 		}
 	}
 	if p.Bound == m.LevelName(0) {
-		return p.Bound + " serves one request a cycle, and is full. A thread that computes several results can use each value that it loads more than once."
+		return p.Bound + " serves one request a cycle, and is always busy. A thread that computes several results can use each value that it loads more than once."
 	}
 	return p.trafficReason()
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"loopbook/internal/cost"
@@ -17,7 +18,7 @@ func (p *Prediction) String() string { return p.Display().String() }
 
 // Display shows the time, its bound, and where it goes.
 func (p *Prediction) Display() display.View {
-	return display.Stack(display.Title(p.headline()), p.partsTable(), p.kernelsTable(), p.notes())
+	return display.Stack(display.Title(p.headline()), p.Table(), p.kernelsTable(), p.notes())
 }
 
 func (p *Prediction) headline() string {
@@ -31,8 +32,8 @@ func digits(x float64) float64 {
 	if x <= 0 {
 		return 0
 	}
-	unit := math.Pow(10, math.Floor(math.Log10(x))-1)
-	return math.Round(x/unit) * unit
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 2, 64), 64) // arithmetic would leave 0.00013000000000000002
+	return rounded
 }
 
 // notable is the least share of the time that is worth a row or a mark.
@@ -47,7 +48,8 @@ func (p *Prediction) notableParts() []Part {
 	})
 }
 
-func (p *Prediction) partsTable() *display.Table {
+// Table has a row for each part that counts.
+func (p *Prediction) Table() *display.Table {
 	table := display.NewTable("Goes to", "Share,percent,bar", "Alone it would take,seconds", "Traffic,bytes")
 	for _, part := range p.notableParts() {
 		var traffic any
@@ -175,7 +177,7 @@ func (p *Prediction) marks(compiled *Compiled) map[string][]display.Mark {
 		}
 		mark(pos, display.Info, "%s: %.2g cycles an iteration, %s", strings.TrimSpace("loop "+counterOf(l.Source)), l.Cycles, how)
 		if said := compiled.of(pos.Line); said != "" {
-			mark(pos, display.Info, "the compiler: %s", said)
+			mark(pos, display.Info, "the compiler says: %s", said)
 		}
 	}
 	for _, k := range p.estimate.Kernels {
@@ -194,7 +196,7 @@ func (c *Compiled) of(line int) string {
 	if c == nil {
 		return ""
 	}
-	return cmp.Or(c.Vectorised[line], "did not vectorise a loop on this line")
+	return cmp.Or(c.Vectorised[line], "no loop on this line was vectorised")
 }
 
 // textOf returns a reference as the source spells it, unless that is in a macro.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
@@ -134,7 +135,11 @@ func explain(model *poly.Model, unmapped *mapping.Unmapped) error {
 	if unmapped.Stmt != nil {
 		parallel = parallel.In(unmapped.Stmt.Name)
 	}
-	if _, err := step.Start(model).Apply(parallel); err != nil {
+	_, err := step.Start(model).Apply(parallel)
+	if refusal, ok := errors.AsType[*diag.Error](err); ok {
+		refusal.Message = unmapped.Loop + " cannot go to threads: " + refusal.Message
+		return refusal.WithHint("%s\nLeave %q out of gpu.Threads, and it runs in order.", refusal.Hint, unmapped.Loop)
+	} else if err != nil {
 		return fmt.Errorf("%s cannot go to threads: %w", unmapped.Loop, err)
 	}
 	return unmapped

@@ -92,8 +92,8 @@ func (p Plan) partsView() any {
 	}
 	busiest := slices.MaxFunc(p.Parts, func(a, b Part) int { return int(a.Blocks - b.Blocks) }).Blocks
 	table.Title = fmt.Sprint(p.Devices, " devices")
-	table.Note = fmt.Sprintf("%d bytes are exchanged. By the busiest device's share of the blocks, the kernels run %.2g times as fast as on one. "+
-		"That scaling is predicted, not measured, and leaves out the exchanges.", exchanged, float64(max(blocks, 1))/float64(max(busiest, 1)))
+	table.Note = fmt.Sprintf("The devices exchange %s. By the busiest device's share of the blocks, the kernels run %.2g times as fast as on one. "+
+		"That scaling is predicted, not measured, and leaves out the exchanges.", display.Bytes.Format(float64(exchanged)), float64(max(blocks, 1))/float64(max(busiest, 1)))
 	if p.sizes != "" {
 		table.Title, table.Note = table.Title+", for "+p.sizes, table.Note+" plan.For takes other sizes."
 	}

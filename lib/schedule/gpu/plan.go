@@ -125,6 +125,7 @@ func (p Plan) Display() display.View {
 	kernels := display.NewTable("Kernel,code", "Statements,code", "On the host,code", "To threads,code", "Block", "Per thread", "Staged", "Shared,bytes")
 	kernels.Title = "Kernels for " + p.Machine
 	memory := display.NewTable("Kernel,code", "Reference,code", "Memory", "Why")
+	var variants []string
 	for _, k := range p.every() {
 		var staged any
 		if k.TimeSteps > 0 {
@@ -134,20 +135,22 @@ func (p Plan) Display() display.View {
 		}
 		what, loops := summary(k.Statements), cmp.Or(strings.Join(k.ThreadLoops, ", "), "none")
 		if k.When != "" {
-			what, k.References = "the same", nil
-			kernels.Note += k.Name + " has " + k.When + ". "
+			what, k.References = "", nil
+			if note := "A kernel without statements is a variant of the one above, with " + k.When + "."; !slices.Contains(variants, note) {
+				variants = append(variants, note)
+			}
 		}
 		if p.Devices > 1 {
 			loops += "; " + cmp.Or(k.Cut, "none") + " to devices"
 		}
 		kernels.Add(k.Name, what, strings.Join(k.HostLoops, ", "), loops, by(k.Block), by(k.PerThread), staged, k.SharedBytes)
-		for _, ref := range k.References {
+		for _, ref := range merged(k.References) {
 			memory.Add(k.Name, ref.Text, ref.Memory, ref.Reason)
 		}
 	}
 	var parts []any
 	if len(p.Kernels) > 0 {
-		if kernels.Note, parts = strings.TrimSpace(kernels.Note), append(parts, kernels, memory); p.Devices > 1 {
+		if kernels.Note, parts = strings.Join(variants, " "), append(parts, kernels, memory); p.Devices > 1 {
 			parts = append(parts, p.partsView())
 		}
 	}
@@ -155,6 +158,18 @@ func (p Plan) Display() display.View {
 		parts = append(parts, display.Note(note))
 	}
 	return display.Stack(parts...)
+}
+
+// merged joins neighbouring references that are served alike, such as the points of a stencil.
+func merged(references []Reference) (rows []Reference) {
+	for _, ref := range references {
+		if last := len(rows) - 1; last >= 0 && rows[last].Memory == ref.Memory && rows[last].Reason == ref.Reason {
+			rows[last].Text += ", " + ref.Text
+		} else {
+			rows = append(rows, ref)
+		}
+	}
+	return rows
 }
 
 // summary returns the longest statement, cut to fit a table, and how many more there are.
@@ -165,7 +180,7 @@ func summary(statements []string) string {
 		text = append(text[:width-1], '…')
 	}
 	if len(statements) > 1 {
-		return fmt.Sprintf("%s +%d", string(text), len(statements)-1)
+		return fmt.Sprintf("%s and %d more", string(text), len(statements)-1)
 	}
 	return string(text)
 }

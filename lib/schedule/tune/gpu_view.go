@@ -52,7 +52,7 @@ func (c *Candidates) verdict(i int) any {
 	case candidate.Occupancy < best.Occupancy:
 		return "fewer waves"
 	}
-	return "no less work for a core"
+	return "predicted to be slower"
 }
 
 func pair(sizes [2]int) string {

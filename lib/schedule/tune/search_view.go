@@ -33,6 +33,7 @@ func (s *Search) label(t Trial) string {
 // Plot returns the heat map of the costs, in which a refused pair is blank.
 func (s *Search) Plot() display.Plot {
 	plot := display.Plot{Kind: display.Heat, Title: s.cost.Label, X: sizeAxis(s.grid.XName, s.grid.X), Y: sizeAxis(s.grid.YName, s.grid.Y), Z: s.cost}
+	plot.Z.Label = "" // the title says it
 	if len(s.grid.Y) == 0 {
 		plot.Y = display.Axis{Names: []string{""}}
 	}

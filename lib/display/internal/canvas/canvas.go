@@ -190,7 +190,10 @@ type Font struct {
 // Sans is the face whose measures match the Helvetica or Arial that readers have.
 var Sans = font.Font{Typeface: "Liberation", Variant: "Sans"}
 
-// Measure returns the width of one line of text.
+// A reader who lacks those gets DejaVu Sans, which is this much wider, and more so in bold.
+const fallbackWidth, boldWidth = 1.14, 1.13
+
+// Measure returns the room that one line of text needs.
 func (f Font) Measure(text string) float64 {
 	if f.Mono {
 		return 0.6 * f.Size * float64(textgrid.Width(text))
@@ -205,9 +208,9 @@ func (f Font) Measure(text string) float64 {
 		return r
 	}, text)
 	face := plot.DefaultTextHandler.Cache().Lookup(Sans, vg.Length(f.Size))
-	width := float64(face.Width(narrow)) + float64(wide)*f.Size
+	width := fallbackWidth*float64(face.Width(narrow)) + float64(wide)*f.Size
 	if f.Bold {
-		width *= 1.08
+		width *= boldWidth
 	}
 	return width
 }
