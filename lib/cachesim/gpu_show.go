@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"loopbook/internal/ir"
 	"loopbook/lib/cachesim/internal/simt"
 	"loopbook/lib/display"
 	"loopbook/lib/machine"
@@ -151,7 +150,7 @@ func (r *Result) kernelSourceView(depth int) display.View {
 		if len(files) == 0 || files[len(files)-1].Title != use.File {
 			gutter := display.Gutter{Name: r.Levels[depth].Name + " load misses", Values: map[int]float64{}, Heat: true}
 			files = append(files, &display.Source{
-				Title: use.File, Text: unit.Sources[use.File], Language: highlighting(unit.Language), Gutter: gutter, Context: 4,
+				Title: use.File, Text: unit.Sources[use.File], Language: unit.Language.Tag(), Gutter: gutter, Context: 4,
 			})
 		}
 		files[len(files)-1].Gutter.Values[use.Line] += float64([]int64{use.Misses, use.L2Misses}[depth])
@@ -161,13 +160,6 @@ func (r *Result) kernelSourceView(depth int) display.View {
 		parts = append(parts, *file)
 	}
 	return display.Stack(parts...)
-}
-
-func highlighting(language ir.Language) string {
-	if language == ir.OpenCL {
-		return "opencl"
-	}
-	return "cuda"
 }
 
 func counted(n int, noun string) string {

@@ -191,7 +191,7 @@ func findingViews(findings []Finding, unitOf func(file string) *ir.Unit) display
 			continue
 		}
 		if sources[finding.File] == nil {
-			sources[finding.File] = &display.Source{Title: finding.File, Text: unit.Sources[finding.File], Language: highlighting(unit), Context: 1}
+			sources[finding.File] = &display.Source{Title: finding.File, Text: unit.Sources[finding.File], Language: unit.Language.Tag(), Context: 1}
 			parts = append(parts, sources[finding.File])
 		}
 		sources[finding.File].Marks = append(sources[finding.File].Marks, finding.mark())

@@ -143,7 +143,7 @@ func (k *Kernel) markedSource() any {
 		return nil
 	}
 	source := display.Source{
-		Text: k.unit.Sources[k.File], Language: highlighting(k.unit), Context: 3,
+		Text: k.unit.Sources[k.File], Language: k.unit.Language.Tag(), Context: 3,
 		Gutter: display.Gutter{Name: "live", Values: map[int]float64{}, Limit: float64(k.RegisterCap)},
 	}
 	for line, registers := range k.Pressure {
@@ -157,13 +157,6 @@ func (k *Kernel) markedSource() any {
 		return source
 	}
 	return display.Stack(findingViews(findings, func(string) *ir.Unit { return k.unit }), display.Details("Live registers, line by line", source))
-}
-
-func highlighting(unit *ir.Unit) string {
-	if unit.Language == ir.OpenCL {
-		return "opencl"
-	}
-	return "cuda"
 }
 
 // resident returns the occupancy, as the vendor counts it, with other registers or another size of group.

@@ -145,8 +145,7 @@ func identifier(p *ir.Program) string {
 // edited returns the remedy that replaces the program's functions, as a cell with flags on its first line.
 func edited(p *ir.Program, what, caveat, suffix string, flags string) Remedy {
 	name := identifier(p) + suffix
-	magic := map[ir.Language]string{ir.C: "c", ir.OpenCL: "opencl", ir.CUDA: "cuda", ir.HIP: "cuda"}[p.Unit().Language]
-	cell := "%%" + magic + " " + name + flags + "\n" + ir.Print(p.Unit(), p.Unit().Language, p.Entry()).Text
+	cell := "%%" + p.Unit().Language.Tag() + " " + name + flags + "\n" + ir.Print(p.Unit(), p.Unit().Language, p.Entry()).Text
 	return Remedy{What: what, Caveat: caveat, Cell: cell, Code: name, Program: tree.Program(p.Named(name))}
 }
 
@@ -185,7 +184,7 @@ func (e *Explanation) remediesView() display.View {
 		}
 		parts = append(parts, display.Status(display.Good, verdict), text)
 		if r.Cell != "" {
-			parts = append(parts, display.Details("The cell to paste", display.Source{Text: r.Cell, Language: highlighting(e.subject.program.Unit().Language)}))
+			parts = append(parts, display.Details("The cell to paste", display.Source{Text: r.Cell, Language: e.subject.program.Unit().Language.Tag()}))
 		}
 		if !token.IsIdentifier(r.Code) {
 			parts = append(parts, display.Source{Text: r.Code, Language: "go"})

@@ -134,7 +134,7 @@ func (p *Prediction) sources(marks map[string][]display.Mark) display.View {
 		}
 		if len(files) == 0 || files[len(files)-1].Title != line.File {
 			files = append(files, display.Source{
-				Title: line.File, Text: unit.Sources[line.File], Language: highlighting(unit.Language), Marks: marks[line.File], Context: 3,
+				Title: line.File, Text: unit.Sources[line.File], Language: unit.Language.Tag(), Marks: marks[line.File], Context: 3,
 				Gutter: display.Gutter{Name: "time", Unit: display.Percent, Values: map[int]float64{}, Heat: true},
 			})
 		}
@@ -148,10 +148,6 @@ func (p *Prediction) sources(marks map[string][]display.Mark) display.View {
 		parts = append(parts, file)
 	}
 	return display.Stack(parts...)
-}
-
-func highlighting(language ir.Language) string {
-	return map[ir.Language]string{ir.C: "c", ir.OpenCL: "opencl", ir.CUDA: "cuda", ir.HIP: "cuda"}[language]
 }
 
 // marks returns what there is to say about single lines, by file.
