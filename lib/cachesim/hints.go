@@ -17,6 +17,10 @@ import (
 	"loopbook/lib/loop"
 )
 
+// The advisor is a hill climb over plans, each of which gives every array a hint or none. The counts of the
+// unhinted run give each array a role, and the roles give the first plan. A plan is tried by rewriting the kernel's
+// tree with the machine's builtins and simulating that, so the advice is the very program that was measured.
+
 // HintAdvice is a hint for each array of a GPU kernel, and the simulated gain.
 type HintAdvice struct {
 	// Helps says that the hints save at least 5% of L1's reads from the next level.

@@ -88,11 +88,8 @@ func (s *SweepResult) Plot() display.Plot {
 				series.X, series.Y = append(series.X, float64(s.Values[i])), append(series.Y, float64(misses))
 			}
 		}
-		if last := len(plot.Series) - 1; last >= 0 && slices.Equal(plot.Series[last].Y, series.Y) {
-			plot.Series[last].Name += ", " + series.Name // one line would hide the other
-		} else {
-			plot.Series = append(plot.Series, series)
-		}
+		series.Dashed = len(plot.Series) >= 2 // the outer levels often miss alike, and one line would hide the other
+		plot.Series = append(plot.Series, series)
 	}
 	return plot
 }

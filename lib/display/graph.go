@@ -37,7 +37,7 @@ type Edge struct {
 const (
 	maxGraphNodes = 200 // larger graphs are shown as text
 	maxGraphEdges = 600
-	widestGraph   = 900 // a wider graph flows downwards
+	widestGraph   = 980 // a wider graph flows downwards
 	loopHeight    = 18
 )
 

@@ -243,7 +243,7 @@ func (s Source) writeMargin(out *strings.Builder, line sourceLine, figureWidth, 
 	}
 	switch {
 	case s.Gutter.Heat && line.share > 0:
-		out.WriteString(`<div style="background-color:` + tone.tint(0.04+0.36*line.share) + `">`)
+		out.WriteString(`<div style="background-color:` + tone.tint(0.04+0.26*line.share) + `">`)
 	case len(line.marks) > 0:
 		worst := slices.MaxFunc(line.marks, func(a, b Mark) int { return int(a.Tone - b.Tone) })
 		out.WriteString(`<div style="background-color:` + worst.Tone.tint(0.14) + `">`)

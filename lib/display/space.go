@@ -12,6 +12,9 @@ import (
 	"loopbook/lib/display/internal/canvas"
 )
 
+// A space is drawn in layers: the axes, the tiles with their borders, the arrows and last the points. The grid's step
+// follows from the width that is wanted, and every other size follows from the step.
+
 // A Space is a two-dimensional iteration space: points of a grid, tiles that
 // group them, and arrows between them. X grows to the right and Y upwards.
 type Space struct {
@@ -199,7 +202,7 @@ func arrowColour(kind int, tone Tone) canvas.Colour {
 
 func (s Space) drawAxes(c *canvas.Canvas, g spaceGrid) {
 	widest := max(smallFont.Measure(strconv.Itoa(g.low.X)), smallFont.Measure(strconv.Itoa(g.high.X)))
-	for dx := 0; dx <= g.high.X-g.low.X; dx += int((widest+6)/g.step) + 1 {
+	for dx := 0; dx <= g.high.X-g.low.X; dx += int((widest+10)/g.step) + 1 {
 		at := g.at(g.low.Add(image.Pt(dx, 0)))
 		c.Text(canvas.Point{X: at.X, Y: g.box.Bottom + 10}, strconv.Itoa(g.low.X+dx), anchored(smallFont, canvas.Middle))
 	}

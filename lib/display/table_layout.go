@@ -14,6 +14,9 @@ import (
 	"loopbook/internal/textgrid"
 )
 
+// A table is laid out once, and then written as text or as HTML. The layout leaves out the middle rows of a long
+// table, formats each column's numbers with shared decimals so that their points line up, and scales its bars.
+
 const (
 	defaultMaxRows = 40
 	maxColumns     = 64

@@ -144,8 +144,14 @@ func (p Plan) Display() display.View {
 			loops += "; " + cmp.Or(k.Cut, "none") + " to devices"
 		}
 		kernels.Add(k.Name, what, strings.Join(k.HostLoops, ", "), loops, by(k.Block), by(k.PerThread), staged, k.SharedBytes)
-		for _, ref := range merged(k.References) {
-			memory.Add(k.Name, ref.Text, ref.Memory, ref.Reason)
+		for _, run := range alike(k.References) {
+			text := run[0].Text
+			if len(run) == 2 {
+				text += ", " + run[1].Text
+			} else if len(run) > 2 {
+				text += fmt.Sprintf(" and %d more", len(run)-1)
+			}
+			memory.Add(k.Name, text, run[0].Memory, run[0].Reason)
 		}
 	}
 	var parts []any
@@ -160,16 +166,15 @@ func (p Plan) Display() display.View {
 	return display.Stack(parts...)
 }
 
-// merged joins neighbouring references that are served alike, such as the points of a stencil.
-func merged(references []Reference) (rows []Reference) {
-	for _, ref := range references {
-		if last := len(rows) - 1; last >= 0 && rows[last].Memory == ref.Memory && rows[last].Reason == ref.Reason {
-			rows[last].Text += ", " + ref.Text
-		} else {
-			rows = append(rows, ref)
+// alike cuts references into runs that are served alike, such as the points of a stencil.
+func alike(references []Reference) (runs [][]Reference) {
+	for i, ref := range references {
+		if i == 0 || ref.Memory != references[i-1].Memory || ref.Reason != references[i-1].Reason {
+			runs = append(runs, nil)
 		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], ref)
 	}
-	return rows
+	return runs
 }
 
 // summary returns the longest statement, cut to fit a table, and how many more there are.
