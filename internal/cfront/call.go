@@ -9,6 +9,12 @@ import (
 	"loopbook/internal/ir/builtin"
 )
 
+// A call is read in three steps. The name's overloads, with those that the arguments' types bring, are
+// resolved to one function, unless a builtin of that name takes the arguments better. The arguments are then
+// converted to its parameters, and defaults are read at the call. Last, a function that is one expression is
+// replaced by it (see inline.go); any other gets a call, and its body is read later. A function without a
+// body gives an opaque call.
+
 // argumentList reads (a, b, c).
 func (r *reader) argumentList() (args []value) {
 	r.within("(", ")", func() { args = r.valuesUntil(")") })

@@ -9,6 +9,12 @@ import (
 	"loopbook/internal/ir"
 )
 
+// The tree has no constructors. One becomes a function that takes the object's address, and an expression
+// that makes an object becomes (construct(&temporary), temporary). That expression is remembered as a
+// construction, so that a variable or a field which it initializes can be made in place, as C++17 demands.
+// A constructor that only sets fields becomes a plain value. The members that a compiler writes are made
+// when they are first needed, and a class that needs none is copied as bytes.
+
 // special has the members that the compiler writes for a class.
 type special struct {
 	implicit map[string]*function

@@ -8,6 +8,10 @@ import (
 	"loopbook/internal/ir"
 )
 
+// Expressions are read by recursive descent, with one loop that climbs the precedences of the binary
+// operators. Each step returns a value, which is a node of the tree with its type in the source language.
+// Whether a parenthesis starts a cast is settled by looking its first name up, so nothing is read twice.
+
 // marked records that v is the tokens from first up to the cursor.
 func (r *reader) marked(v value, first int) value {
 	if v.x != nil {

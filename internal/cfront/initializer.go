@@ -6,6 +6,11 @@ import (
 	"loopbook/internal/ir"
 )
 
+// A list in braces is read before its type is known, and is then given a meaning: a constructor's
+// arguments, an initializer_list, or the parts of an aggregate. To fill an aggregate, a path leads from the
+// whole object to the next free part. An item that cannot initialize that part descends into it, which is how
+// braces may be left out, and a designator starts the path anew. Parts that are left over get their defaults.
+
 // maxInitialized bounds the index that a designator may name.
 const maxInitialized = 1 << 22
 

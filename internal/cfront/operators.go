@@ -6,6 +6,10 @@ import (
 	"loopbook/internal/ir"
 )
 
+// Each operator first looks for an overload, if an operand is of a class, an enum or a vector. Otherwise
+// the operands are converted to scalars and checked against C's rules. The tree's constructors then apply the
+// usual conversions, and what is done here is to keep the source's type and category beside the node.
+
 // operators finds a binary operator by its spelling.
 var operators = func() map[string]ir.Op {
 	table := map[string]ir.Op{}

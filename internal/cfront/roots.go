@@ -11,6 +11,11 @@ import (
 	"loopbook/internal/ir"
 )
 
+// Reading starts from the roots: the functions of the user's own file, and every kernel. Templates come
+// last, since their instances are found by scanning host code for launches, by explicit instantiations, by
+// the names that the user gave, and failing those by their defaults. A last pass over the tokens looks for
+// the word __global__ in whatever could not be outlined, so that no kernel goes unmentioned.
+
 // A root is a function that the unit must account for: it is read, or listed with the reason.
 type root struct {
 	function *function // nil if there is only the reason

@@ -8,6 +8,11 @@ import (
 	"loopbook/internal/ir"
 )
 
+// A scope starts with only an index: for each name, the outlined declarations that may declare it. The
+// first lookup of a name reads those, each in its own scope and at its own tokens, and keeps either the
+// symbol or the error. A symbol is visible from the token that declares it, so the order of reading does
+// not change what a name means.
+
 // A symbol is what a name stands for.
 type symbol struct {
 	at int // where it is declared; it is visible from there on

@@ -8,6 +8,11 @@ import (
 	"loopbook/internal/ir"
 )
 
+// A variable gets its first value in its declaration where the tree can say that, and otherwise from
+// statements after it, such as a constructor's call. A static local runs those once, under a flag. A global
+// must have a constant, or in C++ for the CPU a call of a function that is made for it. The value of a
+// constant is kept beside its symbol, so that its uses fold.
+
 // An initializer is what follows a variable's declarator.
 type initializer struct {
 	args   []value

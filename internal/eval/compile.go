@@ -9,6 +9,11 @@ import (
 	"loopbook/internal/scalar"
 )
 
+// Each function is compiled once, when a call first names it. A scalar or a vector whose address is not
+// taken lives in registers of its own, and anything else in an array that is allocated on entry. Temporaries
+// are used again by the next statement. Arguments and results pass through registers that all functions
+// share. Two more functions are made: one gives the statics their first values, and one calls the entry.
+
 // A value is the registers of an expression: one for a scalar, one for each lane of a vector, and
 // none for void. An array or a struct is a pointer to it.
 type value []reg
