@@ -122,18 +122,7 @@ func (r *reader) loaded(v value, at int) value {
 	return rvalue(r.load(v, at), v.t.decayed())
 }
 
-func isPlace(x ir.Expr) bool {
-	switch x := x.(type) {
-	case *ir.Ref, *ir.Index:
-		return true
-	case *ir.Member:
-		return isPlace(x.X)
-	case *ir.Swizzle:
-		return isPlace(x.X)
-	default:
-		return false
-	}
-}
+func isPlace(x ir.Expr) bool { return ir.Is[*ir.Ref](ir.Whole(x)) || ir.Is[*ir.Index](ir.Whole(x)) }
 
 // addressOf returns a pointer to v, which is put in a temporary if it is no object.
 func (r *reader) addressOf(v value) ir.Expr {
@@ -173,10 +162,7 @@ func addressOfPlace(x ir.Expr) ir.Expr {
 	return ir.AddressOf(x)
 }
 
-func isZero(x ir.Expr) bool {
-	n, ok := ir.ConstInt(x)
-	return ok && n == 0
-}
+func isZero(x ir.Expr) bool { return ir.IsInt(x, 0) }
 
 // materialized returns v as an object in memory.
 func (r *reader) materialized(v value) value {
