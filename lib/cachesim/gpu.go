@@ -21,6 +21,10 @@ import (
 	"loopbook/lib/machine"
 )
 
+// Package simt runs a launch, and reports counts for each site of the tree in each array. This file turns those
+// into a Result. A site becomes a Use, and uses that stand at one place in the source are merged, as unrolling and
+// inlining make many. The levels, arrays, references and lines are then all sums over the uses.
+
 const kernelInput inputKind = "a GPU kernel"
 
 // RunKernel simulates one launch of a CUDA, OpenCL or Ascend kernel on a GPU's
