@@ -173,6 +173,22 @@ var applicationNests = map[string]struct{ declarations, body, calls string }{
 			"for (int k = kk; k < kk + by; k++) c[i * n + j] += a[i * n + k] * a[k * n + j];",
 		"f(6, 3, X, Y); f(6, 4, X, Y); f(6, 2, X, X);",
 	},
+	"a sum that is cleared after its use": {
+		"void f(int n, double *a)",
+		"for (int i = 0; i < n; i++) { double s = 0; for (int j = 0; j < n; j++) { for (int k = 0; k < 3; k++) s += k * j; a[j * n + i] += s; s = 0; } }",
+		"f(7, X);",
+	},
+	"a padded convolution with a stride": {
+		"void f(int n, int by, double *in, double *out)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int r = 0; r < 3; r++) for (int q = 0; q < 3; q++) { int y = i * by + r - 1, x = j * by + q - 1; " +
+			"if (y >= 0 && y < 6 && x >= 0 && x < n) out[i * n + j] += in[y * n + x] * in[r * 3 + q]; }",
+		"f(6, 1, X, Y); f(4, 2, X, Y); f(4, 1, X, X);",
+	},
+	"an assert on a flattened subscript": {
+		"#include <assert.h>\nvoid f(int n, unsigned long size, double *a)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { assert(j * n + i < size); a[j * n + i] += i; }",
+		"f(7, 49, X); f(0, 0, X);",
+	},
 	"arg-max": {
 		"void f(int n, double *a, int *best)",
 		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { double m = 0; int at = -1; " +

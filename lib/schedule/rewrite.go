@@ -13,6 +13,8 @@ import (
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
 	"loopbook/lib/schedule/internal/poly"
+	"loopbook/lib/schedule/internal/poly/guard"
+	"loopbook/lib/schedule/internal/poly/plain"
 	"loopbook/lib/schedule/internal/poly/step"
 	"loopbook/lib/schedule/internal/splice"
 )
@@ -157,6 +159,9 @@ func (o origin) change(remark string) splice.Change {
 	change.Details = strings.Join(lines, "\n")
 	switch {
 	case len(o.rewrites) > 0:
+		if len(o.notes) > 0 && strings.HasPrefix(o.notes[0], "Scheduling ") { // the search fell back
+			remark = strings.TrimSuffix(o.notes[0]+" "+remark, " ")
+		}
 		change.Outcome = strings.TrimSuffix("is scheduled with "+strings.Join(kinds, ", ")+"; "+remark, "; ")
 	case remark != "":
 	case o.obstacle != nil:
@@ -174,12 +179,12 @@ func obstacleIn(state *step.State) *diag.Error {
 	var obstacle *diag.Error
 	deepest := 0
 	for _, scop := range state.Model.Scops {
-		if depth := depthOf(ir.NewBlock(scop.Source...)); depth > deepest {
+		if depth := plain.LoopDepth(ir.NewBlock(scop.Source...)); depth > deepest {
 			obstacle, deepest = unknownIn(scop), depth
 		}
 	}
 	for _, skip := range state.Model.Skipped {
-		if depth := depthOf(skip.Stmt); depth > deepest {
+		if depth := plain.LoopDepth(skip.Stmt); depth > deepest {
 			if obstacle, deepest = new(*skip.Reason), depth; len(state.Model.Scops) > 0 {
 				obstacle.Message += ", and its other loops gain nothing"
 			}
@@ -191,13 +196,14 @@ func obstacleIn(state *step.State) *diag.Error {
 // unknownIn returns what the model of a region knows too little of: an inner loop, or else a subscript. It may be nil.
 func unknownIn(scop *poly.Scop) *diag.Error {
 	for _, stmt := range scop.AsRead {
-		if stmt.Opaque != nil && depthOf(stmt.Body) > 0 {
+		if stmt.Opaque != nil && plain.LoopDepth(stmt.Body) > 0 {
 			return stmt.Opaque
 		}
 	}
 	for _, stmt := range scop.AsRead {
 		for _, access := range stmt.Accesses {
-			if !access.Bounded && len(stmt.Counters) > 1 {
+			// A subscript that is only read stands in the way only if the test for overlap must compute it.
+			if !access.Bounded && len(stmt.Counters) > 1 && (isWritten(scop, access.Array) || !guard.IsCheap(scop, []*poly.Stmt{stmt})) {
 				return scop.Errorf(access.Place.Position(), "the subscript of %s is not an affine function of the counters and sizes", access.Array.Var.Name)
 			}
 		}
@@ -205,14 +211,10 @@ func unknownIn(scop *poly.Scop) *diag.Error {
 	return nil
 }
 
-// depthOf returns how deep loops are nested in n.
-func depthOf(n ir.Node) int {
-	depth := 0
-	ir.EachChild(n, func(child ir.Node) { depth = max(depth, depthOf(child)) })
-	if _, ok := n.(*ir.Loop); ok {
-		depth++
-	}
-	return depth
+func isWritten(scop *poly.Scop, array *poly.Array) bool {
+	return slices.ContainsFunc(scop.AsRead, func(stmt *poly.Stmt) bool {
+		return slices.ContainsFunc(stmt.Accesses, func(a *poly.Access) bool { return a.Write && a.Array == array })
+	})
 }
 
 func notesView(notes []string) display.View {

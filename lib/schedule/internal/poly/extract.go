@@ -3,6 +3,7 @@ package poly
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -48,7 +49,7 @@ func extract(c *isl.Context, m *Model, source []ir.Stmt, first int) (*Scop, *dia
 	x := &extractor{
 		Scop: &Scop{
 			ISL: c, Unit: m.Unit, Func: m.Func, Source: source, IndexType: ir.Int32,
-			Assumed: anything, Possible: anything, InRows: anything, Form: plain.Of(m.Unit, m.Func, source, m.literal),
+			Assumed: anything, Possible: anything, InRows: anything, Form: plain.Of(m.Unit, m.Func, source, m.form),
 			counterNames: map[string]bool{}, values: map[string]isl.Map{},
 		},
 		first: first, declared: map[*ir.Var]int{}, room: map[*ir.Var]isl.Set{}, host: m.host,
@@ -87,6 +88,10 @@ func (x *extractor) survey(body *ir.Block) (err *diag.Error) {
 		switch n := n.(type) {
 		case *ir.Return, *ir.Goto, *ir.Label:
 			err = x.Errorf(n.Position(), "a loop with a return, a goto or a label cannot be reordered")
+		case *ir.Int:
+			if n.IsFunction() {
+				err = x.Errorf(n.Pos, "new code could not name the function whose address this is")
+			}
 		case *ir.Barrier, *ir.Launch:
 			err = x.Errorf(n.Position(), "this belongs to one thread of a GPU kernel; only sequential loops are scheduled")
 		case *ir.Call:
@@ -156,10 +161,33 @@ func (x *extractor) stmt(s ir.Stmt, in scope) *diag.Error {
 func (x *extractor) assume(assert *ir.Call, in scope) *diag.Error {
 	t := x.translator(in)
 	holds, ok := t.condition(assert.Args[0])
+	if !ok && plain.IsAssert(assert) && len(in.counters) > 0 && x.bound(assert.Args[0], in) {
+		return x.evaluates(assert.Args[0], in)
+	}
 	if t.required = append(t.required, holds); !ok || len(in.counters) == 0 && plain.IsAssert(assert) || !t.commit() {
 		return x.unmovable(assert)
 	}
 	return x.evaluates(assert.Args[0], in)
+}
+
+// bound adds a test to the Scop's Bounds, if it only orders integers that depend on the counters and sizes.
+func (x *extractor) bound(e ir.Expr, in scope) bool {
+	if cast, ok := e.(*ir.Cast); ok && cast.T == ir.Bool {
+		return x.bound(cast.X, in)
+	}
+	test, ok := e.(*ir.Binary)
+	if ok && test.Op == ir.And {
+		return x.bound(test.X, in) && x.bound(test.Y, in)
+	}
+	others := maps.Clone(x.changed)
+	for _, c := range in.counters {
+		delete(others, c.Var)
+	}
+	if !ok || !test.Op.IsOrdering() || !test.X.Type().IsInteger() || !plain.IsInvariant(test, others) {
+		return false
+	}
+	x.Bounds = append(x.Bounds, &Stmt{Body: &ir.Do{Pos: e.Position(), X: test}, Counters: in.counters, Domain: x.points(in), Origin: x.origin})
+	return true
 }
 
 // unmet opens the error of a requirement that cannot be assumed.

@@ -57,16 +57,17 @@ func TestDomainsAndAccesses(t *testing.T) {
 func TestWhatIsTestedAtRunTime(t *testing.T) {
 	const nest = "for (int i = 0; i < n; i++) a[i] = b[i];"
 	for source, want := range map[string]string{
-		"void f(int n, float *a, float *b) {" + nest + "}":                                     "what is written of b, a overlaps nothing else",
-		"void f(int n, float *restrict a, float *b) {" + nest + "}":                            "",
-		"float a[9], b[9]; void f(int n) {" + nest + "}":                                       "",
-		"float b[9]; void f(int n, float *a) {" + nest + "}":                                   "what is written of b, a overlaps nothing else",
-		"const float b[9]; void f(int n, float *a) {" + nest + "}":                             "",
-		"void f(int n, float *b) { float *a = malloc(n);" + nest + "}":                         "",
-		"void f(int n, float *restrict a) { float *b = a; b++;" + nest + "}":                   "what is written of b, a overlaps nothing else",
-		"int n; void f(float *restrict b, float *a) {" + nest + "}":                            "what is written of a, n overlaps nothing else",
-		"void f(int n, float *a) { for (int i = 0; i < n; i++) { assert(i < 40); a[i] = 0; }}": "n <= 40",
-		"void f(int n, float *a) { for (unsigned char i = 0; i < n; i++) a[i] = 0; }":          "n <= 255",
+		"void f(int n, float *a, float *b) {" + nest + "}":                                         "what is written of b, a overlaps nothing else",
+		"void f(int n, float *restrict a, float *b) {" + nest + "}":                                "",
+		"float a[9], b[9]; void f(int n) {" + nest + "}":                                           "",
+		"float b[9]; void f(int n, float *a) {" + nest + "}":                                       "what is written of b, a overlaps nothing else",
+		"const float b[9]; void f(int n, float *a) {" + nest + "}":                                 "",
+		"void f(int n, float *b) { float *a = malloc(n);" + nest + "}":                             "",
+		"void f(int n, float *restrict a) { float *b = a; b++;" + nest + "}":                       "what is written of b, a overlaps nothing else",
+		"int n; void f(float *restrict b, float *a) {" + nest + "}":                                "what is written of a, n overlaps nothing else",
+		"void f(int n, float *a) { for (int i = 0; i < n; i++) { assert(i < 40); a[i] = 0; }}":     "n <= 40",
+		"void f(int n, float *a) { for (int i = 0; i < n; i++) { assert(i * n < 40); a[i] = 0; }}": "i * n < 40 throughout",
+		"void f(int n, float *a) { for (unsigned char i = 0; i < n; i++) a[i] = 0; }":              "n <= 255",
 	} {
 		withModel(t, source, func(m *poly.Model) {
 			var got []string
@@ -83,6 +84,7 @@ func TestWhatIsTestedAtRunTime(t *testing.T) {
 func TestWhatStaysInPlace(t *testing.T) {
 	for body, want := range map[string]string{
 		"for (int i = 0; i < n; i++) { assert(a[i] > 0); a[i] = 0; }":                                 "this assert must run before",
+		"extern void (*g)(int, float *, float **); for (int i = 0; i < n; i++) a[i] = g == f;":           "could not name the function",
 		"for (int i = 0; i < n; i++) if (a[i] > 0) rows[i][0] = 1;":                                   "it depends on data which rows",
 		"for (int i = 0; i < n; i++) { rows[i] = a; rows[i][0] = 1; }":                                "is used as a value",
 		"struct { volatile int v; } s; for (int i = 0; i < n; i++) a[i] = s.v;":                       "is volatile",

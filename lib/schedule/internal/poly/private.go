@@ -7,13 +7,13 @@ import (
 	"loopbook/lib/schedule/internal/poly/plain"
 )
 
-// privatize gives a scalar or a scratch array that was declared outside the loops a copy for each iteration, wherever
+// privatize gives a scalar or a scratch array a copy for each iteration of the loops inside its scope, wherever
 // no value passes through it from one iteration to the next. Without this, one `double sum` at the
 // top of a function would chain all iterations together.
 func (s *Scop) privatize(anySize bool) {
 	for _, array := range slices.Clone(s.Arrays) {
 		v := array.Var
-		if array.Private > 0 || !s.isScratch(v) {
+		if array.Private > 0 && !v.Type.IsNumber() || array.Private == 0 && !s.isScratch(v) || !s.mayDeepen(array) {
 			continue
 		}
 		questions := s.questions(array, "")
@@ -27,7 +27,7 @@ func (s *Scop) privatize(anySize bool) {
 		flows := s.byStatements(relation, Flow, array)
 		for _, web := range s.webs(array, flows) {
 			readsOldValue := slices.ContainsFunc(web, func(stmt *Stmt) bool { return !unreached.From(stmt.Domain).IsEmpty() })
-			if depth := s.privateDepth(web, flows); depth > 0 && !readsOldValue {
+			if depth := s.privateDepth(web, flows); depth > array.Private && !readsOldValue {
 				s.moveAccesses(web, array, s.addArray(v, depth))
 			}
 		}
@@ -37,6 +37,14 @@ func (s *Scop) privatize(anySize bool) {
 			s.privatizeScratch(array)
 		}
 	}
+}
+
+// mayDeepen reports whether some statement sets a variable inside more loops than have copies of it.
+func (s *Scop) mayDeepen(array *Array) bool {
+	return slices.ContainsFunc(s.Stmts, func(stmt *Stmt) bool {
+		i := slices.IndexFunc(stmt.Accesses, func(a *Access) bool { return a.Array == array })
+		return i >= 0 && stmt.Accesses[i].Write && len(stmt.Counters) > array.Private
+	})
 }
 
 // webs groups the statements that use a variable by the values that they pass to one another.

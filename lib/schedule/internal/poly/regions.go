@@ -21,8 +21,8 @@ type Model struct {
 	// Added holds the parameters that the function gains, for tile sizes.
 	Added []*ir.Var
 
-	host    bool             // it is for [ExtractForHost]
-	literal map[ir.Stmt]bool // statements whose running variables stay as they are
+	host bool // it is for [ExtractForHost]
+	form plain.Options
 }
 
 // Skip is a statement that could not be modelled.
@@ -33,14 +33,40 @@ type Skip struct {
 
 // Extract models the #pragma scop regions of f, or all of f if it has none. A loop that cannot be
 // modelled is skipped, and the loops inside it are tried instead.
-func Extract(c *isl.Context, unit *ir.Unit, f *ir.Func) *Model { return find(c, unit, f, false) }
+func Extract(c *isl.Context, unit *ir.Unit, f *ir.Func) *Model {
+	return find(c, &Model{Unit: unit, Func: f})
+}
 
 // ExtractForHost is [Extract] for code that stays on the CPU. That can provide private arrays with a
 // Reach or a Home, and need not keep the rows of an array apart if it only reads them.
-func ExtractForHost(c *isl.Context, unit *ir.Unit, f *ir.Func) *Model { return find(c, unit, f, true) }
+func ExtractForHost(c *isl.Context, unit *ir.Unit, f *ir.Func) *Model {
+	return find(c, &Model{Unit: unit, Func: f, host: true})
+}
 
-func find(c *isl.Context, unit *ir.Unit, f *ir.Func, host bool) *Model {
-	finder := regionFinder{c: c, model: &Model{Unit: unit, Func: f, host: host, literal: map[ir.Stmt]bool{}}}
+// Untiled returns the model in which products have lost the tiles of constant size that their author
+// gave them, or nil if none can.
+func (m *Model) Untiled(c *isl.Context) *Model {
+	if !ir.Contains(m.Func.Body, func(loop *ir.Loop) bool {
+		counter, _ := loop.Counter()
+		return counter.Stride > 1 && plain.LoopDepth(loop) > plain.LeastUntiled
+	}) {
+		return nil
+	}
+	count := func(m *Model) (loops int) {
+		for _, scop := range m.Scops {
+			loops += len(scop.Form.Untiled)
+		}
+		return loops
+	}
+	if untiled := find(c, &Model{Unit: m.Unit, Func: m.Func, host: m.host, form: plain.Options{Untile: true}}); count(untiled) > count(m) {
+		return untiled
+	}
+	return nil
+}
+
+func find(c *isl.Context, m *Model) *Model {
+	f, finder := m.Func, regionFinder{c: c, environment: environmentOf(m.Unit), model: m}
+	m.form.Literal = map[ir.Stmt]bool{}
 	roots := Pragmas(f)
 	if len(roots) == 0 {
 		roots = []*ir.Block{f.Body}
@@ -99,9 +125,10 @@ func Pragmas(f *ir.Func) []*ir.Block {
 }
 
 type regionFinder struct {
-	c     *isl.Context
-	model *Model
-	stmts int // how many have been named
+	c           *isl.Context
+	model       *Model
+	environment environment
+	stmts       int // how many have been named
 }
 
 // surroundings is what the pragmas that stay in place ask of the code inside them.
@@ -181,14 +208,17 @@ func (f *regionFinder) obstacle(s ir.Stmt) (alone bool, why *diag.Error) {
 	if pragma := plain.ForeignPragma(f.model.Unit, s); pragma != nil {
 		return false, f.model.Unit.Errorf(pragma.Pos, "this pragma coordinates threads, a device or the compiler, and new code would lose it")
 	}
+	if f.environment.flags && computesFloats(s) {
+		return false, f.model.Unit.Errorf(s.Position(), "this file watches floating-point exceptions, and new code may raise others")
+	}
 	scop, why := f.alone(s)
 	if scop.Form.Hopeful && (why != nil || opaqueLoops(scop) > 0) {
 		// Following its variables did not make it all affine, and may have asked for more than it gave.
-		f.model.literal[s] = true
+		f.model.form.Literal[s] = true
 		literal, other := f.alone(s)
 		switch {
 		case why == nil && other == nil && opaqueLoops(scop) < opaqueLoops(literal):
-			f.model.literal[s] = false
+			f.model.form.Literal[s] = false
 		case why == nil || other == nil || strings.HasPrefix(why.Message, unmet):
 			scop, why = literal, other
 		}
@@ -262,7 +292,7 @@ func (f *regionFinder) add(run []ir.Stmt, around surroundings) {
 		return
 	}
 	if len(scop.Stmts) > 0 {
-		scop.Enclosed = around.threads
+		scop.Enclosed = around.threads || f.model.host && f.environment.needsCaller(scop.Form.Whole())
 		scop.privatize(f.model.host)
 		f.model.Scops = append(f.model.Scops, scop)
 		f.stmts += len(scop.Stmts)

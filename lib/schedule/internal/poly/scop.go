@@ -21,7 +21,8 @@ type Scop struct {
 	// Source holds the statements as written. They are consecutive in one block.
 	Source []ir.Stmt
 	Alone  bool // it is the function's only Scop
-	// Enclosed says that the region runs on the threads of a construct that stays in place.
+	// Enclosed says that the region runs on the threads of a construct that stays in place, or must run on its
+	// caller's. It gets no new ones.
 	Enclosed bool
 	// Form is what the model was made of. Its bindings get their values from Loads.
 	Form  *plain.Region
@@ -37,6 +38,9 @@ type Scop struct {
 	Assumed, Possible isl.Params
 	// InRows holds the values for which the subscripts of written arrays stay within their rows.
 	InRows isl.Params
+	// Bounds holds the asserts that are not affine, such as i*n + j < size, each as one comparison. New
+	// code must show that they cannot fail.
+	Bounds []*Stmt
 	// IndexType is a signed type that holds every counter and parameter.
 	IndexType *ir.Type
 	// Notes say where the model is conservative, and why.

@@ -26,6 +26,8 @@ func (x *extractor) nestStrides(sums [][]product) (flags []*Param) {
 				area := x.area(further)
 				extents = append(extents, area)
 				replaceSizes(sums, p.sizes, extents)
+			case slices.ContainsFunc(slices.Concat(sums...), func(other product) bool { return areIndependent(p.sizes, extents, other.sizes) }):
+				return flags
 			case len(p.sizes) == 1 && p.sizes[0].IsLinear() && !slices.ContainsFunc(extents, func(a Aff) bool { return !a.IsLinear() }):
 				stride := p.sizes[0]
 				rows, whole := x.quotient(stride, extents)
@@ -37,6 +39,13 @@ func (x *extractor) nestStrides(sums [][]product) (flags []*Param) {
 		}
 	}
 	return flags
+}
+
+// areIndependent reports whether a term multiplies a stride by an extent, as in (y*stride + r)*w + x*stride.
+// Neither is then a multiple of the other.
+func areIndependent(stride, extents, term []Aff) bool {
+	others, has := without(term, stride)
+	return has && slices.ContainsFunc(others, func(size Aff) bool { return slices.ContainsFunc(extents, size.Equal) })
 }
 
 // outwards returns pointers to the terms of a sum, starting at the end that is nearer to its plain term.

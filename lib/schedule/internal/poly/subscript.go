@@ -220,6 +220,9 @@ func (t *translator) products(e ir.Expr) ([]product, bool) {
 		return xs, true
 	}
 	value, ok := t.single(e)
+	if !ok && plain.IsInvariant(e, t.x.changed) { // such as w / 2, which has a formula for each sign
+		value, ok = Name(t.x.AddParam(e).Name), true
+	}
 	return []product{{rest: value}}, ok
 }
 

@@ -13,7 +13,7 @@ import (
 
 // Beside the deep nests of new code, gcc takes the source for cold: it gets fewer registers and no
 // alignment, and every call pays for the new code's stack frame. So under gcc the new code is a nested
-// function, which is called only at sizes that may gain. Other compilers run the same statements in place.
+// function or a lambda, which is called only at sizes that may gain. Other compilers run the same statements in place.
 //
 //	int done = 0;
 //	int scheduled(__typeof__(n) n, ...) { int done = 0;       // gcc only
@@ -38,7 +38,10 @@ func (f *file) canSetApart(r poly.Rewrite) bool {
 	tuned := slices.ContainsFunc([]string{"target", "target_clones", "optimize"}, func(word string) bool {
 		return f.mentions("__"+word+"__") || f.mentions(word) && f.mentions("__attribute__")
 	})
-	return r.Pays != nil && !tuned && !f.unit.CPlusPlus && !f.unit.Loose && f.unit.Assumed == ""
+	captures := f.unit.CPlusPlus && ir.Contains(ir.NewBlock(r.Source...), func(ref *ir.Ref) bool { // g++ cannot capture them all
+		return ref.T.Kind == ir.ArrayKind && ref.T.Size() < 0 && !ref.Var.Param || ref.T.IsIndexable() && ref.T.Elem.Size() < 0
+	})
+	return r.Pays != nil && !tuned && !captures && !f.unit.Loose && f.unit.Assumed == ""
 }
 
 func setApart(function *ir.Func, r poly.Rewrite) apart {
@@ -60,7 +63,7 @@ func setApart(function *ir.Func, r poly.Rewrite) apart {
 	}
 	changed := plain.Changed(a.block)
 	for _, v := range freeVariables(a.block) {
-		inMemory := v.Type.Kind == ir.StructKind || v.Type.Kind == ir.ArrayKind && !v.Param
+		inMemory := v.Reference || v.Type.Kind == ir.StructKind || v.Type.Kind == ir.ArrayKind && !v.Param
 		if inMemory || !v.Param && v.Space != ir.Private || ir.Contains(function.Body, takesAddress(v)) || ir.Contains(a.block, takesAddress(v)) {
 			continue
 		}
@@ -120,27 +123,36 @@ func (a apart) lines(printer *ir.Printer, spelling *spelling) []string {
 	for spelling.mentions(name) {
 		name += "_"
 	}
-	before[len(before)-1] += fmt.Sprintf(opening, name, cmp.Or(filled(params, ",", "\n      "), "void"), done)
-	inside[len(inside)-1] += fmt.Sprintf(closing, name, filled(args, ",", "\n        "), done, pays)
+	form := nestedFunction
+	if spelling.unit.CPlusPlus {
+		form = lambda
+	}
+	before[len(before)-1] += form.only + opening + fmt.Sprintf(form.head, name, cmp.Or(filled(params, ",", "\n      "), "void")) + "    int " + done + " = 0;\n#endif\n"
+	inside[len(inside)-1] += form.only + fmt.Sprintf(closing, name, filled(args, ",", "\n        "), done, pays, form.end)
 	lines := slices.Concat(before, inside, after)
 	lines[len(lines)-1] += "  if (!" + done + ")\n"
 	return lines
 }
 
-const (
-	// The tools that pose as gcc do not define this macro.
-	onlyForGCC = "#if defined(__GCC_IEC_559) && !defined(__clang__) && !defined(__cplusplus)\n"
+// A wrapper is how a language defines a function inside another. The tools that pose as gcc do not define __GCC_IEC_559.
+type wrapper struct{ only, head, end string }
 
-	opening = onlyForGCC + `#pragma GCC diagnostic push
+var (
+	nestedFunction = wrapper{
+		"#if defined(__GCC_IEC_559) && !defined(__clang__) && !defined(__cplusplus)\n", "  __extension__ __attribute__((__noinline__)) int %s(\n      %s) {\n", "}",
+	}
+	lambda = wrapper{
+		"#if defined(__GCC_IEC_559) && !defined(__clang__) && __cplusplus >= 201402L\n", "  auto %s = [&](\n      %s) __attribute__((__noinline__)) {\n", "};",
+	}
+)
+
+const (
+	opening = `#pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wshadow"
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-  __extension__ __attribute__((__noinline__)) int %[1]s(
-      %[2]s) {
-    int %[3]s = 0;
-#endif
 `
-	closing = onlyForGCC + `    return %[3]s;
-  }
+	closing = `    return %[3]s;
+  %[5]s
   if (__builtin_expect(%[4]s, 0))
     %[3]s = %[1]s(%[2]s);
 #pragma GCC diagnostic pop

@@ -65,8 +65,29 @@ func (s *spelling) call(e *ir.Call) ir.Expr {
 		e.Name = invented.ReplaceAllString(e.Func.Name, "")
 	} else if e.Name == "malloc" || e.Name == "free" {
 		e.Name = "__builtin_" + e.Name
+	} else if e.IsPure() && s.unit.CPlusPlus && strings.Contains(s.function.Name, "::") {
+		s.hidden = append(s.hidden, e.Name, e.Name+"f", "l"+e.Name)
 	}
 	return e
+}
+
+var calledName = regexp.MustCompile(`[\w.:>]*\w\(`)
+
+// finished returns a printed line with its getters called, and math.h's functions qualified where a
+// class or a namespace could hide them.
+func (s *spelling) finished(line string) string {
+	return getterCall.ReplaceAllString(calledName.ReplaceAllStringFunc(line, func(call string) string {
+		if slices.Contains(s.hidden, strings.TrimSuffix(call, "(")) {
+			return "::" + call
+		}
+		return call
+	}), "$1()")
+}
+
+// isOfClass reports whether e builds a struct, or is part of a complex number. The tree has neither
+// constructors nor the library's own formulas.
+func isOfClass(e ir.Expr) bool {
+	return e.Type().Kind == ir.StructKind && (ir.Is[*ir.Compose](e) || strings.HasPrefix(e.Type().Name, "std_complex"))
 }
 
 func fieldOf(e *ir.Member) ir.Field { return e.X.Type().Fields[e.Field] }

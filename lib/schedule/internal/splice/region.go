@@ -105,6 +105,9 @@ func (f *file) rewrite(function *ir.Func, r poly.Rewrite, comment string) (Edit,
 	if reach.names["char"] > 0 && ir.Contains(ir.NewBlock(r.Source...), hasType(ir.Int8)) {
 		conditions = append(conditions, "!defined(__CHAR_UNSIGNED__)")
 	}
+	if f.mayBeC89() {
+		conditions = append(conditions, "(defined(__cplusplus) || __STDC_VERSION__ >= 199901L)")
+	}
 	indent := indentAt(f.text, f.unit.Extents[r.Source[0]].Start)
 	code, definitions, err := f.listing(r, spelling, f.between(start, f.endOfLine(end)))
 	if err != nil {
@@ -123,7 +126,7 @@ func (f *file) rewrite(function *ir.Func, r poly.Rewrite, comment string) (Edit,
 			source += indent + strings.ReplaceAll(ir.Text(s), "\n", "\n"+indent) + "\n"
 		}
 	} else {
-		source += map[bool]string{true: indent}[f.text[start] != '#'] + f.text[start:end] + "\n"
+		source += f.lineMark(start) + map[bool]string{true: indent}[f.text[start] != '#'] + f.text[start:end] + "\n"
 	}
 	source += indent + "}\n"
 	fmt.Fprintf(&text, "{ /* %s */\n", strings.NewReplacer("\n", "\n"+indent+"     ", "*/", "* /").Replace(comment))
@@ -151,20 +154,52 @@ func (f *file) rewrite(function *ir.Func, r poly.Rewrite, comment string) (Edit,
 	default:
 		text.WriteString("#else\n" + changed + "#endif\n" + indent + source)
 	}
-	return Edit{start, end, f.leadTo(start, indent) + text.String() + loud + indent + "}"}, nil
+	return Edit{start, end, f.leadTo(start, indent) + text.String() + loud + f.lineMark(end) + indent + "}"}, nil
+}
+
+// mayBeC89 reports whether a file has neither line comments nor loops that declare their counters, as new code has.
+func (f *file) mayBeC89() bool {
+	if f.unit.CPlusPlus || f.unit.Loose || slices.ContainsFunc(f.tokens, func(t token) bool { return strings.HasPrefix(t.text, "//") }) {
+		return false
+	}
+	return !slices.ContainsFunc(f.unit.Funcs, func(g *ir.Func) bool {
+		return g.File == f.unit.File && ir.Contains(g.Body, func(loop *ir.Loop) bool {
+			return slices.ContainsFunc(loop.Init, func(s ir.Stmt) bool { return ir.Is[*ir.Decl](s) })
+		})
+	})
+}
+
+// lineMark returns the directive that gives the text at an offset its old line, if the file asks for lines.
+func (f *file) lineMark(offset int) string {
+	if !f.words["__LINE__"] {
+		return ""
+	}
+	return fmt.Sprintf("#line %d\n", lineOf(f.text, offset))
 }
 
 var startsThreads = regexp.MustCompile(`(?m)^ *#pragma omp parallel.*\n`)
 
-// quieted returns the lines that keep -Wall from warning of new pragmas that a compiler ignores, and of
-// the variables in their clauses. g++ before version 13 warns regardless, so it is not shown them.
+// quieted returns the lines that keep a compiler from warning of new pragmas that it ignores, of the
+// variables in their clauses, and of the tests' arithmetic on addresses. g++ before version 13 warns of
+// pragmas regardless, so it is not shown them.
 func (f *file) quieted(code *string) (before, after string) {
-	if !strings.Contains(*code, " #pragma ") {
-		return "", ""
-	} else if f.unit.CPlusPlus {
-		*code = startsThreads.ReplaceAllString(*code, "#ifdef _OPENMP\n$0#endif\n")
+	var warnings []string
+	if strings.Contains(*code, " #pragma ") {
+		if warnings = []string{"unknown-pragmas", "unused-variable"}; f.unit.CPlusPlus {
+			*code = startsThreads.ReplaceAllString(*code, "#ifdef _OPENMP\n$0#endif\n")
+		}
 	}
-	return "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Wunknown-pragmas\"\n#pragma GCC diagnostic ignored \"-Wunused-variable\"\n", "#pragma GCC diagnostic pop\n"
+	if strings.Contains(*code, "long long") {
+		warnings = append(warnings, "conversion", "sign-conversion", "sign-compare")
+	}
+	if warnings == nil {
+		return "", ""
+	}
+	before = "#pragma GCC diagnostic push\n"
+	for _, warning := range warnings {
+		before += "#pragma GCC diagnostic ignored \"-W" + warning + "\"\n"
+	}
+	return before, "#pragma GCC diagnostic pop\n"
 }
 
 // leadTo returns the indentation that a directive at an offset lacks.
@@ -241,15 +276,21 @@ func (f *file) listing(r poly.Rewrite, spelling *spelling, source []token) (code
 	if r.Test != nil {
 		stmts = append(slices.Clip(r.Before), &ir.If{Cond: r.Test, Then: ir.NewBlock(r.Then...), Else: ir.NewBlock()})
 	}
+	if value := ir.First(isOfClass, ir.NewBlock(stmts...)); value != nil && f.unit.CPlusPlus {
+		return "", "", f.unit.Errorf(cmp.Or(value.Position(), r.Source[0].Position()), "new code could not compute with the objects of a class as the source does")
+	}
 	printer := ir.NewPrinterFor(f.unit, f.mentions)
 	var lines []string
 	if f.canSetApart(r) {
 		lines = setApart(spelling.function, r).lines(printer, spelling)
 	} else {
-		lines = slices.Collect(strings.Lines(getterCall.ReplaceAllString(printer.Stmts(1, spelling.apply(stmts)...), "$1()")))
+		lines = slices.Collect(strings.Lines(printer.Stmts(1, spelling.apply(stmts)...)))
+	}
+	for i, line := range lines {
+		lines[i] = spelling.finished(line)
 	}
 	if at := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, unspeakable) }); at >= 0 {
-		return "", "", f.unit.Errorf(cmp.Or(printer.Origins()[at], r.Source[0].Position()), "new code could not name a private member or a bit-field that these loops use").
+		return "", "", f.unit.Errorf(cmp.Or(printer.Origins()[at], r.Source[0].Position()), "new code could not name a private member, a bit-field or a call that these loops use").
 			WithHint("Give the class public methods that only return its sizes and its data.")
 	}
 	code = f.commented(lines, printer.Origins(), source)

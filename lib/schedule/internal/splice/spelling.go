@@ -19,7 +19,8 @@ type spelling struct {
 
 	function *ir.Func
 	stmts    []ir.Stmt
-	self     *ir.Var // the object of a method
+	self     *ir.Var  // the object of a method
+	hidden   []string // the names of math.h that new code calls, if the function may have its own
 }
 
 func (f *file) spellingOf(function *ir.Func, stmts []ir.Stmt) *spelling {

@@ -156,6 +156,28 @@ func (t *tester) box(a access) ([]interval, bool) {
 	return box, true
 }
 
+// alwaysHolds returns a test that is true only if the comparison of a statement is in all its instances.
+func (t *tester) alwaysHolds(stmt *poly.Stmt) (ir.Expr, bool) {
+	if stmt.Domain.Given(t.known).IsEmpty() {
+		return nil, true
+	}
+	b := bounder{tester: t, stmt: stmt, changed: plain.Changed(t.scop.Form.Whole())}
+	test := stmt.Body.(*ir.Do).X.(*ir.Binary)
+	x, xOK := b.interval(test.X)
+	y, yOK := b.interval(test.Y)
+	if !xOK || !yOK {
+		return nil, false
+	}
+	op := test.Op
+	if op == ir.Gt || op == ir.Ge {
+		x, y, op = y, x, op.Mirrored()
+	}
+	if test.X.Type().Unsigned {
+		b.requireAtLeast(x.low, 0)
+	}
+	return allOf(append(b.required, ir.NewBinary(op, x.high, y.low))...), true
+}
+
 // bounder does interval arithmetic on the expressions of a statement.
 type bounder struct {
 	*tester

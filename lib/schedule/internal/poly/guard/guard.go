@@ -58,7 +58,7 @@ func Around(scop *poly.Scop, stmts []*poly.Stmt, code poly.Code) (poly.Rewrite, 
 // to walk their loops, or there is none.
 func IsCheap(scop *poly.Scop, stmts []*poly.Stmt) bool {
 	t := newTester(scop, stmts)
-	_, err := t.overlapTest()
+	_, err := t.memoryTest()
 	return err == nil && len(t.inspected) == 0
 }
 
@@ -76,6 +76,9 @@ func Assumptions(scop *poly.Scop) []string {
 	}
 	for _, same := range scop.Form.SameSizes {
 		assumptions = append(assumptions, "the rows of "+same.Rows().Name+" have one size")
+	}
+	for _, bound := range scop.Bounds {
+		assumptions = append(assumptions, ir.Text(bound.Body.(*ir.Do).X)+" throughout")
 	}
 	if names != nil {
 		assumptions = append(assumptions, "what is written of "+strings.Join(names, ", ")+" overlaps nothing else")

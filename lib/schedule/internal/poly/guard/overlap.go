@@ -217,6 +217,15 @@ func (t *tester) memoryTest() (*ir.Block, error) {
 			sizes.Stmts, sizes.Apart = append(sizes.Stmts, same.Test(ir.NewRef(t.safe))), append(sizes.Apart, same.Rows())
 		}
 	}
+	for _, bound := range t.scop.Bounds {
+		if t.first <= bound.Origin && bound.Origin <= t.last {
+			holds, ok := t.alwaysHolds(bound)
+			if !ok {
+				return nil, t.scop.Errorf(bound.Body.Position(), "this assert cannot be tested before the loops")
+			}
+			sizes.Stmts = append(sizes.Stmts, ir.Set(ir.NewRef(t.safe), allOf(ir.NewRef(t.safe), holds)))
+		}
+	}
 	if sizes.Stmts == nil {
 		return overlap, err
 	} else if overlap != nil {

@@ -198,7 +198,7 @@ func (b *binder) expr(e ir.Expr, at use) ir.Expr {
 		return b.conversion(&ir.Cast{Typed: e.Typed, X: b.expr(e.X, at), Implicit: e.Implicit})
 	case *ir.Call:
 		call := *e
-		if call.Args = b.each(e.Args, at); IsAssert(e) || IsRequirement(e) {
+		if call.Args = b.each(e.Args, use{at.sure, at.index || IsAssert(e)}); IsAssert(e) || IsRequirement(e) {
 			call.Args[0] = b.condition(call.Args[0], at)
 		}
 		return &call

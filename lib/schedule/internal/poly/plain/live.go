@@ -93,6 +93,10 @@ func fateOf(n ir.Node, v *ir.Var) fate {
 		if n.Op == ir.NoOp && ir.IsRefTo(n.Target, v) && !ir.Uses(n.Value, v) {
 			return overwritten
 		}
+	case *ir.Decl:
+		if n.Var == v && !ir.Uses(n, v) {
+			return overwritten
+		}
 	case *ir.Do:
 		return fateOf(n.X, v)
 	case *ir.Block:

@@ -15,6 +15,7 @@ func localized(f *ir.Func, s ir.Stmt) ir.Stmt {
 	if !ok {
 		return result
 	}
+	resetFirst(f, loop, result.(*ir.Loop).Body)
 	c, counted := loop.Counter()
 	if !counted || c.Declared || ir.Uses(c.First, c.Var) || LiveAfter(f, loop, c.Var) {
 		return result
@@ -23,6 +24,22 @@ func localized(f *ir.Func, s ir.Stmt) ir.Stmt {
 	loop = replace(c.Var, ir.NewRef(own)).OnStmt(result).(*ir.Loop)
 	loop.Init = []ir.Stmt{ir.Declare(own, c.First)}
 	return loop
+}
+
+// resetFirst moves `sum = 0;` from the end of a loop's new body to its start, if sum is 0 before the loop too.
+func resetFirst(f *ir.Func, loop *ir.Loop, body *ir.Block) {
+	last := len(body.Stmts) - 1
+	if last < 1 || mayJump(body) || loop.Parallel || loop.Vectorize {
+		return
+	}
+	set := assignment(body.Stmts[last])
+	if set == nil || !is[*ir.Int](set.Value) && !is[*ir.Float](set.Value) {
+		return
+	}
+	header := &ir.Loop{Init: loop.Init, Cond: loop.Cond, Post: loop.Post, Body: &ir.Block{}}
+	if v := variable(set.Target); v != nil && v.Type.IsNumber() && !ir.Uses(header, v) && ir.Equal(valueBefore(f, loop, v), set.Value) && !LiveAfter(f, loop, v) {
+		body.Stmts = slices.Concat(body.Stmts[last:], body.Stmts[:last])
+	}
 }
 
 func localizedBlock(f *ir.Func, block *ir.Block) *ir.Block {

@@ -39,9 +39,16 @@ type Region struct {
 	Hopeful bool
 }
 
-// Of returns the plain form of some consecutive statements of f. The running variables of those that
-// are literal stay as they are.
-func Of(unit *ir.Unit, f *ir.Func, source []ir.Stmt, literal map[ir.Stmt]bool) *Region {
+// Options say how far to go from the source.
+type Options struct {
+	// Literal holds statements that keep their loops and running variables, because the model gains nothing otherwise.
+	Literal map[ir.Stmt]bool
+	// Untile takes out tiles of constant size too.
+	Untile bool
+}
+
+// Of returns the plain form of some consecutive statements of f.
+func Of(unit *ir.Unit, f *ir.Func, source []ir.Stmt, o Options) *Region {
 	r := &Region{}
 	in := inliner{unit: unit, caller: f}
 	prepare := func(s ir.Stmt) *ir.Block {
@@ -63,16 +70,19 @@ func Of(unit *ir.Unit, f *ir.Func, source []ir.Stmt, literal map[ir.Stmt]bool) *
 	}
 	b := newBinder(r, f)
 	for i, block := range r.Stmts {
-		b.origin, b.hopeful = i, !literal[source[i]]
+		b.origin, b.hopeful = i, !o.Literal[source[i]]
 		if r.Stmts[i] = withoutMemoryCalls(b.block(block, true)); b.hopeful {
-			walked, epilogue := r.walked(f, source[i], b.untiled(r.Stmts[i]))
+			walked, epilogue := r.walked(f, source[i], b.untiled(r.Stmts[i], o.Untile))
 			r.Stmts[i], r.Epilogue = walked, append(epilogue, r.Epilogue...)
 		}
 	}
 	b = newBinder(r, f)
 	for i, block := range r.Stmts {
-		r.Stmts[i] = b.block(block, true)
+		if r.Stmts[i] = b.block(block, true); !o.Literal[source[i]] {
+			r.Stmts[i] = b.withUnitStrides(r.Stmts[i])
+		}
 	}
+	b.changed = Changed(r.Whole())
 	b.bindOffsets()
 	return r
 }

@@ -15,13 +15,13 @@ import (
 // That keeps the statement's instances but not their order, so the model must show that no dependence
 // runs backwards along the counters in [Region.Untiled].
 
-// leastUntiled is how deep a nest must be to have more to gain than its author's tiles gave it.
-const leastUntiled = 3
+// LeastUntiled is how deep a nest must be to have more to gain than its author's tiles gave it.
+const LeastUntiled = 3
 
-func (b *binder) untiled(block *ir.Block) *ir.Block {
+func (b *binder) untiled(block *ir.Block, constant bool) *ir.Block {
 	return ir.Rewriter{Stmt: func(s ir.Stmt) ir.Stmt {
-		if loop, ok := s.(*ir.Loop); ok && LoopDepth(loop) > leastUntiled && ir.Contains(loop.Body, func(sum *ir.Assign) bool { return sum.Op != ir.NoOp && sum.T.IsFloat() }) {
-			if body := b.withoutTiles(loop); body != nil {
+		if loop, ok := s.(*ir.Loop); ok && LoopDepth(loop) > LeastUntiled && ir.Contains(loop.Body, func(sum *ir.Assign) bool { return sum.Op != ir.NoOp && sum.T.IsFloat() }) {
+			if body := b.withoutTiles(loop, constant); body != nil {
 				return body
 			}
 		}
@@ -38,10 +38,10 @@ type tiles struct {
 	clipped bool // all loops within a tile stop at the end
 }
 
-func (b *binder) withoutTiles(loop *ir.Loop) ir.Stmt {
+func (b *binder) withoutTiles(loop *ir.Loop, constant bool) ir.Stmt {
 	c, counted := loop.Counter()
 	ends := limitsOf(loop.Cond, c.Var)
-	if !counted || !c.Declared || c.Stride != 0 || c.Var.Type.Bits < 32 || len(ends) != 1 || mayJump(loop.Body) || loop.Vectorize ||
+	if !counted || !c.Declared || c.Stride != 0 && (!constant || c.Stride < 2) || c.Var.Type.Bits < 32 || len(ends) != 1 || mayJump(loop.Body) || loop.Vectorize ||
 		!b.isInvariant(c.First) || !b.isInvariant(c.Step) || !b.isInvariant(ends[0]) {
 		return nil
 	}

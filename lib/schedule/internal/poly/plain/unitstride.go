@@ -1,0 +1,41 @@
+package plain
+
+import (
+	"slices"
+
+	"loopbook/internal/ir"
+)
+
+// withUnitStrides gives a padded convolution a second version, for strides of 1. Its test of the border,
+// y*stride + r < h, is affine only there.
+func (b *binder) withUnitStrides(block *ir.Block) *ir.Block {
+	const leastDepth = 4
+	ones := map[*ir.Var]ir.Expr{}
+	var unit ir.Expr
+	for branch := range ir.All[*ir.If](block) {
+		if LoopDepth(branch) > 0 || readsData(branch.Cond) || len(slices.DeleteFunc(PathTo(block, branch), func(n ir.Node) bool { return !is[*ir.Loop](n) })) < leastDepth ||
+			!ir.Contains(branch.Then, func(sum *ir.Assign) bool { return sum.Op == ir.Add && len(ir.Accesses(sum.Value)) > 1 }) {
+			continue
+		}
+		for pair := range ir.All[*ir.Binary](branch.Cond) {
+			for _, factor := range []ir.Expr{pair.X, pair.Y} {
+				if v := variable(ir.Unconverted(factor)); pair.Op == ir.Mul && !b.isInvariant(pair) && v != nil && b.isInvariant(factor) && ones[v] == nil {
+					test := ir.NewBinary(ir.Eq, ir.Unconverted(factor), ir.NewInt(1))
+					if ones[v] = ir.NewInt(1); unit != nil {
+						test = ir.NewBinary(ir.And, unit, test)
+					}
+					unit = test
+				}
+			}
+		}
+	}
+	if unit == nil {
+		return block
+	}
+	for v := range declaredIn(block) {
+		ones[v] = ir.NewRef(twin(v, v.Pos))
+	}
+	markHoisted(b.Region, unit)
+	b.Hopeful = true
+	return ir.NewBlock(&ir.If{Pos: unit.Position(), Cond: b.Bind("unit_stride", Binding{Value: unit, Flag: true}), Then: ir.Substitute(ones).OnBlock(block), Else: block})
+}
