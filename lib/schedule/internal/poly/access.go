@@ -11,6 +11,10 @@ import (
 	"loopbook/lib/schedule/internal/poly/plain"
 )
 
+// This file lists what a statement reads and writes, in the order of evaluation. Each place is traced
+// through pointer arithmetic and tables of rows to one variable and its subscripts. Under ?: or &&, an
+// affine condition narrows the instances that make the access, and any other makes it uncertain.
+
 // foundAccess is an access whose subscripts are not yet translated. That waits for all accesses of
 // its array, because a flattened one must be split in the same way everywhere.
 type foundAccess struct {
@@ -133,7 +137,7 @@ func (f *accessFinder) under(cond ir.Expr, when bool, e ir.Expr) {
 // place records a read or a write of an object.
 func (f *accessFinder) place(place ir.Expr, write bool) {
 	whole, partial := f.enclosingElement(place)
-	if !is[*ir.Ref](whole) && !is[*ir.Index](whole) { // a field of a temporary
+	if !ir.Is[*ir.Ref](whole) && !ir.Is[*ir.Index](whole) { // a field of a temporary
 		f.value(whole)
 		return
 	}
@@ -226,7 +230,7 @@ func locate(object ir.Expr) location {
 
 // locateOffset is locate for base[offset].
 func locateOffset(base, offset ir.Expr) location {
-	if is[*ir.Ref](base) || base.Type().Kind == ir.ArrayKind {
+	if ir.Is[*ir.Ref](base) || base.Type().Kind == ir.ArrayKind {
 		at := locate(base)
 		at.subscripts = append(at.subscripts, offset)
 		return at

@@ -13,6 +13,10 @@ import (
 	"loopbook/lib/schedule/internal/poly/plain"
 )
 
+// The extractor walks the plain form with a scope: the counters of the loops around it, and their bounds
+// and affine branches as constraints. An assignment becomes a statement whose domain is that scope. So does
+// a loop or a branch that cannot be added to the scope, whole. Subscripts are translated last.
+
 // The limits of a region. isl's work grows exponentially with depth.
 const (
 	maxDepth = 12
@@ -78,8 +82,8 @@ func extract(c *isl.Context, m *Model, source []ir.Stmt, first int) (*Scop, *dia
 
 // survey names the counters, and refuses what no conservative model can cover.
 func (x *extractor) survey(body *ir.Block) (err *diag.Error) {
-	if jump := plain.FirstJump(body); jump != nil {
-		return x.Errorf(jump.Position(), "this jump leaves the loop early")
+	if jumps := ir.Jumps(body); jumps != nil {
+		return x.Errorf(jumps[0].Position(), "this jump leaves the loop early")
 	}
 	ir.Inspect(body, func(n ir.Node) bool {
 		if err != nil {
@@ -233,13 +237,13 @@ func (x *extractor) branch(s *ir.If, in scope) *diag.Error {
 // enter returns the scope inside a counted loop, or why the loop is not one.
 func (x *extractor) enter(loop *ir.Loop, in scope) (scope, *diag.Error) {
 	c, counted := loop.Counter()
-	switch jump := plain.FirstJump(loop.Body); {
+	switch jumps := ir.Jumps(loop.Body); {
 	case !counted || c.Stride == 0:
 		return in, x.Errorf(loop.Pos, "this loop does not step one integer counter by a constant")
 	case !c.Declared:
 		return in, x.Errorf(loop.Pos, "the value of %s may be read after this loop", c.Var.Name).WithHint("Declare the counter in the loop.")
-	case jump != nil:
-		return in, x.Errorf(jump.Position(), "this jump cuts the loop over %s short", c.Var.Name)
+	case jumps != nil:
+		return in, x.Errorf(jumps[0].Position(), "this jump cuts the loop over %s short", c.Var.Name)
 	}
 	name := identifier(c.Var.Name, func(name string) bool {
 		return x.Param(name) != nil || slices.Contains(counterNames(in.counters), name)

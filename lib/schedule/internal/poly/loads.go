@@ -35,12 +35,11 @@ type takenRisk struct {
 func (x *extractor) load(b *plain.Binding, in scope, certain bool, place ir.Expr) (err *diag.Error) {
 	derived := b.Within != nil
 	certain = certain && !b.Hoisted
-	ir.Inspect(b.Value, func(n ir.Node) bool {
-		if ref, ok := n.(*ir.Ref); ok && x.Form.Binding(ref.Var) != nil {
+	for ref := range ir.All[*ir.Ref](b.Value) {
+		if x.Form.Binding(ref.Var) != nil {
 			derived, err = true, cmp.Or(err, x.load(x.Form.Binding(ref.Var), in, certain, place))
 		}
-		return true
-	})
+	}
 	load := Load{Binding: b, When: x.Where(always)}
 	if derived || b.Risk != nil && !isReference(b.Pointer()) {
 		load.When = x.points(in).Params()

@@ -84,7 +84,7 @@ func TestWhatIsTestedAtRunTime(t *testing.T) {
 func TestWhatStaysInPlace(t *testing.T) {
 	for body, want := range map[string]string{
 		"for (int i = 0; i < n; i++) { assert(a[i] > 0); a[i] = 0; }":                                 "this assert must run before",
-		"extern void (*g)(int, float *, float **); for (int i = 0; i < n; i++) a[i] = g == f;":           "could not name the function",
+		"extern void (*g)(int, float *, float **); for (int i = 0; i < n; i++) a[i] = g == f;":        "could not name the function",
 		"for (int i = 0; i < n; i++) if (a[i] > 0) rows[i][0] = 1;":                                   "it depends on data which rows",
 		"for (int i = 0; i < n; i++) { rows[i] = a; rows[i][0] = 1; }":                                "is used as a value",
 		"struct { volatile int v; } s; for (int i = 0; i < n; i++) a[i] = s.v;":                       "is volatile",

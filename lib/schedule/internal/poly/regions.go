@@ -197,7 +197,7 @@ func (f *regionFinder) search(block *ir.Block, around surroundings) {
 
 // endsRegion reports whether s declares or sets something that the loops after it may want as a parameter.
 func endsRegion(s ir.Stmt) bool {
-	return is[*ir.Decl](s) || !hasLoop(s) && ir.Contains(s, func(assign *ir.Assign) bool { return is[*ir.Ref](assign.Target) && assign.T.IsInteger() })
+	return ir.Is[*ir.Decl](s) || !hasLoop(s) && ir.Contains(s, func(assign *ir.Assign) bool { return ir.Is[*ir.Ref](assign.Target) && assign.T.IsInteger() })
 }
 
 // obstacle returns why s cannot stand at the top of a region, or nil, and whether it needs a region of its own.
@@ -262,7 +262,7 @@ func (f *regionFinder) alone(s ir.Stmt) (*Scop, *diag.Error) {
 }
 
 func (f *regionFinder) skip(s ir.Stmt, reason *diag.Error, around surroundings) {
-	if !is[*ir.Block](s) {
+	if !ir.Is[*ir.Block](s) {
 		f.model.Skipped = append(f.model.Skipped, Skip{s, reason})
 	}
 	around, open := f.inside(s, around)
@@ -300,10 +300,7 @@ func (f *regionFinder) add(run []ir.Stmt, around surroundings) {
 }
 
 func hasLoop(s ir.Stmt) bool {
-	return ir.Contains(s, func(n ir.Node) bool {
-		_, ok := n.(*ir.Loop)
-		return ok
-	})
+	return ir.Has[*ir.Loop](s)
 }
 
 // Replace returns the function with new statements in place of some of its Scops.
@@ -326,7 +323,7 @@ func (m *Model) With(rewrites []Rewrite) *ir.Func {
 	}
 	replaced := *m.Func
 	replaced.Params = slices.Concat(replaced.Params, m.Added)
-	body := plain.Replaced(m.Func.Body, replacements)
+	body := ir.Replaced(m.Func.Body, replacements)
 	// Generated loops declare their own counters, so the source's `int i, j;` is left unused.
 	body.Stmts = slices.DeleteFunc(body.Stmts, func(s ir.Stmt) bool {
 		decl, ok := s.(*ir.Decl)

@@ -5,7 +5,6 @@ import (
 
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/isl"
-	"loopbook/lib/schedule/internal/poly/plain"
 )
 
 // A scratch array that the caller passes, or that later code may read, can be private too:
@@ -168,7 +167,7 @@ func (s *Scop) isLocalToRegion(v *ir.Var) bool {
 	for _, stmt := range s.Source {
 		elsewhere[stmt] = nil
 	}
-	return v.Type.Kind == ir.ArrayKind && !v.Param && v.Space == ir.Private && !ir.Uses(plain.Replaced(s.Func.Body, elsewhere), v)
+	return v.Type.Kind == ir.ArrayKind && !v.Param && v.Space == ir.Private && !ir.Uses(ir.Replaced(s.Func.Body, elsewhere), v)
 }
 
 // AtHome returns an access to an array that has a Home as the source makes it.

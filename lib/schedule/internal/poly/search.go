@@ -32,7 +32,7 @@ func (s *Schedule) IsSearch(nest, depth int) bool {
 // replacesWhen returns c for x = c ? y : x on a scalar, and otherwise nil.
 func replacesWhen(stmt *Stmt) ir.Expr {
 	if do, ok := stmt.Body.(*ir.Do); ok {
-		if assign, ok := do.X.(*ir.Assign); ok && assign.Op == ir.NoOp && is[*ir.Ref](assign.Target) {
+		if assign, ok := do.X.(*ir.Assign); ok && assign.Op == ir.NoOp && ir.Is[*ir.Ref](assign.Target) {
 			if choice, ok := ir.Unconverted(assign.Value).(*ir.Select); ok && ir.Equal(ir.Unconverted(choice.Else), assign.Target) && !ir.Uses(choice.Then, ir.Root(assign.Target)) {
 				return choice.Cond
 			}

@@ -11,6 +11,11 @@ import (
 	"loopbook/lib/schedule/internal/poly/plain"
 )
 
+// A flattened subscript such as (c*h + y)*w + x is not affine, so it is expanded into products of sizes
+// with affine parts. The sizes that multiply counters must form a chain, here w and h*w, which gives the
+// extents of the array. Each product goes to the outermost dimension whose stride divides it, and the new
+// code tests that the inner dimensions stay within their extents.
+
 // subscript is the value of one subscript. It is nil if that may be anything.
 type subscript []formula
 
@@ -94,7 +99,7 @@ func (x *extractor) knownExtent(extent ir.Expr) (Aff, bool) {
 func (s *Scop) IsCurrent(extent ir.Expr) bool {
 	return plain.IsInvariant(extent, plain.Changed(ir.NewBlock(s.Source...))) && !ir.Contains(extent, func(n ir.Node) bool {
 		ref, ok := n.(*ir.Ref)
-		return ok && (ir.Modifies(s.Func.Body, ref.Var) || ref.Var.Space != ir.Private && !ref.Var.Const || plain.MayBeHidden(s.Func, ref.Var)) || is[*ir.Member](n)
+		return ok && (ir.Modifies(s.Func.Body, ref.Var) || ref.Var.Space != ir.Private && !ref.Var.Const || plain.MayBeHidden(s.Func, ref.Var)) || ir.Is[*ir.Member](n)
 	})
 }
 
@@ -188,7 +193,7 @@ func (t *translator) products(e ir.Expr) ([]product, bool) {
 	counters := counterNames(t.in.counters)
 	switch e := e.(type) {
 	case *ir.Cast:
-		if from := e.X.Type(); from.IsInteger() && e.T.Bits >= max(from.Bits, 32) && !is[*ir.Ref](e.X) {
+		if from := e.X.Type(); from.IsInteger() && e.T.Bits >= max(from.Bits, 32) && !ir.Is[*ir.Ref](e.X) {
 			return t.products(e.X)
 		}
 	case *ir.Unary:

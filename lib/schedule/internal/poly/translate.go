@@ -13,6 +13,10 @@ import (
 	"loopbook/lib/schedule/internal/poly/plain"
 )
 
+// An integer expression becomes a list of affine formulas, each with the constraint under which it holds,
+// since ?:, min, max and C's division have several. A part that is not affine but does not change becomes
+// a parameter. Sums and products are computed modulo their type, and only where the value is used must it fit.
+
 // formula is the value of an expression where a constraint holds.
 type formula struct {
 	when  string
@@ -129,7 +133,7 @@ func (t *translator) requireFit(formulas []formula, typ *ir.Type) {
 // exact returns the value of e.
 func (t *translator) exact(e ir.Expr) ([]formula, bool) {
 	formulas, ok := t.modular(e)
-	if ok && wraps(e.Type()) && !is[*ir.Ref](e) {
+	if ok && wraps(e.Type()) && !ir.Is[*ir.Ref](e) {
 		t.requireFit(formulas, e.Type())
 	}
 	return formulas, ok
@@ -301,7 +305,7 @@ func (t *translator) choice(e *ir.Select) ([]formula, bool) {
 func (t *translator) condition(e ir.Expr) (string, bool) {
 	switch e := e.(type) {
 	case *ir.Cast:
-		if from := e.X.Type(); from.IsInteger() && (e.T.Kind == ir.BoolKind || e.T.Bits >= from.Bits && e.T.IsInteger()) && !is[*ir.Ref](e.X) {
+		if from := e.X.Type(); from.IsInteger() && (e.T.Kind == ir.BoolKind || e.T.Bits >= from.Bits && e.T.IsInteger()) && !ir.Is[*ir.Ref](e.X) {
 			return t.condition(e.X)
 		}
 	case *ir.Unary:
@@ -331,11 +335,6 @@ func (t *translator) condition(e ir.Expr) (string, bool) {
 func isTest(e ir.Expr) bool {
 	pair, ok := e.(*ir.Binary)
 	return ok && (pair.Op.IsComparison() || pair.Op == ir.And || pair.Op == ir.Or)
-}
-
-func is[T any](n ir.Node) bool {
-	_, ok := n.(T)
-	return ok
 }
 
 func (t *translator) comparison(op ir.Op, left, right ir.Expr) (string, bool) {

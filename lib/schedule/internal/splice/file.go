@@ -150,7 +150,7 @@ func namesOf(functions []function) string {
 func (f *file) withLoops() []function {
 	var functions []function
 	for _, g := range f.unit.Funcs {
-		if g.File == f.unit.File && !g.Library && ir.Contains(g.Body, func(n ir.Node) bool { _, ok := n.(*ir.Loop); return ok }) {
+		if g.File == f.unit.File && !g.Library && ir.Has[*ir.Loop](g.Body) {
 			functions = append(functions, function{Func: g, name: g.Name, line: g.Line, marked: len(poly.Pragmas(g)) > 0})
 		}
 	}
@@ -205,14 +205,13 @@ func (f *file) edits(function *ir.Func, changed Change) (edits []Edit, err error
 		edits = append(edits, edit)
 	}
 	var closing []Edit
-	ir.Inspect(function.Body, func(n ir.Node) bool {
-		if s, ok := n.(ir.Stmt); ok && err == nil && len(changed.Before[s])+len(changed.After[s]) > 0 {
+	for s := range ir.All[ir.Stmt](function.Body) {
+		if err == nil && len(changed.Before[s])+len(changed.After[s]) > 0 {
 			var pair []Edit
 			if pair, err = f.insert(s, changed.Before[s], changed.After[s]); err == nil {
 				edits, closing = append(edits, pair[0]), append(pair[1:], closing...)
 			}
 		}
-		return true
-	})
+	}
 	return append(closing, edits...), err
 }

@@ -36,12 +36,11 @@ func (s *spelling) ref(e *ir.Ref) ir.Expr {
 		return e
 	}
 	var text string // with its namespace
-	ir.Inspect(s.function.Body, func(n ir.Node) bool {
+	for n := range ir.All[ir.Node](s.function.Body) {
 		if written, ok := s.unit.TextOf(n); ok && text == "" && ir.IsRefTo(n, e.Var) {
 			text = written
 		}
-		return true
-	})
+	}
 	if text != "" {
 		return verbatim(e, text)
 	} else if !s.mentions(e.Var.Name) {
@@ -113,7 +112,7 @@ func (s *spelling) count(t *ir.Type, name string) int {
 // mayName reports whether the function may name the field of a member.
 func (s *spelling) mayName(e *ir.Member) bool {
 	field, owner := fieldOf(e), e.X
-	for is[*ir.Member](owner) && s.isImplied(fieldOf(owner.(*ir.Member))) {
+	for ir.Is[*ir.Member](owner) && s.isImplied(fieldOf(owner.(*ir.Member))) {
 		owner = owner.(*ir.Member).X
 	}
 	isOwn := s.self != nil && owner.Type() == s.self.Type.Elem
@@ -172,13 +171,12 @@ func (s *spelling) returnsReference(method string) bool {
 
 // firstElement returns &m(0, 0) for the private data that a call such as m(i, j) in the region reaches, or "".
 func (s *spelling) firstElement(data *ir.Member) (text string) {
-	ir.Inspect(ir.NewBlock(s.stmts...), func(n ir.Node) bool {
+	for n := range ir.All[ir.Node](ir.NewBlock(s.stmts...)) {
 		element, ok := n.(*ir.Index)
 		if ok && text == "" && ir.Equal(element.Base, data) {
 			text = s.atZero(element)
 		}
-		return true
-	})
+	}
 	return text
 }
 
@@ -215,9 +213,4 @@ func (s *spelling) vanishes(e ir.Expr, call ir.Extent) bool {
 		return e.Op == ir.Mul && (x || y) || e.Op == ir.Add && x && y
 	}
 	return false
-}
-
-func is[T any](n ir.Node) bool {
-	_, ok := n.(T)
-	return ok
 }

@@ -80,14 +80,13 @@ func (f *file) reachOf(function *ir.Func, stmts []ir.Stmt, start, end int) *reac
 func (f *file) ownNames(function *ir.Func) map[string]bool {
 	own, global := map[string]bool{function.Name: true}, map[string]bool{}
 	for _, g := range ir.Reachable(function) {
-		ir.Inspect(g.Body, func(n ir.Node) bool {
+		for n := range ir.All[ir.Node](g.Body) {
 			if ref, ok := n.(*ir.Ref); ok && ref.Var.Space != ir.Private && !ref.Var.Param {
 				global[ref.Var.Name] = true
 			} else if ok && g == function {
 				own[ref.Var.Name] = true
 			}
-			return true
-		})
+		}
 	}
 	maps.DeleteFunc(own, func(name string, _ bool) bool { return global[name] })
 	return own

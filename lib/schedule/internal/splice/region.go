@@ -11,6 +11,10 @@ import (
 	"loopbook/lib/schedule/internal/poly"
 )
 
+// A rewrite replaces the text of whole statements, from the pragmas that govern the first. New code is
+// printed from the tree with the source's names and comments, inside the directives that test the macros it
+// was read with. The old text follows it unchanged, as the branch that runs when a test fails.
+
 // marker opens the comment on each rewritten region.
 const marker = "by loopbook"
 

@@ -179,20 +179,14 @@ func (s *spelling) typeOf(t *ir.Type, pos ir.Pos, value ir.Expr) *ir.Type {
 
 // isWritten reports whether the source has a cast at the place of one.
 func (s *spelling) isWritten(cast *ir.Cast) bool {
-	return ir.Contains(ir.NewBlock(s.stmts...), func(n ir.Node) bool {
-		other, ok := n.(*ir.Cast)
-		return ok && other.Pos == cast.Pos && other.T == cast.T
-	})
+	return ir.Contains(ir.NewBlock(s.stmts...), func(other *ir.Cast) bool { return other.Pos == cast.Pos && other.T == cast.T })
 }
 
 // apply returns new code as it prints. The variables that it declares at the top get names that the source does not use.
 func (s *spelling) apply(code []ir.Stmt) []ir.Stmt {
 	own := map[*ir.Var]*ir.Var{}
 	isInClause := func(name string) bool {
-		return ir.Contains(ir.NewBlock(code...), func(n ir.Node) bool {
-			loop, ok := n.(*ir.Loop)
-			return ok && slices.Contains(words(loop.Clauses), name)
-		})
+		return ir.Contains(ir.NewBlock(code...), func(loop *ir.Loop) bool { return slices.Contains(words(loop.Clauses), name) })
 	}
 	rewriter := ir.Rewriter{From: func(original, e ir.Expr) ir.Expr {
 		switch e := e.(type) {
@@ -217,19 +211,16 @@ func (s *spelling) apply(code []ir.Stmt) []ir.Stmt {
 		}
 		return e
 	}}
-	ir.Inspect(ir.NewBlock(code...), func(n ir.Node) bool {
-		if decl, ok := n.(*ir.Decl); ok {
-			v := *decl.Var
-			for slices.Contains(code, ir.Stmt(decl)) && s.mentions(v.Name) && !isInClause(v.Name) {
-				v.Name += "_"
-			}
-			v.Type, own[decl.Var] = s.typeOf(v.Type, v.Pos, rewriter.OnExpr(decl.Init)), &v
-			if text := s.unit.TypeTexts[s.declaredAt[v.Pos]]; v.Type.Kind == ir.StructKind && text != "" {
-				v.Type = named(v.Type, text)
-			}
+	for decl := range ir.All[*ir.Decl](ir.NewBlock(code...)) {
+		v := *decl.Var
+		for slices.Contains(code, ir.Stmt(decl)) && s.mentions(v.Name) && !isInClause(v.Name) {
+			v.Name += "_"
 		}
-		return true
-	})
+		v.Type, own[decl.Var] = s.typeOf(v.Type, v.Pos, rewriter.OnExpr(decl.Init)), &v
+		if text := s.unit.TypeTexts[s.declaredAt[v.Pos]]; v.Type.Kind == ir.StructKind && text != "" {
+			v.Type = named(v.Type, text)
+		}
+	}
 	rewriter.Stmt = func(stmt ir.Stmt) ir.Stmt {
 		if decl, ok := stmt.(*ir.Decl); ok {
 			if decl.Var = own[decl.Var]; decl.Init != nil && decl.Init.Position().Line > decl.Line {

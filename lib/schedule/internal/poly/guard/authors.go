@@ -52,7 +52,7 @@ func mentionsInner(scop *poly.Scop, clause poly.Clause) bool {
 		case *ir.Decl:
 			return slices.Contains(words, n.Var.Name)
 		case *ir.Assign:
-			return is[*ir.Ref](n.Target) && slices.Contains(words, ir.Root(n.Target).Name)
+			return ir.Is[*ir.Ref](n.Target) && slices.Contains(words, ir.Root(n.Target).Name)
 		}
 		return false
 	})

@@ -280,7 +280,7 @@ func (b *bounder) binary(e *ir.Binary) (interval, bool) {
 		}
 		divisor := ir.NewBinary(ir.Max, y.low, ir.NewInt(1))
 		return both(e.Op, divisor, divisor)
-	case is[*ir.Int](e.Y) && (e.Op == ir.FloorDiv || e.Op == ir.Shr && !e.T.Unsigned):
+	case ir.Is[*ir.Int](e.Y) && (e.Op == ir.FloorDiv || e.Op == ir.Shr && !e.T.Unsigned):
 		return both(e.Op, y.low, y.low)
 	}
 	return interval{}, false

@@ -195,8 +195,3 @@ func allOf(tests ...ir.Expr) ir.Expr {
 	}
 	return all
 }
-
-func is[T any](n ir.Node) bool {
-	_, ok := n.(T)
-	return ok
-}

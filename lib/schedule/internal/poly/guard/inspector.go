@@ -28,12 +28,9 @@ func (t *tester) inspect() error {
 		count, slice = len(in.needed), in.block(t.source(), false)
 	}
 	own := map[*ir.Var]ir.Expr{}
-	ir.Inspect(slice, func(n ir.Node) bool {
-		if decl, ok := n.(*ir.Decl); ok {
-			own[decl.Var] = ir.NewRef(&ir.Var{Name: decl.Var.Name, Type: decl.Var.Type})
-		}
-		return true
-	})
+	for decl := range ir.All[*ir.Decl](slice) {
+		own[decl.Var] = ir.NewRef(&ir.Var{Name: decl.Var.Name, Type: decl.Var.Type})
+	}
 	changed := plain.Changed(t.source())
 	for _, stmt := range t.stmts {
 		for _, a := range stmt.Accesses {
@@ -62,14 +59,13 @@ func (t *tester) refusal(fault ir.Node) error {
 
 // need notes that the slice evaluates e.
 func (in *inspector) need(e ir.Expr) {
-	ir.Inspect(e, func(n ir.Node) bool {
+	for n := range ir.All[ir.Node](e) {
 		if ref, ok := n.(*ir.Ref); ok {
 			in.needed[ref.Var] = true
-		} else if assign, ok := n.(*ir.Assign); ok && (n != e || !is[*ir.Ref](assign.Target)) {
+		} else if assign, ok := n.(*ir.Assign); ok && (n != e || !ir.Is[*ir.Ref](assign.Target)) {
 			in.fault = n
 		}
-		return true
-	})
+	}
 }
 
 // block returns the slice of a block. With jumps, its break and continue statements count.
@@ -90,7 +86,7 @@ func (in *inspector) stmt(s ir.Stmt, jumps bool) []ir.Stmt {
 	case *ir.Decl:
 		return in.simple(s, s.Var, s.Init)
 	case *ir.Do:
-		if assign, ok := s.X.(*ir.Assign); ok && is[*ir.Ref](assign.Target) {
+		if assign, ok := s.X.(*ir.Assign); ok && ir.Is[*ir.Ref](assign.Target) {
 			return in.simple(s, ir.Root(assign.Target), s.X)
 		}
 		return in.simple(s, nil, s.X)
@@ -106,7 +102,7 @@ func (in *inspector) stmt(s ir.Stmt, jumps bool) []ir.Stmt {
 	case *ir.Loop:
 		return in.loop(s)
 	case *ir.Switch:
-		if in.setsNeeded(s) || in.isInspected(s) || jumps && plain.FirstJump(s) != nil {
+		if in.setsNeeded(s) || in.isInspected(s) || jumps && ir.Jumps(s) != nil {
 			in.fault = s
 		}
 	default:
@@ -145,26 +141,26 @@ func (in *inspector) loop(s *ir.Loop) []ir.Stmt {
 			if e, ok := n.(ir.Expr); ok {
 				in.need(e)
 			}
-			return !is[ir.Expr](n)
+			return !ir.Is[ir.Expr](n)
 		})
 	})
 	return []ir.Stmt{loop}
 }
 
 func (in *inspector) isInspected(n ir.Node) bool {
-	return ir.Contains(n, func(n ir.Node) bool { return is[ir.Expr](n) && in.inspected[n.(ir.Expr)] != nil })
+	return ir.Contains(n, func(n ir.Node) bool { return ir.Is[ir.Expr](n) && in.inspected[n.(ir.Expr)] != nil })
 }
 
 func (in *inspector) setsNeeded(n ir.Node) bool {
 	return ir.Contains(n, func(n ir.Node) bool {
-		return is[*ir.Assign](n) && in.needed[plain.NamedObject(n.(*ir.Assign).Target)]
+		return ir.Is[*ir.Assign](n) && in.needed[ir.Holder(n.(*ir.Assign).Target)]
 	})
 }
 
 // setsNeededOutside is setsNeeded for the variables that a loop does not declare itself.
 func (in *inspector) setsNeededOutside(loop *ir.Loop) bool {
 	for v := range plain.Changed(loop) {
-		if in.needed[v] && !ir.Contains(loop, func(n ir.Node) bool { return is[*ir.Decl](n) && n.(*ir.Decl).Var == v }) {
+		if in.needed[v] && !ir.Contains(loop, func(n ir.Node) bool { return ir.Is[*ir.Decl](n) && n.(*ir.Decl).Var == v }) {
 			return true
 		}
 	}
@@ -180,7 +176,7 @@ func (in *inspector) traced(e ir.Expr) []ir.Stmt {
 		}
 		var box []interval
 		for _, index := range in.indices(place) {
-			if box = append(box, interval{wide(plain.SpelledOut(index)), wide(plain.SpelledOut(index))}); ir.Contains(index, is[*ir.Assign]) {
+			if box = append(box, interval{wide(plain.SpelledOut(index)), wide(plain.SpelledOut(index))}); ir.Contains(index, ir.Is[*ir.Assign]) {
 				in.fault = index
 			}
 			in.need(index)
@@ -188,14 +184,11 @@ func (in *inspector) traced(e ir.Expr) []ir.Stmt {
 		first, end := span(ir.NewRef(o.v), box, in.strides(o.array))
 		return []ir.Stmt{ir.Set(o.first, ir.NewBinary(ir.Min, o.first, first)), ir.Set(o.end, ir.NewBinary(ir.Max, o.end, end))}
 	})
-	ir.Inspect(ir.NewBlock(stmts...), func(n ir.Node) bool {
-		if branch, ok := n.(*ir.If); ok {
-			if in.need(branch.Cond); ir.Contains(branch.Cond, is[*ir.Assign]) {
-				in.fault = branch.Cond
-			}
+	for branch := range ir.All[*ir.If](ir.NewBlock(stmts...)) {
+		if in.need(branch.Cond); ir.Contains(branch.Cond, ir.Is[*ir.Assign]) {
+			in.fault = branch.Cond
 		}
-		return true
-	})
+	}
 	return stmts
 }
 

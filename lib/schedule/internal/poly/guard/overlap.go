@@ -100,11 +100,11 @@ func (t *tester) objects() []*object {
 	}
 	add := func(place ir.Expr, written bool) {
 		o := &object{name: ir.Root(place).Name, v: ir.Root(place), place: place, written: written}
-		if named := plain.NamedObject(place); named != nil {
+		if named := ir.Holder(place); named != nil {
 			if o.origin = t.originOf(named, true); named.Const || !t.isReachable(named) {
 				return
 			}
-		} else if element, ok := place.(*ir.Index); ok && is[*ir.Ref](element.Base) {
+		} else if element, ok := place.(*ir.Index); ok && ir.Is[*ir.Ref](element.Base) {
 			o.origin = t.originOf(o.v, false)
 		}
 		if !slices.ContainsFunc(objects, func(known *object) bool { return ir.Equal(known.place, place) }) {
@@ -156,9 +156,8 @@ func inspectOperands(e ir.Expr, isPlace bool, visit func(ir.Node) bool) {
 
 // isReachable reports whether a pointer may point to the variable v, or into it.
 func (t *tester) isReachable(v *ir.Var) bool {
-	return plain.Escapes(t.scop.Func, v) || v.Type.Kind == ir.ArrayKind && !v.Param || v.Type.Kind == ir.StructKind && ir.Contains(t.scop.Func.Body, func(n ir.Node) bool {
-		member, ok := n.(*ir.Member)
-		return ok && member.T.Kind == ir.ArrayKind && plain.NamedObject(member) == v
+	return plain.Escapes(t.scop.Func, v) || v.Type.Kind == ir.ArrayKind && !v.Param || v.Type.Kind == ir.StructKind && ir.Contains(t.scop.Func.Body, func(member *ir.Member) bool {
+		return member.T.Kind == ir.ArrayKind && ir.Holder(member) == v
 	})
 }
 
@@ -166,7 +165,7 @@ func (t *tester) isReachable(v *ir.Var) bool {
 // It returns the field if the region reaches other parts of that struct in other ways.
 func (t *tester) enclosing(place ir.Expr) ir.Expr {
 	whole := place
-	for is[*ir.Member](whole) {
+	for ir.Is[*ir.Member](whole) {
 		whole = whole.(*ir.Member).X
 	}
 	root := ir.Root(whole)

@@ -20,7 +20,7 @@ func withoutAddressNames(block *ir.Block) *ir.Block {
 		if decl, ok := s.(*ir.Decl); ok && decl.Var.Space == ir.Private && namesPlace(decl, ir.NewBlock(stmts...)) {
 			stmts = direct.OnBlock(replace(decl.Var, uncast(decl.Init)).OnBlock(ir.NewBlock(stmts...))).Stmts
 		} else {
-			result.Stmts = append(result.Stmts, withBlocks(s, withoutAddressNames))
+			result.Stmts = append(result.Stmts, ir.WithBlocks(s, withoutAddressNames))
 		}
 	}
 	return result
@@ -35,9 +35,9 @@ func namesPlace(decl *ir.Decl, after *ir.Block) bool {
 		return false
 	}
 	address, ok := value.(*ir.Address)
-	if ok && (!isFixedPlace(address.X) || NamedObject(address.X) != nil) {
+	if ok && (!isFixedPlace(address.X) || ir.Holder(address.X) != nil) {
 		return isFixedPlace(address.X)
 	}
 	root := ir.Root(value)
-	return (ok || is[*ir.Ref](value)) && (root.Reference || root.Space == ir.Private && ok) && !ir.Modifies(after, root)
+	return (ok || ir.Is[*ir.Ref](value)) && (root.Reference || root.Space == ir.Private && ok) && !ir.Modifies(after, root)
 }

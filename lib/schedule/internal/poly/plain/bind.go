@@ -7,6 +7,11 @@ import (
 	"loopbook/internal/ir"
 )
 
+// The binder copies a region from the top down. It writes out each declaration that only names an index or
+// an address. A field, a loaded pointer or a loaded bound whose address does not change, and which the region
+// does not assign by name, becomes a binding. Only the extractor knows at which sizes the source evaluates
+// one, so a binding says what could trap, and the extractor decides when it may be loaded.
+
 // Binding is a new variable for something that a region does not change.
 type Binding struct {
 	Var   *ir.Var
@@ -25,7 +30,7 @@ type Binding struct {
 
 // Pointer returns p if the binding is a field of *p, and otherwise nil.
 func (b *Binding) Pointer() ir.Expr {
-	if element, ok := b.Risk.(*ir.Index); ok && element.T.Kind == ir.StructKind && is[*ir.Ref](element.Base) {
+	if element, ok := b.Risk.(*ir.Index); ok && element.T.Kind == ir.StructKind && ir.Is[*ir.Ref](element.Base) {
 		if offset, constant := ir.ConstInt(element.Index); constant && offset == 0 {
 			return element.Base
 		}
@@ -48,12 +53,9 @@ type binder struct {
 
 func newBinder(r *Region, f *ir.Func) *binder {
 	b := &binder{Region: r, changed: Changed(r.Whole()), self: Self(f), steers: steering(r.Whole())}
-	ir.Inspect(r.Whole(), func(n ir.Node) bool {
-		if assign, ok := n.(*ir.Assign); ok {
-			b.targets = append(b.targets, assign.Target)
-		}
-		return true
-	})
+	for assign := range ir.All[*ir.Assign](r.Whole()) {
+		b.targets = append(b.targets, assign.Target)
+	}
 	return b
 }
 
@@ -95,14 +97,8 @@ func isAbbreviation(decl *ir.Decl, after *ir.Block) bool {
 		ir.Modifies(after, v) || slices.ContainsFunc(ir.Accesses(decl.Init), func(a ir.Access) bool { return a.Place.Type().Kind != ir.PointerKind }) {
 		return false
 	}
-	sizesArray := ir.Contains(after, func(n ir.Node) bool {
-		inner, ok := n.(*ir.Decl)
-		return ok && ir.Uses(&ir.Decl{Var: inner.Var}, v)
-	})
-	return !sizesArray && !ir.Contains(decl.Init, func(n ir.Node) bool {
-		ref, ok := n.(*ir.Ref)
-		return ok && (changed[ref.Var] || v.Type.IsInteger() && ref.T.IsFloat())
-	})
+	sizesArray := ir.Contains(after, func(inner *ir.Decl) bool { return ir.Uses(&ir.Decl{Var: inner.Var}, v) })
+	return !sizesArray && !ir.Contains(decl.Init, func(ref *ir.Ref) bool { return changed[ref.Var] || v.Type.IsInteger() && ref.T.IsFloat() })
 }
 
 func (b *binder) stmt(s ir.Stmt, sure bool) ir.Stmt {
@@ -118,11 +114,11 @@ func (b *binder) stmt(s ir.Stmt, sure bool) ir.Stmt {
 	case *ir.If:
 		branch := *s
 		branch.Cond = b.condition(s.Cond, use{sure: sure})
-		return withBlocks(&branch, func(block *ir.Block) *ir.Block { return b.block(block, false) })
+		return ir.WithBlocks(&branch, func(block *ir.Block) *ir.Block { return b.block(block, false) })
 	case *ir.Switch:
 		choice := *s
 		choice.Tag = b.expr(s.Tag, use{sure: sure})
-		return withBlocks(&choice, func(block *ir.Block) *ir.Block { return b.block(block, false) })
+		return ir.WithBlocks(&choice, func(block *ir.Block) *ir.Block { return b.block(block, false) })
 	case *ir.Loop:
 		return b.loop(s, sure)
 	}
@@ -177,7 +173,7 @@ func (b *binder) expr(e ir.Expr, at use) ir.Expr {
 		return &ir.Address{Typed: e.Typed, X: b.address(e.X, at)}
 	case *ir.Assign:
 		assign := *e
-		assign.Value, assign.Target = b.expr(e.Value, use{at.sure, b.steers[variable(e.Target)]}), b.object(b.address(e.Target, at), at, true)
+		assign.Value, assign.Target = b.expr(e.Value, use{at.sure, b.steers[ir.VarOf(e.Target)]}), b.object(b.address(e.Target, at), at, true)
 		return &assign
 	case *ir.Select:
 		return &ir.Select{Typed: e.Typed, Cond: b.condition(e.Cond, at), Then: b.expr(e.Then, maybe), Else: b.expr(e.Else, maybe)}
@@ -212,7 +208,7 @@ func (b *binder) expr(e ir.Expr, at use) ir.Expr {
 func (b *binder) conversion(e *ir.Cast) ir.Expr {
 	from, root := e.X.Type(), ir.Root(e.X)
 	if e.T.Kind != ir.PointerKind || from.Kind != ir.PointerKind || !e.T.Elem.IsNumber() || from.Elem == e.T.Elem ||
-		root == nil || root.Type.Kind != ir.PointerKind || ir.Contains(e, is[*ir.Address]) || !b.isInvariant(e) {
+		root == nil || root.Type.Kind != ir.PointerKind || ir.Contains(e, ir.Is[*ir.Address]) || !b.isInvariant(e) {
 		return e
 	}
 	return b.Bind(root.Name+"_as", Binding{Value: &ir.Cast{Typed: e.Typed, X: e.X}})
@@ -258,7 +254,7 @@ func IsInvariant(e ir.Expr, changed map[*ir.Var]bool) bool {
 		case *ir.Call:
 			return n.Func != nil || !n.IsPure()
 		}
-		return is[*ir.Index](n) || is[*ir.Assign](n)
+		return ir.Is[*ir.Index](n) || ir.Is[*ir.Assign](n)
 	})
 }
 
@@ -291,7 +287,7 @@ func Dereferenced(e *ir.Index) ir.Expr {
 	if cast, ok := base.(*ir.Cast); ok && cast.X.Type().Kind == ir.PointerKind && cast.X.Type().Elem.Equal(e.T) {
 		base = cast.X
 	}
-	if offset, constant := ir.ConstInt(e.Index); constant && offset == 0 && is[*ir.Address](base) {
+	if offset, constant := ir.ConstInt(e.Index); constant && offset == 0 && ir.Is[*ir.Address](base) {
 		return base.(*ir.Address).X
 	}
 	return nil
@@ -303,7 +299,7 @@ func (b *binder) object(place ir.Expr, at use, written bool) ir.Expr {
 	if ir.IsVolatile(place) || !t.IsNumber() && !t.IsIndexable() {
 		return place
 	}
-	if v := variable(place); v != nil && !v.ThreadLocal {
+	if v := ir.VarOf(place); v != nil && !v.ThreadLocal {
 		return place
 	}
 	risk, fixed := b.whereabouts(place)
@@ -314,7 +310,7 @@ func (b *binder) object(place ir.Expr, at use, written bool) ir.Expr {
 		risk = place // new code finds it by asking for an element
 	}
 	binding := Binding{Value: place, Loaded: true, Risk: risk}
-	isElement, needed := is[*ir.Index](place), t.Kind == ir.PointerKind
+	isElement, needed := ir.Is[*ir.Index](place), t.Kind == ir.PointerKind
 	switch {
 	case !fixed, isElement && (written || t.Kind == ir.ArrayKind), !at.sure && risk != nil && binding.Pointer() == nil && !needed:
 		return place
@@ -338,7 +334,7 @@ func (b *binder) whereabouts(place ir.Expr) (risk ir.Expr, fixed bool) {
 	case *ir.Member:
 		return b.whereabouts(place.X)
 	case *ir.Index:
-		if place.Base.Type().Kind == ir.ArrayKind && !is[*ir.Ref](place.Base) {
+		if place.Base.Type().Kind == ir.ArrayKind && !ir.Is[*ir.Ref](place.Base) {
 			_, fixed = b.whereabouts(place.Base)
 		} else {
 			fixed = b.isInvariant(place.Base)
@@ -349,7 +345,7 @@ func (b *binder) whereabouts(place ir.Expr) (risk ir.Expr, fixed bool) {
 }
 
 func (b *binder) declares(v *ir.Var) bool {
-	return ir.Contains(b.Whole(), func(n ir.Node) bool { return is[*ir.Decl](n) && n.(*ir.Decl).Var == v })
+	return ir.Contains(b.Whole(), func(n ir.Node) bool { return ir.Is[*ir.Decl](n) && n.(*ir.Decl).Var == v })
 }
 
 // located binds a pointer to a place, and returns the place as reached through that.

@@ -13,7 +13,7 @@ func withChoices(f *ir.Func, region *ir.Block) *ir.Block {
 	return ir.Rewriter{Stmt: func(s ir.Stmt) ir.Stmt {
 		switch s := s.(type) {
 		case *ir.Loop:
-			s.Body.Stmts = withoutExits(s.Body.Stmts, is[*ir.Continue])
+			s.Body.Stmts = withoutExits(s.Body.Stmts, ir.Is[*ir.Continue])
 		case *ir.If:
 			if choice := asChoice(s); choice != nil {
 				return choice
@@ -71,14 +71,14 @@ func asChoice(s *ir.If) ir.Stmt {
 func readsData(e ir.Expr) bool {
 	return ir.Contains(e, func(n ir.Node) bool {
 		index, ok := n.(*ir.Index)
-		return ok && !is[*ir.Int](index.Index) || n.(ir.Expr).Type().IsFloat()
+		return ok && !ir.Is[*ir.Int](index.Index) || n.(ir.Expr).Type().IsFloat()
 	})
 }
 
 // asExtreme returns `if (x > m) { m = x; at = i; }` as at = x > m ? i : at; m = x > m ? x : m;.
 func asExtreme(s *ir.If, mayRewrite func(place ir.Expr) bool) []ir.Stmt {
 	test, ok := s.Cond.(*ir.Binary)
-	if !ok || test.Op < ir.Lt || test.Op > ir.Ge || s.Else != nil || !isRepeatable(test) {
+	if !ok || !test.Op.IsOrdering() || s.Else != nil || !isRepeatable(test) {
 		return nil
 	}
 	var updates []*ir.Assign
@@ -119,7 +119,7 @@ func Compares(test *ir.Binary, x, y ir.Expr) bool {
 // mayRewrite reports whether storing its own value to place can go unnoticed. Memory that the source
 // might never write could be read-only, or another thread's.
 func mayRewrite(f *ir.Func, region *ir.Block, place ir.Expr) bool {
-	if v := variable(place); v != nil {
+	if v := ir.VarOf(place); v != nil {
 		return !Escapes(f, v)
 	}
 	surely := false
@@ -127,7 +127,7 @@ func mayRewrite(f *ir.Func, region *ir.Block, place ir.Expr) bool {
 		if s, ok := n.(ir.Stmt); ok && assignment(s) != nil {
 			surely = surely || ir.Equal(assignment(s).Target, place)
 		}
-		return !is[*ir.If](n) && !is[*ir.Switch](n)
+		return !ir.Is[*ir.If](n) && !ir.Is[*ir.Switch](n)
 	})
 	return surely
 }

@@ -84,14 +84,11 @@ func (w *walker) loop(s *ir.Loop) []ir.Stmt {
 // carriedBy returns the followed variables that a loop changes, and that outlive its body.
 func (w *walker) carriedBy(s *ir.Loop) (carried []*ir.Var) {
 	own := declaredIn(s.Body)
-	ir.Inspect(&ir.Loop{Cond: s.Cond, Post: s.Post, Body: s.Body}, func(n ir.Node) bool {
-		if assign, ok := n.(*ir.Assign); ok {
-			if v := variable(assign.Target); w.followed[v] && !own[v] && !slices.Contains(carried, v) {
-				carried = append(carried, v)
-			}
+	for assign := range ir.All[*ir.Assign](&ir.Loop{Cond: s.Cond, Post: s.Post, Body: s.Body}) {
+		if v := ir.VarOf(assign.Target); w.followed[v] && !own[v] && !slices.Contains(carried, v) {
+			carried = append(carried, v)
 		}
-		return true
-	})
+	}
 	return carried
 }
 

@@ -46,7 +46,7 @@ func (in inliner) accepts(call *ir.Call) bool {
 		case *ir.Member, *ir.Call:
 			return later
 		}
-		return is[*ir.Goto](n) || is[*ir.Label](n)
+		return ir.Is[*ir.Goto](n) || ir.Is[*ir.Label](n)
 	})
 }
 
@@ -59,8 +59,8 @@ func (in inliner) block(block *ir.Block) *ir.Block {
 }
 
 func (in inliner) stmt(s ir.Stmt) []ir.Stmt {
-	in.inLoop = in.inLoop || is[*ir.Loop](s)
-	switch s := withBlocks(s, in.block).(type) {
+	in.inLoop = in.inLoop || ir.Is[*ir.Loop](s)
+	switch s := ir.WithBlocks(s, in.block).(type) {
 	case *ir.Loop:
 		header := *s
 		header.Body = &ir.Block{}
@@ -125,19 +125,16 @@ func (in inliner) body(call *ir.Call) (stmts []ir.Stmt, value ir.Expr, ok bool) 
 		v := &ir.Var{Pos: call.Pos, Name: param.Name, Type: ir.Decayed(ir.NewRef(param)).Type()}
 		own[param], stmts = ir.NewRef(v), append(stmts, ir.Declare(v, arg))
 	}
-	ir.Inspect(body, func(n ir.Node) bool {
-		if decl, ok := n.(*ir.Decl); ok {
-			own[decl.Var] = ir.NewRef(twin(decl.Var, decl.Var.Pos))
-		}
-		return true
-	})
+	for decl := range ir.All[*ir.Decl](body) {
+		own[decl.Var] = ir.NewRef(twin(decl.Var, decl.Var.Pos))
+	}
 	rest := ir.Substitute(own).OnBlock(body).Stmts
 	if f.Result == ir.Void {
-		rest = withoutExits(rest, is[*ir.Return])
-	} else if len(rest) > 0 && is[*ir.Return](rest[len(rest)-1]) {
+		rest = withoutExits(rest, ir.Is[*ir.Return])
+	} else if len(rest) > 0 && ir.Is[*ir.Return](rest[len(rest)-1]) {
 		rest, value = rest[:len(rest)-1], SpelledOut(rest[len(rest)-1].(*ir.Return).Value)
 	}
-	if ir.Contains(ir.NewBlock(rest...), is[*ir.Return]) || f.Result != ir.Void && value == nil {
+	if ir.Contains(ir.NewBlock(rest...), ir.Is[*ir.Return]) || f.Result != ir.Void && value == nil {
 		return nil, nil, false
 	}
 	return append(stmts, in.within(f).block(ir.NewBlock(rest...)).Stmts...), value, true
@@ -168,10 +165,7 @@ func (in inliner) expressions() ir.Rewriter {
 				return e
 			}
 		}
-		if ir.Contains(call.Func.Body, func(n ir.Node) bool {
-			address, ok := n.(*ir.Address)
-			return ok && NamedObject(address.X) != nil
-		}) {
+		if ir.Contains(call.Func.Body, func(address *ir.Address) bool { return ir.Holder(address.X) != nil }) {
 			return e
 		}
 		if value := in.within(call.Func).result(call.Func.Body.Stmts, known); value != nil && IsSmall(value) {
@@ -186,10 +180,7 @@ type values map[*ir.Var]ir.Expr
 
 // value returns e in terms of the arguments, or nil if it has effects.
 func (in inliner) value(e ir.Expr, known values) ir.Expr {
-	unset := ir.Contains(e, func(n ir.Node) bool {
-		ref, ok := n.(*ir.Ref)
-		return ok && ref.Var.Space == ir.Private && known[ref.Var] == nil
-	})
+	unset := ir.Contains(e, func(ref *ir.Ref) bool { return ref.Var.Space == ir.Private && known[ref.Var] == nil })
 	e = SpelledOut(in.expressions().OnExpr(ir.Substitute(known).OnExpr(e)))
 	if unset || !IsSmall(e) {
 		return nil
@@ -216,7 +207,7 @@ func (in inliner) result(stmts []ir.Stmt, known values) ir.Expr {
 				return ir.NewBinary(ir.Comma, &check, value)
 			}
 			return nil
-		} else if branch, ok := s.(*ir.If); ok && ir.Contains(branch, is[*ir.Return]) {
+		} else if branch, ok := s.(*ir.If); ok && ir.Contains(branch, ir.Is[*ir.Return]) {
 			return in.either(branch, rest, known)
 		} else if !in.run(s, known) {
 			return nil
@@ -252,9 +243,9 @@ func (in inliner) run(s ir.Stmt, known values) bool {
 	case *ir.Do:
 		assign, ok := s.X.(*ir.Assign)
 		if ok && assign.Op != ir.NoOp {
-			return set(variable(assign.Target), ir.Convert(ir.NewBinary(assign.Op, assign.Target, assign.Value), assign.T))
+			return set(ir.VarOf(assign.Target), ir.Convert(ir.NewBinary(assign.Op, assign.Target, assign.Value), assign.T))
 		}
-		return ok && set(variable(assign.Target), assign.Value)
+		return ok && set(ir.VarOf(assign.Target), assign.Value)
 	case *ir.Block:
 		return !slices.ContainsFunc(s.Stmts, func(s ir.Stmt) bool { return !in.run(s, known) })
 	case *ir.If:
@@ -305,7 +296,7 @@ func withoutAsserts(e ir.Expr) (ir.Expr, []ir.Stmt) {
 		}
 		return nil
 	})
-	if len(asserts) == 0 || ir.Contains(e, func(n ir.Node) bool { return n != e && is[*ir.Assign](n) }) {
+	if len(asserts) == 0 || ir.Contains(e, func(n ir.Node) bool { return n != e && ir.Is[*ir.Assign](n) }) {
 		return e, nil
 	}
 	return bare.OnExpr(e), bare.OnBlock(ir.NewBlock(asserts...)).Stmts

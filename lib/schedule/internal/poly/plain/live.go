@@ -11,7 +11,7 @@ func LiveAfter(f *ir.Func, at ir.Stmt, v *ir.Var) bool {
 	switch {
 	case Escapes(f, v):
 		return true
-	case ir.Contains(f.Body, is[*ir.Goto]):
+	case ir.Contains(f.Body, ir.Is[*ir.Goto]):
 		return !onlyCountsElsewhere(f.Body, at, v)
 	}
 	path := PathTo(f.Body, at)
@@ -46,34 +46,14 @@ func LiveAfter(f *ir.Func, at ir.Stmt, v *ir.Var) bool {
 
 // Escapes reports whether v can be reached other than by its name within f.
 func Escapes(f *ir.Func, v *ir.Var) bool {
-	return v.Space != ir.Private || v.Volatile || ir.Contains(f.Body, func(n ir.Node) bool {
-		address, ok := n.(*ir.Address)
-		return ok && NamedObject(address.X) == v
-	})
-}
-
-// NamedObject returns the variable whose own storage holds place, or nil if a pointer leads to it.
-func NamedObject(place ir.Expr) *ir.Var {
-	switch place := place.(type) {
-	case *ir.Ref:
-		return place.Var
-	case *ir.Member:
-		return NamedObject(place.X)
-	case *ir.Swizzle:
-		return NamedObject(place.X)
-	case *ir.Index:
-		if ref, ok := place.Base.(*ir.Ref); place.Base.Type().Kind == ir.ArrayKind && (!ok || !ref.Var.Param) {
-			return NamedObject(place.Base)
-		}
-	}
-	return nil
+	return v.Space != ir.Private || v.Volatile || ir.Contains(f.Body, func(address *ir.Address) bool { return ir.Holder(address.X) == v })
 }
 
 // onlyCountsElsewhere reports whether v is used only by loops that start by setting it, that no
 // jump enters, and that are not around the statement at. Then the paths between them do not matter.
 func onlyCountsElsewhere(n ir.Node, at ir.Stmt, v *ir.Var) bool {
 	if loop, ok := n.(*ir.Loop); ok && fateOf(loop, v) == overwritten {
-		return PathTo(loop.Body, at) == nil && !ir.Contains(loop, is[*ir.Label])
+		return PathTo(loop.Body, at) == nil && !ir.Contains(loop, ir.Is[*ir.Label])
 	}
 	return !ir.IsRefTo(n, v) && !slices.ContainsFunc(children(n), func(child ir.Node) bool { return !onlyCountsElsewhere(child, at, v) })
 }
@@ -137,31 +117,7 @@ func readByAny(nodes []ir.Node, v *ir.Var) fate {
 }
 
 // mayJump reports whether n holds a break or continue that leaves n.
-func mayJump(n ir.Node) bool { return FirstJump(n) != nil }
-
-// FirstJump returns the first break or continue that leaves n, or nil.
-func FirstJump(n ir.Node) ir.Node { return firstJump(n, false) }
-
-func firstJump(n ir.Node, inSwitch bool) ir.Node {
-	switch n.(type) {
-	case *ir.Loop:
-		return nil
-	case *ir.Continue:
-		return n
-	case *ir.Break:
-		if !inSwitch {
-			return n
-		}
-	case *ir.Switch:
-		inSwitch = true
-	}
-	for _, child := range children(n) {
-		if jump := firstJump(child, inSwitch); jump != nil {
-			return jump
-		}
-	}
-	return nil
-}
+func mayJump(n ir.Node) bool { return ir.Jumps(n) != nil }
 
 func children(n ir.Node) []ir.Node {
 	var nodes []ir.Node
@@ -174,7 +130,7 @@ func PathTo(root ir.Node, target ir.Stmt) []ir.Node {
 	if root == target {
 		return []ir.Node{root}
 	}
-	if !is[ir.Expr](root) {
+	if !ir.Is[ir.Expr](root) {
 		for _, child := range children(root) {
 			if path := PathTo(child, target); path != nil {
 				return append([]ir.Node{root}, path...)
@@ -184,13 +140,8 @@ func PathTo(root ir.Node, target ir.Stmt) []ir.Node {
 	return nil
 }
 
-func is[T any](n ir.Node) bool {
-	_, ok := n.(T)
-	return ok
-}
-
 // MayRepeat reports whether one call of f may run the statement at more than once.
 func MayRepeat(f *ir.Func, at ir.Stmt) bool {
 	path := PathTo(f.Body, at)
-	return slices.ContainsFunc(path[:len(path)-1], is[*ir.Loop]) || ir.Contains(f.Body, is[*ir.Label])
+	return slices.ContainsFunc(path[:len(path)-1], ir.Is[*ir.Loop]) || ir.Contains(f.Body, ir.Is[*ir.Label])
 }

@@ -10,7 +10,7 @@ import (
 // address is declared where it is set, wherever the last value is never read. This frees loops that
 // share an `int i` from one another.
 func localized(f *ir.Func, s ir.Stmt) ir.Stmt {
-	result := withBlocks(s, func(block *ir.Block) *ir.Block { return localizedBlock(f, block) })
+	result := ir.WithBlocks(s, func(block *ir.Block) *ir.Block { return localizedBlock(f, block) })
 	loop, ok := s.(*ir.Loop)
 	if !ok {
 		return result
@@ -33,11 +33,11 @@ func resetFirst(f *ir.Func, loop *ir.Loop, body *ir.Block) {
 		return
 	}
 	set := assignment(body.Stmts[last])
-	if set == nil || !is[*ir.Int](set.Value) && !is[*ir.Float](set.Value) {
+	if set == nil || !ir.Is[*ir.Int](set.Value) && !ir.Is[*ir.Float](set.Value) {
 		return
 	}
 	header := &ir.Loop{Init: loop.Init, Cond: loop.Cond, Post: loop.Post, Body: &ir.Block{}}
-	if v := variable(set.Target); v != nil && v.Type.IsNumber() && !ir.Uses(header, v) && ir.Equal(valueBefore(f, loop, v), set.Value) && !LiveAfter(f, loop, v) {
+	if v := ir.VarOf(set.Target); v != nil && v.Type.IsNumber() && !ir.Uses(header, v) && ir.Equal(valueBefore(f, loop, v), set.Value) && !LiveAfter(f, loop, v) {
 		body.Stmts = slices.Concat(body.Stmts[last:], body.Stmts[:last])
 	}
 }
@@ -47,13 +47,13 @@ func localizedBlock(f *ir.Func, block *ir.Block) *ir.Block {
 	for _, s := range block.Stmts {
 		result.Stmts = append(result.Stmts, localized(f, s))
 	}
-	inLoop := slices.ContainsFunc(PathTo(f.Body, block), is[*ir.Loop])
+	inLoop := slices.ContainsFunc(PathTo(f.Body, block), ir.Is[*ir.Loop])
 	for i, s := range block.Stmts {
 		set := assignment(s)
 		if set == nil || !inLoop {
 			continue
 		}
-		v, rest := variable(set.Target), ir.NewBlock(block.Stmts[i+1:]...)
+		v, rest := ir.VarOf(set.Target), ir.NewBlock(block.Stmts[i+1:]...)
 		if v == nil || !isIndexOrAddress(v) || ir.Uses(set.Value, v) || ir.Modifies(rest, v) || mayJump(rest) && isLiveAtJump(f, block, v) ||
 			LiveAfter(f, block.Stmts[len(block.Stmts)-1], v) {
 			continue
@@ -70,7 +70,7 @@ func isLiveAtJump(f *ir.Func, block *ir.Block, v *ir.Var) bool {
 	for _, n := range slices.Backward(PathTo(f.Body, block)) {
 		if loop, ok := n.(*ir.Loop); ok {
 			return LiveAfter(f, loop.Body, v)
-		} else if is[*ir.Switch](n) {
+		} else if ir.Is[*ir.Switch](n) {
 			break
 		}
 	}
@@ -94,11 +94,11 @@ func outerValues(f *ir.Func, at ir.Stmt, region *ir.Block) ir.Rewriter {
 		}
 		for _, s := range block.Stmts[:slices.Index(block.Stmts, path[i+1].(ir.Stmt))] {
 			decl, ok := s.(*ir.Decl)
-			if !ok || decl.Init == nil || !isIndexOrAddress(decl.Var) || !isSettled(f, decl.Var) || ir.Contains(f.Body, is[*ir.Label]) {
+			if !ok || decl.Init == nil || !isIndexOrAddress(decl.Var) || !isSettled(f, decl.Var) || ir.Contains(f.Body, ir.Is[*ir.Label]) {
 				continue
 			}
 			value := ir.Substitute(pointers).OnExpr(known.OnExpr(decl.Init))
-			if is[*ir.Int](value) && decl.Var.Type.IsInteger() {
+			if ir.Is[*ir.Int](value) && decl.Var.Type.IsInteger() {
 				values[decl.Var] = value
 			} else if decl.Var.Type.Kind == ir.PointerKind && IsSmall(value) && isLasting(f, value) {
 				pointers[decl.Var] = value
@@ -126,7 +126,7 @@ func isLasting(f *ir.Func, e ir.Expr) bool {
 	return isRepeatable(e) && len(ir.Accesses(e)) == 0 && !ir.Contains(e, func(n ir.Node) bool {
 		ref, ok := n.(*ir.Ref)
 		if !ok {
-			return is[*ir.Member](n)
+			return ir.Is[*ir.Member](n)
 		}
 		isObject := ref.T.Kind == ir.ArrayKind && !ref.Var.Param
 		return !isObject && !isSettled(f, ref.Var) || MayBeHidden(f, ref.Var)
@@ -136,8 +136,5 @@ func isLasting(f *ir.Func, e ir.Expr) bool {
 // MayBeHidden reports whether f declares another variable with the name of v.
 func MayBeHidden(f *ir.Func, v *ir.Var) bool {
 	hides := func(other *ir.Var) bool { return other != v && other.Name == v.Name }
-	return slices.ContainsFunc(f.Params, hides) || ir.Contains(f.Body, func(n ir.Node) bool {
-		decl, ok := n.(*ir.Decl)
-		return ok && hides(decl.Var)
-	})
+	return slices.ContainsFunc(f.Params, hides) || ir.Contains(f.Body, func(decl *ir.Decl) bool { return hides(decl.Var) })
 }

@@ -11,9 +11,8 @@ import (
 // those functions reach objects of any type, so one of their arrays must be used by its elements too.
 func withoutMemoryCalls(region *ir.Block) *ir.Block {
 	isTyped := func(pointer ir.Expr) bool {
-		return ir.Contains(region, func(n ir.Node) bool {
-			element, ok := n.(*ir.Index)
-			return ok && element.T == pointer.Type().Elem && ir.Root(pointer) != nil && ir.Root(element) == ir.Root(pointer) && !isOnlyAddressed(region, element)
+		return ir.Contains(region, func(element *ir.Index) bool {
+			return element.T == pointer.Type().Elem && ir.Root(pointer) != nil && ir.Root(element) == ir.Root(pointer) && !isOnlyAddressed(region, element)
 		})
 	}
 	written := ir.Rewriter{Stmt: func(s ir.Stmt) ir.Stmt {
@@ -49,7 +48,7 @@ func withoutMemoryCalls(region *ir.Block) *ir.Block {
 }
 
 func isOnlyAddressed(region *ir.Block, element *ir.Index) bool {
-	return ir.Contains(region, func(n ir.Node) bool { return is[*ir.Address](n) && n.(*ir.Address).X == element })
+	return ir.Contains(region, func(n ir.Node) bool { return ir.Is[*ir.Address](n) && n.(*ir.Address).X == element })
 }
 
 // libraryName returns the name of the function of C's library that a call is, or "".
@@ -62,7 +61,7 @@ func libraryName(call *ir.Call) string {
 
 // mayChange reports whether e loads a number of type t, which the call's own stores could change.
 func mayChange(e ir.Expr, t *ir.Type) bool {
-	return slices.ContainsFunc(ir.Accesses(e), func(a ir.Access) bool { return is[*ir.Index](a.Place) && a.Place.Type() == t })
+	return slices.ContainsFunc(ir.Accesses(e), func(a ir.Access) bool { return ir.Is[*ir.Index](a.Place) && a.Place.Type() == t })
 }
 
 // elementsOf returns an argument as the pointer to numbers that it was converted from, or nil.

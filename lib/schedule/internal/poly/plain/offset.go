@@ -21,7 +21,7 @@ type flat struct {
 func (b *binder) bindOffsets() {
 	uses, shared, strided := map[*ir.Var]int{}, map[*ir.Var][]ir.Expr{}, map[*ir.Var]bool{}
 	written := map[*ir.Var]bool{}
-	ir.Inspect(b.Whole(), func(n ir.Node) bool {
+	for n := range ir.All[ir.Node](b.Whole()) {
 		if assign, ok := n.(*ir.Assign); ok {
 			written[ir.Root(assign.Target)] = true
 		} else if ref, ok := n.(*ir.Ref); ok {
@@ -34,8 +34,7 @@ func (b *binder) bindOffsets() {
 			uses[v]--
 			shared[v], strided[v] = f.fixed, strided[v] || slices.ContainsFunc(f.moving, b.hasStride)
 		}
-		return true
-	})
+	}
 	rewriter := ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
 		f, ok := b.flatten(e)
 		if !ok || uses[ir.Root(f.array)] != 0 || !strided[ir.Root(f.array)] {
@@ -72,7 +71,7 @@ func (b *binder) bindOffsets() {
 	}
 }
 
-func isInt(e *ir.Index) bool { return is[*ir.Ref](e.Base) && e.Index.Type() == ir.Int32 }
+func isInt(e *ir.Index) bool { return ir.Is[*ir.Ref](e.Base) && e.Index.Type() == ir.Int32 }
 
 func widened(sum ir.Expr) ir.Expr {
 	if pair, ok := sum.(*ir.Binary); ok && (pair.Op == ir.Add || pair.Op == ir.Sub) {
@@ -112,7 +111,7 @@ func (b *binder) flatten(n ir.Node) (f flat, ok bool) {
 	for _, part := range parts {
 		b.addTerms(&f, part)
 	}
-	return f, is[*ir.Ref](f.array) && b.isInvariant(f.array) && !ir.IsVolatile(element) &&
+	return f, ir.Is[*ir.Ref](f.array) && b.isInvariant(f.array) && !ir.IsVolatile(element) &&
 		!slices.ContainsFunc(parts, func(e ir.Expr) bool { return e.Type().Unsigned && e.Type().Bits < 64 || !isRepeatable(e) })
 }
 
@@ -125,7 +124,7 @@ func (b *binder) addTerms(f *flat, e ir.Expr) {
 	case pair != nil && pair.Op == ir.Sub:
 		b.addTerms(f, pair.X)
 		f.moving = append(f.moving, ir.NewUnary(ir.Neg, pair.Y))
-	case b.isInvariant(e) && !is[*ir.Int](e):
+	case b.isInvariant(e) && !ir.Is[*ir.Int](e):
 		f.fixed = append(f.fixed, e)
 	default:
 		f.moving = append(f.moving, e)
@@ -134,8 +133,7 @@ func (b *binder) addTerms(f *flat, e ir.Expr) {
 
 // hasStride reports whether a term multiplies what changes by a size.
 func (b *binder) hasStride(term ir.Expr) bool {
-	return ir.Contains(term, func(n ir.Node) bool {
-		pair, ok := n.(*ir.Binary)
-		return ok && pair.Op == ir.Mul && !is[*ir.Int](pair.X) && !is[*ir.Int](pair.Y) && !b.isInvariant(pair)
+	return ir.Contains(term, func(pair *ir.Binary) bool {
+		return pair.Op == ir.Mul && !ir.Is[*ir.Int](pair.X) && !ir.Is[*ir.Int](pair.Y) && !b.isInvariant(pair)
 	})
 }

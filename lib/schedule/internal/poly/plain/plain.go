@@ -107,17 +107,16 @@ func (r *Region) Binding(v *ir.Var) *Binding {
 // Changed returns the variables that n declares, or assigns by name in whole or in part.
 func Changed(n ir.Node) map[*ir.Var]bool {
 	changed := map[*ir.Var]bool{}
-	ir.Inspect(n, func(n ir.Node) bool {
+	for n := range ir.All[ir.Node](n) {
 		switch n := n.(type) {
 		case *ir.Decl:
 			changed[n.Var] = true
 		case *ir.Assign:
-			if v := NamedObject(n.Target); v != nil && (v.Type.Kind != ir.ArrayKind || v.Param) {
+			if v := ir.Holder(n.Target); v != nil && (v.Type.Kind != ir.ArrayKind || v.Param) {
 				changed[v] = true
 			}
 		}
-		return true
-	})
+	}
 	return changed
 }
 
@@ -145,7 +144,7 @@ func IsPure(call *ir.Call) bool {
 				case *ir.Call:
 					return n.Func == nil && !n.IsPure()
 				}
-				return is[*ir.Barrier](n) || is[*ir.Launch](n)
+				return ir.Is[*ir.Barrier](n) || ir.Is[*ir.Launch](n)
 			})
 	})
 }
@@ -159,7 +158,7 @@ func isRepeatable(e ir.Expr) bool {
 		case *ir.Ref, *ir.Index, *ir.Member:
 			return ir.IsVolatile(n.(ir.Expr))
 		}
-		return is[*ir.Assign](n)
+		return ir.Is[*ir.Assign](n)
 	})
 }
 
@@ -178,18 +177,8 @@ func IsSmall(n ir.Node) bool {
 
 // assignment returns what s assigns with a plain =, or nil.
 func assignment(s ir.Stmt) *ir.Assign {
-	if do, ok := s.(*ir.Do); ok {
-		if assign, ok := do.X.(*ir.Assign); ok && assign.Op == ir.NoOp {
-			return assign
-		}
-	}
-	return nil
-}
-
-// variable returns the variable that e is, or nil.
-func variable(e ir.Expr) *ir.Var {
-	if ref, ok := e.(*ir.Ref); ok {
-		return ref.Var
+	if assign := ir.AssignmentIn(s); assign != nil && assign.Op == ir.NoOp {
+		return assign
 	}
 	return nil
 }
@@ -199,45 +188,4 @@ func twin(v *ir.Var, at ir.Pos) *ir.Var { return &ir.Var{Pos: at, Name: v.Name, 
 
 func replace(v *ir.Var, value ir.Expr) ir.Rewriter {
 	return ir.Substitute(map[*ir.Var]ir.Expr{v: value})
-}
-
-// withBlocks returns s with change applied to the blocks directly inside it.
-func withBlocks(s ir.Stmt, change func(*ir.Block) *ir.Block) ir.Stmt {
-	switch s := s.(type) {
-	case *ir.Block:
-		return change(s)
-	case *ir.Loop:
-		loop := *s
-		loop.Body = change(s.Body)
-		return &loop
-	case *ir.If:
-		branch := *s
-		if branch.Then = change(s.Then); s.Else != nil {
-			branch.Else = change(s.Else)
-		}
-		return &branch
-	case *ir.Switch:
-		choice := *s
-		choice.Cases = slices.Clone(s.Cases)
-		for i, c := range s.Cases {
-			choice.Cases[i].Body = change(c.Body)
-		}
-		return &choice
-	}
-	return s
-}
-
-// Replaced returns block with other statements in place of some, which it knows by identity. An
-// ir.Rewriter could not, because it copies a statement before it can be recognised.
-func Replaced(block *ir.Block, replacements map[ir.Stmt][]ir.Stmt) *ir.Block {
-	copied := *block
-	copied.Stmts = nil
-	for _, s := range block.Stmts {
-		stmts, replaced := replacements[s]
-		if !replaced {
-			stmts = []ir.Stmt{withBlocks(s, func(inner *ir.Block) *ir.Block { return Replaced(inner, replacements) })}
-		}
-		copied.Stmts = append(copied.Stmts, stmts...)
-	}
-	return &copied
 }

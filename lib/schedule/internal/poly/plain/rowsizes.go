@@ -64,7 +64,7 @@ func (b *binder) rowSize(size ir.Expr) ir.Expr {
 	}
 	b.hopeful = false
 	first = b.expr(first, use{sure: true, index: true})
-	if b.hopeful = true; b.Binding(variable(first)) == nil {
+	if b.hopeful = true; b.Binding(ir.VarOf(first)) == nil {
 		return nil
 	}
 	b.Hopeful = true

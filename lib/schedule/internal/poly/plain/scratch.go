@@ -91,7 +91,7 @@ func allocated(decl *ir.Decl) (count ir.Expr, cleared bool) {
 
 func frees(s ir.Stmt, v *ir.Var) bool {
 	call := callIn(s)
-	return call != nil && call.Builtin().Does("free") && len(call.Args) == 1 && variable(uncast(call.Args[0])) == v
+	return call != nil && call.Builtin().Does("free") && len(call.Args) == 1 && ir.VarOf(uncast(call.Args[0])) == v
 }
 
 // callIn returns the call that is all of s, or nil.
@@ -144,7 +144,7 @@ func (in inliner) asArray(decl *ir.Decl, constructor *ir.Call, rest []ir.Stmt) [
 	stmts, value := []ir.Stmt{ir.Declare(size, SpelledOut(constructor.Args[1])), scratchOf(data, ir.NewRef(size))}, ir.NewInt(0)
 	if len(constructor.Args) > 2 {
 		value = ir.At(constructor.Args[2], value)
-		if temporary, ok := constructor.Args[2].(*ir.Binary); ok && temporary.Op == ir.Comma && is[*ir.Assign](temporary.X) {
+		if temporary, ok := constructor.Args[2].(*ir.Binary); ok && temporary.Op == ir.Comma && ir.Is[*ir.Assign](temporary.X) {
 			value = temporary.X.(*ir.Assign).Value
 		}
 		if !isRepeatable(value) || value.Type() != data.Type.Elem {

@@ -98,7 +98,7 @@ func (rot *rotation) follow(block *ir.Block) bool {
 		if cast, ok := from.(*ir.Cast); ok && cast.X.Type().Kind == ir.ArrayKind {
 			from = cast.X
 		}
-		value, temporary := holds[variable(from)]
+		value, temporary := holds[ir.VarOf(from)]
 		if !temporary {
 			if index(from) < 0 {
 				if !isFixedPlace(from) || ir.IsVolatile(from) || rot.overlaps(from) {
@@ -108,7 +108,7 @@ func (rot *rotation) follow(block *ir.Block) bool {
 			}
 			value = rot.from[index(from)]
 		}
-		switch v := variable(to); {
+		switch v := ir.VarOf(to); {
 		case index(to) >= 0 && to.Type().Equal(rot.places[value].Type()):
 			rot.from[index(to)] = value
 		case index(to) < 0 && v != nil && (v.Type.IsIndexable() || v.Type.Equal(from.Type())):
@@ -119,7 +119,7 @@ func (rot *rotation) follow(block *ir.Block) bool {
 	}
 	moved := func(place ir.Expr) bool { return rot.from[index(place)] != index(place) }
 	isRoot := func(place ir.Expr) bool {
-		return variable(place) != nil && slices.ContainsFunc(rot.places, func(other ir.Expr) bool { return other != place && ir.Uses(other, variable(place)) })
+		return ir.VarOf(place) != nil && slices.ContainsFunc(rot.places, func(other ir.Expr) bool { return other != place && ir.Uses(other, ir.VarOf(place)) })
 	}
 	return len(slices.Compact(slices.Sorted(slices.Values(rot.from)))) == len(rot.from) &&
 		slices.ContainsFunc(rot.places, func(place ir.Expr) bool { return !place.Type().IsNumber() && moved(place) }) &&
@@ -132,14 +132,14 @@ func isFixedPlace(e ir.Expr) bool {
 		return !member.X.Type().Union && !IsBitField(member) && isFixedPlace(member.X)
 	}
 	element, ok := e.(*ir.Index)
-	return is[*ir.Ref](e) || ok && is[*ir.Ref](element.Base) && ir.IsInt(element.Index, 0) && element.T.Kind == ir.StructKind
+	return ir.Is[*ir.Ref](e) || ok && ir.Is[*ir.Ref](element.Base) && ir.IsInt(element.Index, 0) && element.T.Kind == ir.StructKind
 }
 
 // overlaps reports whether e is one of the places, a field of one, or a struct that holds one.
 func (rot *rotation) overlaps(e ir.Expr) bool {
 	within := func(part, whole ir.Expr) bool {
 		for ; !ir.Equal(part, whole); part = part.(*ir.Member).X {
-			if !is[*ir.Member](part) {
+			if !ir.Is[*ir.Member](part) {
 				return false
 			}
 		}
@@ -157,9 +157,9 @@ func (rot *rotation) canRename(step *ir.Block) bool {
 			ok = false
 		} else if isExpr && slices.ContainsFunc(rot.places, func(place ir.Expr) bool { return ir.Equal(place, e) }) {
 			return false
-		} else if is[*ir.Member](n) && isFixedPlace(e) && !rot.overlaps(e) {
+		} else if ir.Is[*ir.Member](n) && isFixedPlace(e) && !rot.overlaps(e) {
 			return false
-		} else if isExpr && !is[*ir.Member](n) && (rot.overlaps(e) || slices.ContainsFunc(rot.places, func(place ir.Expr) bool { return ir.Root(place) == variable(e) })) {
+		} else if isExpr && !ir.Is[*ir.Member](n) && (rot.overlaps(e) || slices.ContainsFunc(rot.places, func(place ir.Expr) bool { return ir.Root(place) == ir.VarOf(e) })) {
 			ok = false
 		}
 		return ok

@@ -50,8 +50,8 @@ func (c *counting) side(e ir.Expr) (side, bool) {
 	}
 	t := e.Type()
 	v, ok := c.valueOf(e, width(t))
-	if !ok || v.base != nil && !is[*ir.Ref](v.base) && usesAny(v.base, c.inner) || slices.ContainsFunc(v.Terms, func(term affine.Term[product]) bool {
-		return value{sum: affine.Just(term.Atom)}.uses(c.inner) && (len(term.Atom) > 1 || !is[*ir.Ref](term.Atom[0]) || width(term.Atom[0].Type()) < width(t))
+	if !ok || v.base != nil && !ir.Is[*ir.Ref](v.base) && usesAny(v.base, c.inner) || slices.ContainsFunc(v.Terms, func(term affine.Term[product]) bool {
+		return value{sum: affine.Just(term.Atom)}.uses(c.inner) && (len(term.Atom) > 1 || !ir.Is[*ir.Ref](term.Atom[0]) || width(term.Atom[0].Type()) < width(t))
 	}) {
 		return side{}, false
 	}

@@ -13,13 +13,13 @@ func (b *binder) withUnitStrides(block *ir.Block) *ir.Block {
 	ones := map[*ir.Var]ir.Expr{}
 	var unit ir.Expr
 	for branch := range ir.All[*ir.If](block) {
-		if LoopDepth(branch) > 0 || readsData(branch.Cond) || len(slices.DeleteFunc(PathTo(block, branch), func(n ir.Node) bool { return !is[*ir.Loop](n) })) < leastDepth ||
+		if LoopDepth(branch) > 0 || readsData(branch.Cond) || len(slices.DeleteFunc(PathTo(block, branch), func(n ir.Node) bool { return !ir.Is[*ir.Loop](n) })) < leastDepth ||
 			!ir.Contains(branch.Then, func(sum *ir.Assign) bool { return sum.Op == ir.Add && len(ir.Accesses(sum.Value)) > 1 }) {
 			continue
 		}
 		for pair := range ir.All[*ir.Binary](branch.Cond) {
 			for _, factor := range []ir.Expr{pair.X, pair.Y} {
-				if v := variable(ir.Unconverted(factor)); pair.Op == ir.Mul && !b.isInvariant(pair) && v != nil && b.isInvariant(factor) && ones[v] == nil {
+				if v := ir.VarOf(ir.Unconverted(factor)); pair.Op == ir.Mul && !b.isInvariant(pair) && v != nil && b.isInvariant(factor) && ones[v] == nil {
 					test := ir.NewBinary(ir.Eq, ir.Unconverted(factor), ir.NewInt(1))
 					if ones[v] = ir.NewInt(1); unit != nil {
 						test = ir.NewBinary(ir.And, unit, test)

@@ -85,10 +85,10 @@ func (t *tiles) block(block *ir.Block) (_ *ir.Block, ok bool) {
 			s = whole
 		case loop != nil:
 			_, plain := loop.Counter()
-			s = withBlocks(s, inner)
+			s = ir.WithBlocks(s, inner)
 			ok = ok && plain && !mayJump(loop.Body) && len(Changed(loop.Cond)) == 0
-		case is[*ir.Block](s):
-			s = withBlocks(s, inner)
+		case ir.Is[*ir.Block](s):
+			s = ir.WithBlocks(s, inner)
 		case callIn(s) == nil || !IsRequirement(callIn(s)):
 			ok = false
 		}

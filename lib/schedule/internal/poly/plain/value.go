@@ -8,6 +8,10 @@ import (
 	"loopbook/internal/ir"
 )
 
+// The algebra of a walk. A value is a sum of products of expressions that are never assigned, so two values
+// can be compared and subtracted wherever they were computed. Signed arithmetic is exact, since the source
+// cannot overflow. Unsigned and narrow arithmetic is modular, and becomes one opaque factor when it is widened.
+
 // product is some integer expressions multiplied together, in any order.
 type product []ir.Expr
 
@@ -57,8 +61,6 @@ func (v value) needing(needs ...*need) value {
 	return v
 }
 
-func (v value) equal(other value) bool { return ir.Equal(v.base, other.base) && v.Equal(other.sum) }
-
 func (v value) is(n int64) bool { return v.IsConstant() && v.Constant == n }
 
 // uses reports whether v mentions one of some variables.
@@ -69,7 +71,7 @@ func (v value) uses(vars map[*ir.Var]bool) bool {
 }
 
 func usesAny(n ir.Node, vars map[*ir.Var]bool) bool {
-	return ir.Contains(n, func(n ir.Node) bool { return is[*ir.Ref](n) && vars[n.(*ir.Ref).Var] })
+	return ir.Contains(n, func(n ir.Node) bool { return ir.Is[*ir.Ref](n) && vars[n.(*ir.Ref).Var] })
 }
 
 // isModest reports whether v can be multiplied by another such value without overflow, and written out.
@@ -334,5 +336,5 @@ func (w *walker) written(e ir.Expr) (result ir.Expr, needs []*need, ok bool) {
 }
 
 func (w *walker) hasSnapshot(e ir.Expr) bool {
-	return ir.Contains(e, func(n ir.Node) bool { return is[*ir.Ref](n) && w.owner[n.(*ir.Ref).Var] != nil })
+	return ir.Contains(e, func(n ir.Node) bool { return ir.Is[*ir.Ref](n) && w.owner[n.(*ir.Ref).Var] != nil })
 }

@@ -53,7 +53,7 @@ const maxWalkDepth = 8
 // Unless the statement is alone in its region, it gets no epilogue.
 func (r *Region) walked(f *ir.Func, source ir.Stmt, block *ir.Block) (_ *ir.Block, epilogue []ir.Stmt) {
 	if depth := LoopDepth(block); depth == 0 || depth > maxWalkDepth ||
-		ir.Contains(block, func(n ir.Node) bool { return is[*ir.Return](n) || is[*ir.Goto](n) || is[*ir.Label](n) }) {
+		ir.Contains(block, func(n ir.Node) bool { return ir.Is[*ir.Return](n) || ir.Is[*ir.Goto](n) || ir.Is[*ir.Label](n) }) {
 		return block, nil
 	}
 	for followed := followable(block); ; {
@@ -81,180 +81,10 @@ func (r *Region) walked(f *ir.Func, source ir.Stmt, block *ir.Block) (_ *ir.Bloc
 func LoopDepth(n ir.Node) int {
 	depth := 0
 	ir.EachChild(n, func(child ir.Node) { depth = max(depth, LoopDepth(child)) })
-	if is[*ir.Loop](n) {
+	if ir.Is[*ir.Loop](n) {
 		depth++
 	}
 	return depth
-}
-
-// steering returns the variables that go into a block's addresses and bounds.
-func steering(block *ir.Block) map[*ir.Var]bool {
-	vars := map[*ir.Var]bool{}
-	add := func(e ir.Expr) {
-		ir.Inspect(e, func(n ir.Node) bool {
-			if ref, ok := n.(*ir.Ref); ok {
-				vars[ref.Var] = true
-			}
-			return true
-		})
-	}
-	for count := -1; count < len(vars); {
-		count = len(vars)
-		ir.Inspect(block, func(n ir.Node) bool {
-			if element, ok := n.(*ir.Index); ok {
-				add(element.Index)
-			} else if loop, ok := n.(*ir.Loop); ok && loop.Cond != nil {
-				add(loop.Cond)
-			} else if decl, ok := n.(*ir.Decl); ok && decl.Init != nil && (vars[decl.Var] || decl.Var.Type.IsIndexable()) {
-				vars[decl.Var] = true
-				add(decl.Init)
-			} else if assign, ok := n.(*ir.Assign); ok && vars[variable(assign.Target)] {
-				add(assign.Value)
-			} else if e, ok := n.(ir.Expr); ok && e.Type().IsIndexable() {
-				add(e)
-			}
-			return true
-		})
-	}
-	return vars
-}
-
-// followable returns those of them that the block sets, apart from the counters of plain loops.
-func followable(block *ir.Block) map[*ir.Var]bool {
-	vars, steers := Changed(block), steering(block)
-	maps.DeleteFunc(vars, func(v *ir.Var, _ bool) bool {
-		return !steers[v] || !isIndexOrAddress(v) || v.Type == ir.Bool || v.ThreadLocal || v.Space != ir.Private && v.Space != ir.Global
-	})
-	ir.Inspect(block, func(n ir.Node) bool {
-		switch n := n.(type) {
-		case *ir.Address:
-			delete(vars, variable(n.X))
-		case *ir.Decl:
-			maps.DeleteFunc(vars, func(v *ir.Var, _ bool) bool {
-				return ir.Uses(&ir.Decl{Var: n.Var}, v) || v == n.Var && v.Space != ir.Private
-			})
-		case *ir.Loop:
-			if c, ok := plainCounter(n); ok {
-				delete(vars, c.Var)
-			}
-		}
-		return true
-	})
-	return vars
-}
-
-// plainCounter returns the counter of a loop that declares it, and steps it by a constant.
-func plainCounter(loop *ir.Loop) (ir.Counter, bool) {
-	c, ok := loop.Counter()
-	return c, ok && c.Declared && c.Stride != 0
-}
-
-// unstable returns the variables that a block assigns, other than by stepping a loop's own counter.
-func unstable(block *ir.Block, followed map[*ir.Var]bool) map[*ir.Var]bool {
-	vars, counters := map[*ir.Var]bool{}, map[*ir.Var]bool{}
-	ir.Inspect(block, func(n ir.Node) bool {
-		if loop, ok := n.(*ir.Loop); ok {
-			if c, ok := loop.Counter(); ok && c.Declared {
-				counters[c.Var] = true
-			}
-		} else if assign, ok := n.(*ir.Assign); ok {
-			if v := NamedObject(assign.Target); v != nil && !followed[v] && !counters[v] && (v.Type.Kind != ir.ArrayKind || v.Param) {
-				vars[v] = true
-			}
-		}
-		return true
-	})
-	return vars
-}
-
-// enter gives their values to the followed variables that are declared outside a block, and returns them.
-func (w *walker) enter(f *ir.Func, source ir.Stmt, block *ir.Block) (outer []*ir.Var) {
-	declared := declaredIn(block)
-	ir.Inspect(block, func(n ir.Node) bool {
-		if ref, ok := n.(*ir.Ref); ok && w.followed[ref.Var] && !declared[ref.Var] && !slices.Contains(outer, ref.Var) {
-			outer = append(outer, ref.Var)
-		}
-		return true
-	})
-	for _, v := range outer {
-		delete(w.moving, v)
-	}
-	for _, v := range outer {
-		start, ok := value{}, false
-		if e := valueBefore(f, source, v); e != nil {
-			start, ok = w.valueOf(e, width(v.Type))
-		}
-		if !ok {
-			start, ok = w.valueOf(ir.NewRef(v), width(v.Type))
-		}
-		w.set(v, start, ok)
-	}
-	return outer
-}
-
-func declaredIn(n ir.Node) map[*ir.Var]bool {
-	vars := map[*ir.Var]bool{}
-	ir.Inspect(n, func(n ir.Node) bool {
-		if decl, ok := n.(*ir.Decl); ok {
-			vars[decl.Var] = true
-		}
-		return true
-	})
-	return vars
-}
-
-// valueBefore returns what v was last set to before the statement at, if that still means the same. It may be nil.
-func valueBefore(f *ir.Func, at ir.Stmt, v *ir.Var) ir.Expr {
-	if Escapes(f, v) || ir.Contains(f.Body, is[*ir.Label]) {
-		return nil
-	}
-	path := PathTo(f.Body, at)
-	for i := len(path) - 2; i >= 0; i-- {
-		block, ok := path[i].(*ir.Block)
-		if branch, isBranch := path[i].(*ir.If); isBranch && !ir.Modifies(branch.Cond, v) {
-			continue
-		} else if !ok {
-			return nil
-		}
-		for _, s := range slices.Backward(block.Stmts[:slices.Index(block.Stmts, path[i+1].(ir.Stmt))]) {
-			var e ir.Expr
-			if decl, ok := s.(*ir.Decl); ok && decl.Var == v {
-				e = decl.Init
-			} else if set := assignment(s); set != nil && ir.IsRefTo(set.Target, v) {
-				e = set.Value
-			} else if !ir.Modifies(s, v) {
-				continue
-			}
-			if e == nil || !isLasting(f, e) {
-				return nil
-			}
-			return e
-		}
-	}
-	return nil
-}
-
-// leave returns the statements that give some variables their last values.
-func (w *walker) leave(live []*ir.Var) []ir.Stmt {
-	var reads, writes []ir.Stmt
-	for _, v := range live {
-		last, ok := w.known[w.now[v]]
-		if !ok || len(w.Stmts) > 1 || !IsInvariant(last.as(v.Type), w.moving) {
-			w.fail(v)
-			continue
-		}
-		w.meet(last.needs...)
-		e := last.as(v.Type)
-		if slices.ContainsFunc(live, func(other *ir.Var) bool { return other != v && ir.Uses(e, other) }) {
-			saved := &ir.Var{Name: v.Name + "_last", Type: v.Type}
-			reads, e = append(reads, ir.Declare(saved, e)), ir.NewRef(saved)
-		}
-		writes = append(writes, ir.Set(ir.NewRef(v), e))
-	}
-	if reads != nil {
-		return []ir.Stmt{ir.NewBlock(append(reads, writes...)...)}
-	}
-	return writes
 }
 
 // set gives v a new snapshot, and returns it.
@@ -313,19 +143,18 @@ func markHoisted(r *Region, e ir.Expr) {
 
 // lift carries out the assignments in e to followed variables, and returns e on their snapshots.
 func (w *walker) lift(e ir.Expr) ir.Expr {
-	ir.Inspect(e, func(n ir.Node) bool {
+	for n := range ir.All[ir.Node](e) {
 		if choice, ok := n.(*ir.Select); ok {
 			w.giveUp(Changed(ir.NewBinary(ir.Comma, choice.Then, choice.Else)))
 		} else if pair, ok := n.(*ir.Binary); ok && (pair.Op == ir.And || pair.Op == ir.Or) {
 			w.giveUp(Changed(pair.Y))
 		}
-		return true
-	})
+	}
 	return ir.Rewriter{From: func(original, e ir.Expr) ir.Expr {
-		if v := variable(original); w.now[v] != nil {
+		if v := ir.VarOf(original); w.now[v] != nil {
 			return ir.Placed(ir.NewRef(w.now[v]), e.Position())
-		} else if assign, ok := original.(*ir.Assign); ok && w.followed[variable(assign.Target)] {
-			v, lifted := variable(assign.Target), e.(*ir.Assign)
+		} else if assign, ok := original.(*ir.Assign); ok && w.followed[ir.VarOf(assign.Target)] {
+			v, lifted := ir.VarOf(assign.Target), e.(*ir.Assign)
 			to := lifted.Value
 			if lifted.Op != ir.NoOp {
 				to = ir.Convert(ir.NewBinary(lifted.Op, lifted.Target, to), v.Type)
@@ -334,7 +163,7 @@ func (w *walker) lift(e ir.Expr) ir.Expr {
 				return lifted.Target
 			}
 			return ir.Placed(ir.NewRef(w.now[v]), e.Position())
-		} else if pair, ok := e.(*ir.Binary); ok && pair.Op == ir.Comma && is[*ir.Ref](pair.X) && isRepeatable(pair.X) {
+		} else if pair, ok := e.(*ir.Binary); ok && pair.Op == ir.Comma && ir.Is[*ir.Ref](pair.X) && isRepeatable(pair.X) {
 			return pair.Y
 		}
 		return e
@@ -353,14 +182,13 @@ func (w *walker) assign(v *ir.Var, e ir.Expr) {
 func (w *walker) use(e ir.Expr) ir.Expr {
 	result, needs, ok := w.written(e)
 	if w.meet(needs...); !ok && !w.trial {
-		ir.Inspect(e, func(n ir.Node) bool {
-			if ref, isRef := n.(*ir.Ref); isRef && w.owner[ref.Var] != nil {
+		for ref := range ir.All[*ir.Ref](e) {
+			if w.owner[ref.Var] != nil {
 				if _, known := w.known[ref.Var]; !known {
 					w.fail(w.owner[ref.Var])
 				}
 			}
-			return true
-		})
+		}
 	}
 	return result
 }
@@ -419,7 +247,7 @@ func (w *walker) stmt(s ir.Stmt) []ir.Stmt {
 		w.giveUp(Changed(s))
 		choice := *s
 		choice.Tag = w.expr(s.Tag)
-		return []ir.Stmt{withBlocks(&choice, w.block)}
+		return []ir.Stmt{ir.WithBlocks(&choice, w.block)}
 	}
 	return []ir.Stmt{s}
 }
