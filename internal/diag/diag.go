@@ -105,7 +105,7 @@ type stop struct{ err error }
 // Stop is [Raise] for [Recover] alone, with any error or with nil.
 func Stop(err error) { panic(stop{err}) }
 
-// Recover, when it is deferred, sets *err to what was raised or stopped with. Any other panic is a
+// Recover sets *err, when it is deferred, to what was raised or stopped with. Any other panic is a
 // fault of ours. It becomes an error that blames culprit, or goes on if that is empty.
 func Recover(err *error, culprit string) {
 	switch cause := recover().(type) {
