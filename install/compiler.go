@@ -2,10 +2,9 @@ package install
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 
 	"loopbook/internal/native"
+	"loopbook/internal/process"
 	"loopbook/lib/schedule"
 )
 
@@ -40,13 +39,13 @@ func compileAndRun(ctx context.Context, source string, flags ...string) (compile
 	if compiler, err = native.FindCompiler(); err != nil {
 		return "", "", err
 	}
-	dir, err := os.MkdirTemp("", "loopbook-doctor")
+	folder, err := process.NewFolder()
 	if err != nil {
 		return "", "", err
 	}
-	defer os.RemoveAll(dir)
-	file, program := filepath.Join(dir, "probe.c"), filepath.Join(dir, "probe.exe")
-	if err := os.WriteFile(file, []byte(source), 0o600); err != nil {
+	defer folder.Close()
+	file, program := folder.Path("probe.c"), folder.Path("probe.exe")
+	if err := folder.Write("probe.c", source); err != nil {
 		return "", "", err
 	}
 	if _, err := output(ctx, compiler, append(flags, file, "-o", program)...); err != nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/cfront/outline"
+	"loopbook/internal/intmath"
 )
 
 // The Itanium ABI, which g++, clang and nvcc follow, lets the parts of a class overlap in two ways that the
@@ -44,11 +45,11 @@ func (r *reader) checkTail(c *class, l *layout, f *field) {
 	moved := func(from int64) int64 {
 		switch {
 		case f == nil:
-			return roundUp(from, 8*l.align)
+			return intmath.RoundUp(from, 8*l.align)
 		case f.isBits:
 			return l.placeBits(f, from)
 		}
-		return roundUp(from, 8*l.alignOf(f))
+		return intmath.RoundUp(from, 8*l.alignOf(f))
 	}
 	if moved(l.bits-8*base.tail) != moved(l.bits) && !r.isPOD(base) {
 		r.failWithHint(c.keyword, "Fill that padding with a field of the base, or make the base a field.",

@@ -56,7 +56,7 @@ func read(ctx context.Context, source Source, text *lex.Output) (*ir.Unit, error
 func newReader(ctx context.Context, source Source, text *lex.Output) *reader {
 	unit := &ir.Unit{
 		Language: source.Language, CPlusPlus: source.dialect().CPlusPlus, File: source.File, Flags: source.Flags,
-		Sources: map[string]string{}, Macros: text.Macros, Missing: text.Missing,
+		Sources: map[string]string{}, Macros: text.Macros,
 		Spelling: ir.Spelling{Extents: map[ir.Node]ir.Extent{}, TypeTexts: map[*ir.Var]string{}},
 	}
 	for name, f := range text.Files {

@@ -6,6 +6,7 @@ import (
 
 	"loopbook/internal/cfront/outline"
 	"loopbook/internal/diag"
+	"loopbook/internal/intmath"
 	"loopbook/internal/ir"
 )
 
@@ -24,8 +25,6 @@ type layout struct {
 	pack     int64
 	lastBase *class // what was added last, if that was a base
 }
-
-func roundUp(n, multiple int64) int64 { return (n + multiple - 1) / multiple * multiple }
 
 func (r *reader) layOut(c *class) {
 	for _, p := range c.members {
@@ -132,7 +131,7 @@ func (l *layout) add(f ir.Field, align int64) {
 		f.Align = align
 	}
 	if l.fields, l.align = append(l.fields, f), max(l.align, align); !l.union {
-		l.bits = roundUp(l.bits, 8*align) + 8*f.Type.Size()
+		l.bits = intmath.RoundUp(l.bits, 8*align) + 8*f.Type.Size()
 	}
 }
 
@@ -162,7 +161,7 @@ func (l *layout) addBits(f *field) {
 // placeBits returns where a bit-field starts if the bits before from are taken.
 func (l *layout) placeBits(f *field, from int64) int64 {
 	if unit := int64(f.low.Bits); f.width == 0 || !f.packed && l.pack == 0 && from%unit+f.width > unit {
-		return roundUp(from, unit)
+		return intmath.RoundUp(from, unit)
 	}
 	return from
 }
@@ -172,7 +171,7 @@ func (l *layout) endRun() {
 	if l.run < 0 {
 		return
 	}
-	end := roundUp(l.bits, 8) / 8
+	end := intmath.RoundUp(l.bits, 8) / 8
 	for l.bits = 8 * l.run; l.bits < 8*end; {
 		size := int64(8)
 		for l.bits%(8*size) != 0 || l.bits/8+size > end {

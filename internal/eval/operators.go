@@ -43,7 +43,7 @@ func (c *compiler) arithmetic(op ir.Op, t *ir.Type, x, y reg) reg {
 		}
 		return c.compute(in)
 	}
-	if op == ir.Div || op == ir.Rem || op == ir.FloorDiv || op == ir.FloorMod {
+	if op.IsDivision() {
 		c.compute(instr{op: opDivide, b: y}) // fails on zero
 	}
 	return c.apply(scalar.Binary(op, t), x, y)

@@ -105,6 +105,3 @@ func Header(language ir.Language, name string) (text string, ok bool) {
 
 // overloadsMark starts the part of math.h and stdlib.h that <cmath> and <cstdlib> lack.
 const overloadsMark = "/* C++'s overloads */"
-
-// IsBundled reports whether a position's file is a bundled header, whose name is in angle brackets.
-func IsBundled(file string) bool { return strings.HasPrefix(file, "<") }
