@@ -13,12 +13,11 @@ import (
 	"loopbook/internal/args"
 	"loopbook/internal/cfront"
 	"loopbook/lib/cachesim"
-	"loopbook/lib/loop"
 	"loopbook/lib/machine"
 )
 
 type cachesimCommand struct {
-	Input   string `arg:"" placeholder:"FILE" help:"A trace, or - for standard input; or a source file."`
+	Input   string `arg:"" placeholder:"FILE" help:"A trace, or - for standard input; or a source file, a folder or a compile_commands.json."`
 	Machine string `default:"host" placeholder:"M" help:"A preset or a JSON file."`
 	Format  string `enum:"text,json" default:"text" help:"The output: text or json."`
 
@@ -62,7 +61,7 @@ func (c *cachesimCommand) Run(ctx context.Context) error {
 		return err
 	}
 	options := slices.Concat(c.options(m), c.Trace.options(), c.Program.options())
-	if c.Program.Kernel != "" || c.Trace.TraceFormat == "" && cfront.IsSource(c.Input) {
+	if c.Program.Kernel != "" || c.Trace.TraceFormat == "" && (cfront.IsSource(c.Input) || isProject(c.Input)) {
 		return c.runSource(ctx, m, options)
 	}
 	if len(c.Program.Args) > 0 || c.Program.Advise || c.Launch.given() || len(c.Compiler.args()) > 0 {
@@ -81,11 +80,7 @@ func (c *cachesimCommand) Run(ctx context.Context) error {
 }
 
 func (c *cachesimCommand) runSource(ctx context.Context, m machine.Machine, options []cachesim.Option) error {
-	reading := []loop.ReadOption{loop.Flags(c.Compiler.args()...)}
-	if c.Program.Kernel != "" {
-		reading = append(reading, loop.Entry(c.Program.Kernel))
-	}
-	program, err := loop.ReadFile(ctx, c.Input, reading...)
+	program, err := readEntry(ctx, c.Input, c.Program.Kernel, c.Compiler.args())
 	if err != nil {
 		return err
 	}

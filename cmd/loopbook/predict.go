@@ -13,7 +13,7 @@ import (
 )
 
 type predictCommand struct {
-	Source  string   `arg:"" placeholder:"FILE" help:"A C, OpenCL or CUDA file."`
+	Source  string   `arg:"" placeholder:"FILE" help:"A source file, a folder or a compile_commands.json."`
 	Machine string   `default:"host" placeholder:"M" help:"A preset or a JSON file."`
 	Kernel  string   `placeholder:"NAME" help:"The function or the kernel."`
 	Args    []string `name:"arg" sep:"none" placeholder:"NAME=VALUE" help:"An argument: n=512, or in=@FILE for raw little-endian data."`
@@ -65,11 +65,7 @@ func (c *predictCommand) Run(ctx context.Context) error {
 }
 
 func (c *predictCommand) read(ctx context.Context) (*loop.Program, error) {
-	reading := []loop.ReadOption{loop.Flags(c.Compiler.args()...)}
-	if c.Kernel != "" {
-		reading = append(reading, loop.Entry(c.Kernel))
-	}
-	program, err := loop.ReadFile(ctx, c.Source, reading...)
+	program, err := readEntry(ctx, c.Source, c.Kernel, c.Compiler.args())
 	if err != nil || c.Size == (launchSize{}) {
 		return program, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"loopbook/internal/args"
 	"loopbook/internal/files"
+	"loopbook/internal/ir"
 	"loopbook/lib/loop"
 	"loopbook/lib/machine"
 	"loopbook/lib/schedule"
@@ -19,8 +20,8 @@ import (
 )
 
 type scheduleCommand struct {
-	Source      string         `arg:"" help:"A C or C++ file. Its #pragma scop regions are optimised, or all its loop nests if it has none."`
-	Output      string         `short:"o" placeholder:"OUT" help:"Write to OUT instead of the standard output."`
+	Source      string         `arg:"" help:"A C or C++ file, a folder or a compile_commands.json. A file's #pragma scop regions are optimised, or all its loop nests if it has none."`
+	Output      string         `short:"o" placeholder:"OUT" help:"Write to OUT instead of the standard output. For many files it is a folder, which gets those that change."`
 	Functions   []string       `name:"function" aliases:"kernel,only" sep:"none" placeholder:"NAME" help:"Change only this function. It may be repeated."`
 	Emit        string         `enum:"c,cuda,opencl,hip" default:"c" help:"The language to write: ${enum}."`
 	Machine     string         `placeholder:"M" help:"The preset or JSON file that decides the tile sizes. The default is host for c, mi210 for hip, and else h100."`
@@ -53,25 +54,36 @@ func (c *scheduleCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	program, err := loop.ReadFile(ctx, c.Source, loop.Flags(slices.Concat(c.Compiler.args(), strings.Fields(c.CFlags))...))
+	rewrite := func(program *loop.Program, functions []string) ([]byte, error) {
+		var file schedule.File
+		if onGPU {
+			file, err = gpu.Rewrite(ctx, program, target, c.gpuOptions(language, functions)...)
+		} else {
+			file, err = c.rewrite(ctx, program, target, functions)
+		}
+		for _, note := range file.Notes {
+			fmt.Fprintln(os.Stderr, note)
+		}
+		if onGPU {
+			return []byte(file.Text), err
+		}
+		return files.SavedLike((*ir.Program)(program).Unit().File, file.Text), err
+	}
+	flags := slices.Concat(c.Compiler.args(), strings.Fields(c.CFlags))
+	if isProject(c.Source) {
+		return c.scheduleProject(ctx, flags, rewrite)
+	}
+	return c.scheduleFile(ctx, flags, rewrite)
+}
+
+func (c *scheduleCommand) scheduleFile(ctx context.Context, flags []string, rewrite rewriter) error {
+	program, err := loop.ReadFile(ctx, c.Source, loop.Flags(flags...))
 	if err != nil {
 		return err
 	}
-	var file schedule.File
-	if onGPU {
-		file, err = gpu.Rewrite(ctx, program, target, c.gpuOptions(language)...)
-	} else {
-		file, err = c.rewrite(ctx, program, target)
-	}
+	text, err := rewrite(program, c.Functions)
 	if err != nil {
 		return err
-	}
-	for _, note := range file.Notes {
-		fmt.Fprintln(os.Stderr, note)
-	}
-	text := []byte(file.Text)
-	if !onGPU {
-		text = files.SavedLike(c.Source, file.Text)
 	}
 	if c.Output == "" {
 		_, err = os.Stdout.Write(text)
@@ -80,8 +92,8 @@ func (c *scheduleCommand) Run(ctx context.Context) error {
 	return files.Write(c.Output, text)
 }
 
-func (c *scheduleCommand) rewrite(ctx context.Context, program *loop.Program, target machine.Machine) (schedule.File, error) {
-	options := []schedule.Option{schedule.For(target), schedule.Only(c.Functions...)}
+func (c *scheduleCommand) rewrite(ctx context.Context, program *loop.Program, target machine.Machine, functions []string) (schedule.File, error) {
+	options := []schedule.Option{schedule.For(target), schedule.Only(functions...)}
 	if c.Budget != nil {
 		options = append(options, schedule.Within(*c.Budget))
 	}
@@ -99,8 +111,8 @@ func (c *scheduleCommand) rewrite(ctx context.Context, program *loop.Program, ta
 	return schedule.Rewrite(ctx, program, options...)
 }
 
-func (c *scheduleCommand) gpuOptions(language loop.Language) []gpu.Option {
-	options := []gpu.Option{gpu.As(language), gpu.Only(c.Functions...)}
+func (c *scheduleCommand) gpuOptions(language loop.Language, functions []string) []gpu.Option {
+	options := []gpu.Option{gpu.As(language), gpu.Only(functions...)}
 	if c.Budget != nil {
 		options = append(options, gpu.Within(*c.Budget))
 	}

@@ -2,18 +2,22 @@ package cfront
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"loopbook/internal/cfront/lex"
 	"loopbook/internal/cfront/outline"
+	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 )
 
 // A file with statements outside any function is a bare loop nest. It is read as the body of a function,
 // after its free names are given declarations: a name with subscripts is an array, one in a subscript or a
-// loop's head is an int, and any other is a double. Counters are locals, the scalars that it assigns are
+// loop's head is an int, and any other is a double. One with fields is a struct of such names, and one
+// with a size() a vector.
+// Counters are locals, the scalars that it assigns are
 // globals, so that their values are results, and the rest are parameters. The nest is read once with
 // unknown extents, and again with those that its subscripts need.
 
@@ -27,6 +31,8 @@ type freeName struct {
 	rank                       int
 	integer, assigned, counter bool
 	extents                    []string
+	fields                     []*freeName // of its elements, if they are structs
+	pointer, container         bool        // it is used with ->, or asked for its size()
 	// given is the declaration that the file or the user has for it, without a semicolon.
 	given []lex.Token
 }
@@ -69,8 +75,15 @@ func (r *reader) readBareNest(text *lex.Output) (*ir.Unit, error) {
 		return nil, err
 	}
 	unit, err := n.read(text)
-	if err != nil || unit.Func(BareName) == nil {
-		return unit, err
+	if err != nil {
+		return nil, err
+	} else if unit.Func(BareName) == nil {
+		for _, f := range unit.Unread {
+			if why, ok := errors.AsType[*diag.Error](f.Err); ok && f.Name == BareName && why.Hint == "" {
+				why.Hint = "The loops were read with " + strings.ReplaceAll(unit.Assumed, "[1]", "[]") + " To change one of these, declare it above them."
+			}
+		}
+		return unit, nil
 	}
 	n.inferExtents(unit.Func(BareName))
 	return n.read(text)
@@ -219,26 +232,68 @@ func (n *nest) use(i int, integer, inHead bool) {
 		f = &freeName{name: n.At(i), at: i}
 		n.names = append(n.names, f)
 	}
+	n.noteUse(f, i, i, integer, inHead)
+}
+
+// noteUse learns about f from the token i, which names it in an operand that starts at the token first.
+func (n *nest) noteUse(f *freeName, first, i int, integer, inHead bool) {
 	rank, after := 0, i+1
 	for ; n.At(after) == "["; after = n.After(after) {
 		for comma := after; comma >= 0; comma = n.findOutside(comma+1, n.Partner(after), ",") {
 			rank++
 		}
 	}
-	next := n.At(after)
-	assigned := rank == 0 && (isAssignment(next) || next == "++" || next == "--" || n.At(i-1) == "++" || n.At(i-1) == "--")
-	isBits := func(word string) bool {
-		return word == "%" || word == "<<" || word == "^" || word == "|" || word == "&"
+	next, member := n.At(after), n.At(after+1)
+	switch f.rank = max(f.rank, rank); {
+	case next == "." && member == "size" && n.At(after+2) == "(":
+		f.container, f.rank = true, max(f.rank, rank+1)
+	case (next == "." || next == "->") && n.IsName(after+1) && n.At(after+2) != "(" && first == i:
+		if !slices.ContainsFunc(f.fields, func(field *freeName) bool { return field.name == member }) {
+			f.fields = append(f.fields, &freeName{name: member})
+		}
+		f.pointer = f.pointer || next == "->"
+		n.noteUse(f.fields[slices.IndexFunc(f.fields, func(field *freeName) bool { return field.name == member })], first, after+1, integer, false)
+	default:
+		assigned := rank == 0 && (isAssignment(next) || next == "++" || next == "--" || n.At(i-1) == "++" || n.At(i-1) == "--")
+		isOperand := n.IsName(first-2) || n.At(first-2) == ")" || n.At(first-2) == "]" // so that & takes no address
+		f.integer = f.integer || integer || n.takesIntegers(after) || n.takesIntegers(first-1) && isOperand || n.Token(first-2).Joined
+		f.assigned, f.counter = f.assigned || assigned, f.counter || assigned && inHead
 	}
-	f.rank, f.integer = max(f.rank, rank), f.integer || integer || isBits(next) || isBits(n.At(i-1)) && n.At(i-1) != "&"
-	f.assigned, f.counter = f.assigned || assigned, f.counter || assigned && inHead
+}
+
+var integerOperators = outline.Set("% << ^ | & %= <<= ^= |= &=")
+
+func (n *nest) takesIntegers(operator int) bool {
+	return integerOperators[n.At(operator)] || n.Token(operator).Joined
+}
+
+func (f *freeName) elementType() string {
+	if f.fields != nil {
+		return "struct " + f.name + "_fields"
+	}
+	return map[bool]string{true: "int", false: "double"}[f.integer]
+}
+
+// structOf returns the definition of the struct that f is assumed to hold, or nil. A field with subscripts is a pointer.
+func (n *nest) structOf(f *freeName) []lex.Token {
+	if f.fields == nil || f.given != nil {
+		return nil
+	}
+	text := f.elementType() + " {"
+	for _, field := range f.fields {
+		text += field.elementType() + " " + strings.Repeat("*", field.rank) + field.name + ";"
+	}
+	return n.Words(text+"};", *n.Token(f.at))
 }
 
 func (n *nest) declarationOf(f *freeName) []lex.Token {
-	if f.given != nil {
+	switch {
+	case f.given != nil:
 		return f.given
+	case f.container:
+		return n.Words(strings.Repeat("std::vector<", f.rank)+f.elementType()+strings.Repeat(" >", f.rank)+" &"+f.name, *n.Token(f.at))
 	}
-	text := map[bool]string{true: "int ", false: "double "}[f.integer] + f.name
+	text := f.elementType() + map[bool]string{true: " *", false: " "}[f.pointer] + f.name
 	for i := range f.rank {
 		extent := "1"
 		if i < len(f.extents) {
@@ -288,6 +343,9 @@ func (n *nest) declarations(at lex.Token) assumed {
 	var shown [2][]string
 	for _, f := range n.names {
 		declaration := n.declarationOf(f)
+		if definition := n.structOf(f); definition != nil {
+			globals, shown[0] = append(globals, definition...), append(shown[0], spell(definition))
+		}
 		switch {
 		case f.rank > 0:
 			arrays = slices.Concat(arrays, words(","), declaration)
@@ -307,8 +365,8 @@ func (n *nest) declarations(at lex.Token) assumed {
 func spell(tokens []lex.Token) string {
 	var text strings.Builder
 	for i, t := range tokens {
-		if i > 0 && !strings.ContainsAny(t.Text, "[]),") && !strings.ContainsAny(tokens[i-1].Text, "[(") && (t.Text != "(" || tokens[i-1].Kind != lex.Word) &&
-			(tokens[i-1].Text != "*" || i > 1 && tokens[i-2].Kind != lex.Keyword) {
+		if i > 0 && !strings.ContainsAny(t.Text, "[]),;:<>") && !strings.ContainsAny(tokens[i-1].Text, "[(:<&") && (t.Text != "(" || tokens[i-1].Kind != lex.Word) &&
+			(tokens[i-1].Text != "*" || i > 1 && tokens[i-2].Kind != lex.Keyword && tokens[0].Text != "struct") {
 			text.WriteByte(' ')
 		}
 		text.WriteString(t.Text)
@@ -321,7 +379,7 @@ func (n *nest) inferExtents(f *ir.Func) {
 	reach := reachOf(f)
 	for _, array := range slices.Clone(n.names) {
 		for dim := range array.rank {
-			if array.given != nil {
+			if array.given != nil || array.container {
 				break
 			}
 			extent := reach.extent(array.name, dim)

@@ -42,6 +42,8 @@ func TestBareNestsGetTheDeclarationsThatTheyNeed(t *testing.T) {
 		{"for (i = n - 1; i >= 0; i--) y[i] = x[index[i]];"}:                                               "int n; int x_size; double y[n]; double x[x_size]; int index[n];",
 		{"float a[M][N], s;\nfor (int j = 0; j < M; ++j) for (int i = 0; i < N; ++i) a[j][i] *= s;"}:       "float s; int M; int N; float a[M][N];",
 		{"for (i = 0; i < n; i++) for (j = 0; j < n; j++) a[i, j] = b[i];", "float a[n][2 * n], long n"}:   "long n; float a[n][2 * n]; double b[n];",
+		{"for (i = 0; i < g->n; i++) p[i].x += g->step * g->force[p[i].cell];"}:                            "struct g_fields { int n; double step; double *force; }; struct g_fields *g; struct p_fields { double x; int cell; }; int p_size; struct p_fields p[p_size];",
+		{"for (i = 0; i < n; i++) { a[i] = (b[i] >> 1) & mask; c[i] |= 1; }"}:                              "int n; int mask; double a[n]; int b[n]; int c[n];",
 		{"constant n;\nDO i = 1, n do j = n, 2, -1 a[i, j] = b[j] c[i] = 0 END DO enddo"}:                  "int n; double a[n + 1][n + 1]; double b[n + 1]; double c[n + 1];",
 		{"enum { K = 2 };\nfor (i = 0; i < n; i++) { a[i] = K } for (i = 0; i < n; i++) b[i] = a[i]"}:      "int n; double a[n]; double b[n];",
 		{"#define N 8\nfor (i = 0; i < N; i++) a[i] = M_PI;\nfor (i = 0; i < m; i++) a[i] += sqrt(a[0]);"}: "int m; double a[max(8, m)];",
@@ -204,5 +206,16 @@ func BenchmarkRead(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestABareNestInCPlusPlusMayUseVectors(t *testing.T) {
+	unit := read(t, cfront.Source{File: "f.cpp", CPlusPlus: true, Text: "for (size_t i = 0; i < a.size(); i++) for (size_t j = 0; j < a[i].size(); j++) a[i][j] *= s;"})
+	if _, err := unit.Find(cfront.BareName); err != nil || unit.Assumed != "double s; std::vector<std::vector<double>> &a;" {
+		t.Errorf("%s %v", unit.Assumed, err)
+	}
+	err := refusal(cfront.Source{File: "f.c", Text: "for (i = 0; i < n; i++) *p++ = a[i];"})
+	if err == nil || !strings.Contains(err.Error(), "double p; double a[]; To change one") {
+		t.Errorf("%v", err)
 	}
 }
