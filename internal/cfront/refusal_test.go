@@ -175,7 +175,7 @@ var typos = flag.Int("typos", 10, "how many mistyped versions of each program to
 // Mistyped tokens reach deeper into the reader than random bytes do.
 func TestTyposAreRefusedOrRead(t *testing.T) {
 	token := regexp.MustCompile(`\w+|\s+|.`)
-	for _, name := range []string{"features.c", "features.cl", "programs/templates.cpp", "programs/classes.cpp", "programs/idioms.cpp", "programs/extensions.c"} {
+	for _, name := range []string{"features.c", "features.cl", "programs/templates.cpp", "programs/classes.cpp", "programs/idioms.cpp", "programs/objects.cpp", "programs/extensions.c"} {
 		source := sample(t, name)
 		words := token.FindAllString(source.Text, -1)
 		for seed := range *typos {
