@@ -37,8 +37,6 @@ type Statement struct {
 	Name string // S0, S1, ...
 	Line int
 	Text string
-	// Domain is the set of its executions, in isl's notation.
-	Domain string
 }
 
 // A Dependence is pairs of executions that touch one element, at least one writing it, with no
@@ -59,8 +57,6 @@ type Dependence struct {
 	CarriedBy []string
 	// Exact is false if the dependence is only possible, because of something that is not affine.
 	Exact bool
-	// Relation is the pairs, in isl's notation.
-	Relation string
 }
 
 // A Loop is one loop of a program, with what its dependences allow.
@@ -97,7 +93,7 @@ func Dependences(ctx context.Context, p *loop.Program) (*Analysis, error) {
 func (a *Analysis) addRegion(s *poly.Schedule) {
 	scop := s.Scop
 	for _, stmt := range scop.Stmts {
-		a.Statements = append(a.Statements, Statement{stmt.Name, stmt.Body.Position().Line, stmt.Text(), stmt.Domain.String()})
+		a.Statements = append(a.Statements, Statement{stmt.Name, stmt.Body.Position().Line, stmt.Text()})
 	}
 	for _, assumption := range guard.Assumptions(scop) {
 		if !slices.Contains(a.Assumptions, assumption) {
@@ -143,7 +139,7 @@ func (a *Analysis) addDependence(s *poly.Schedule, d *poly.Dependence, source, t
 	add := func(pairs isl.Map, distance []int, direction []string) {
 		a.Dependences = append(a.Dependences, Dependence{
 			d.Kind.String(), d.Array.Var.Name, d.Source.Name, d.Target.Name, loops, distance, direction,
-			carriers(s, pairs, source, target), d.Exact(scop), pairs.String(),
+			carriers(s, pairs, source, target), d.Exact(scop),
 		})
 	}
 	const fewDistances = 9
