@@ -189,6 +189,32 @@ var applicationNests = map[string]struct{ declarations, body, calls string }{
 		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { assert(j * n + i < size); a[j * n + i] += i; }",
 		"f(7, 49, X); f(0, 0, X);",
 	},
+	"a break on the counters": {
+		"void f(int n, double *a)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { int left = i - j; if (left < 0) break; a[j * n + i] += left; }",
+		"f(7, X);",
+	},
+	"a pitch in bytes, and a choice of pointers": {
+		"void f(int n, int pitch, void *in, double *a, double *b)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) (b ? b : a)[j * n + i] += ((double *)((char *)in + j * pitch))[i];",
+		"f(6, 56, X, Y, 0); f(6, 0, X, 0, Y + 9); f(6, 48, X, 0, X + 1); f(1, 3, X, Y, 0);",
+	},
+	"initial values": {
+		"void f(int n, double *a)",
+		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { double sums[2][9] = {0}; const int by[3] = {i, 2}; sums[1][j] = by[j % 3]; a[j * n + i] += sums[1][i] + by[0]; }",
+		"f(7, X);",
+	},
+	"cells that are numbered": {
+		"void f(int c, int h, int w, double *a)",
+		"for (int j = 0; j < 2; j++) for (int i = 0; i < c * h * w; i++) a[j * c * h * w + i] += i % w + 10 * (i / w % h) + 100 * (i / (h * w));",
+		"f(2, 3, 4, X); f(2, -3, -4, Y); f(0, 0, 0, Y);",
+	},
+	"indices that take turns": {
+		"int f(int steps, int n, double u[][5][5])",
+		"int now = 0, a = 1, b = 2; for (int t = 0; t < steps; t++) { for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) " +
+			"u[now ^ 1][j][i] = u[now][j][i - 1] + u[3][a][!now]; now = 1 - now; int c = a; a = b; b = c; } return now + 10 * a;",
+		"Y[0] = f(3, 5, (void *)X); Y[1] = f(4, 5, (void *)X); Y[2] = f(0, 5, 0);",
+	},
 	"arg-max": {
 		"void f(int n, double *a, int *best)",
 		"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { double m = 0; int at = -1; " +

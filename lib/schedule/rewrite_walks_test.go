@@ -33,7 +33,7 @@ var (
 	walkUses    = []string{"*p++ += *q++;", "a[k++] += *q;", "*p += b[k];", "*--p += q[1];", "a[k] += b[++k2];", "a[k2] ^= k;", "p[OUTER] += q[-1];", "if (*q & 1) a[k] += 3;"}
 	walkUpdates = []string{
 		"p += m;", "q += s;", "k += n;", "k--;", "k2 += 2;", "p -= 2;", "q -= m - 1;", "k += OUTER;", "k2 = k + 1;", "q = b + OUTER * m;", "p = a + k;", "k = 8000 + OUTER;",
-		"memset(p, 0, m * sizeof *p); p[1] += 1;", "k2 = b[OUTER] & 7;", "if (s > 1) k++;", "{ const unsigned *from = q; q = from + n; }",
+		"memset(p, 0, m * sizeof *p); p[1] += 1;", "k2 = b[OUTER] & 7;", "if (s > 1) k++;", "k2 ^= 1;", "if (OUTER > 2) break;", "k = 16001 - k;", "{ const unsigned *from = q; q = from + n; }",
 	}
 )
 

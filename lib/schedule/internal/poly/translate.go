@@ -195,6 +195,8 @@ func (t *translator) operation(e ir.Expr) ([]formula, bool) {
 		if e.Op == ir.Neg {
 			formulas, ok := t.modular(e.X)
 			return combine(formulas, []formula{{when: always}}, func(x, _ Aff) []formula { return []formula{{always, x.Times(-1)}} }), ok
+		} else if e.Op == ir.Not && e.X.Type().IsInteger() && !plain.IsInvariant(e, t.x.changed) {
+			return t.operation(ir.NewSelect(e.X, ir.NewInt(0), ir.NewInt(1)))
 		}
 	case *ir.Binary:
 		return t.binary(e)
@@ -262,6 +264,8 @@ func (t *translator) apply(op ir.Op, x, y Aff) []formula {
 		return one(x.Floor(1 << n))
 	case op == ir.BitAnd && n >= 0 && n&(n+1) == 0:
 		return one(x.Mod(n + 1))
+	case op == ir.BitXor && n == 1:
+		return one(x.Plus(1).Sub(x.Mod(2).Times(2)))
 	case n <= 0:
 		return nil
 	case op == ir.FloorDiv:

@@ -41,3 +41,28 @@ func namesPlace(decl *ir.Decl, after *ir.Block) bool {
 	root := ir.Root(value)
 	return (ok || ir.Is[*ir.Ref](value)) && (root.Reference || root.Space == ir.Private && ok) && !ir.Modifies(after, root)
 }
+
+// conversion binds a pointer that does not change, and is converted to one to other numbers.
+func (b *binder) conversion(e *ir.Cast) ir.Expr {
+	from := e.X.Type()
+	if e.T.Kind != ir.PointerKind || from.Kind != ir.PointerKind || !e.T.Elem.IsNumber() || from.Elem == e.T.Elem || ir.Root(e) == nil || !b.mayRename(e) {
+		return e
+	}
+	return b.Bind(ir.Root(e).Name+"_as", Binding{Value: &ir.Cast{Typed: e.Typed, X: e.X}})
+}
+
+// choice binds a choice between two pointers that does not change.
+func (b *binder) choice(e *ir.Select) ir.Expr {
+	if e.T.Kind != ir.PointerKind || !e.T.Elem.IsNumber() || !b.mayRename(e) {
+		return e
+	}
+	markHoisted(b.Region, ir.NewBinary(ir.Comma, e.Then, e.Else))
+	return b.Bind("chosen", Binding{Value: e})
+}
+
+// mayRename reports whether a pointer does not change, and leads to nothing that could be made private under another name.
+func (b *binder) mayRename(e ir.Expr) bool {
+	return b.isInvariant(e) && !ir.Has[*ir.Address](e) && !ir.Contains(e, func(ref *ir.Ref) bool {
+		return ref.T.Kind == ir.ArrayKind && !ref.Var.Param && ref.Var.Space == ir.Private
+	})
+}

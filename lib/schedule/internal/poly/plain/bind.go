@@ -176,7 +176,7 @@ func (b *binder) expr(e ir.Expr, at use) ir.Expr {
 		assign.Value, assign.Target = b.expr(e.Value, use{at.sure, b.steers[ir.VarOf(e.Target)]}), b.object(b.address(e.Target, at), at, true)
 		return &assign
 	case *ir.Select:
-		return &ir.Select{Typed: e.Typed, Cond: b.condition(e.Cond, at), Then: b.expr(e.Then, maybe), Else: b.expr(e.Else, maybe)}
+		return b.choice(&ir.Select{Typed: e.Typed, Cond: b.condition(e.Cond, at), Then: b.expr(e.Then, maybe), Else: b.expr(e.Else, maybe)})
 	case *ir.Unary:
 		if e.Op == ir.Not {
 			return &ir.Unary{Typed: e.Typed, Op: e.Op, X: b.condition(e.X, at)}
@@ -202,16 +202,6 @@ func (b *binder) expr(e ir.Expr, at use) ir.Expr {
 		return &ir.Compose{Typed: e.Typed, Parts: b.each(e.Parts, at)}
 	}
 	return e
-}
-
-// conversion binds a pointer that does not change, and is converted to one to other numbers.
-func (b *binder) conversion(e *ir.Cast) ir.Expr {
-	from, root := e.X.Type(), ir.Root(e.X)
-	if e.T.Kind != ir.PointerKind || from.Kind != ir.PointerKind || !e.T.Elem.IsNumber() || from.Elem == e.T.Elem ||
-		root == nil || root.Type.Kind != ir.PointerKind || ir.Contains(e, ir.Is[*ir.Address]) || !b.isInvariant(e) {
-		return e
-	}
-	return b.Bind(root.Name+"_as", Binding{Value: &ir.Cast{Typed: e.Typed, X: e.X}})
 }
 
 func (b *binder) each(list []ir.Expr, at use) []ir.Expr {

@@ -236,6 +236,8 @@ func (w *walker) finish(it *iteration, trips value, counted bool) {
 		last, known := w.startOf(it, v, trips)
 		if step, steps := it.step[v]; steps {
 			last = last.needing(ends, &need{hoisted: step.in(ir.Int64)})
+		} else if _, alternates := w.alternate(it, v); alternates {
+			last = last.needing(ends)
 		} else if next, repeats := it.next[v]; repeats {
 			last, known = w.at(it, next, v.Type, trips.plus(number(1), -1))
 			last = last.needing(trips.needs...).needing(runs, &need{hoisted: next.as(v.Type)})
@@ -255,6 +257,10 @@ func (w *walker) startOf(it *iteration, v *ir.Var, t value) (value, bool) {
 		now := start.plus(w.times(t, step, v.Type), 1)
 		return now, t.isModest() && now.isModest()
 	}
+	if second, ok := w.alternate(it, v); ok {
+		odd := atom(ir.NewBinary(ir.BitAnd, t.offset(), ir.NewInt(1))).needing(t.needs...).needing(start.needs...)
+		return start.plus(odd, second-start.Constant).needing(it.link[v]), true
+	}
 	next, repeats := it.next[v]
 	if !known || !repeats || next.base != nil && !IsInvariant(next.base, w.moving) {
 		return value{}, false
@@ -271,6 +277,31 @@ func (w *walker) startOf(it *iteration, v *ir.Var, t value) (value, bool) {
 	return now, true
 }
 
+// alternate returns the second of two constants that v takes in turn, as with now = 1 - now or a swap of two indices.
+func (w *walker) alternate(it *iteration, v *ir.Var) (second int64, ok bool) {
+	first := map[*ir.Var]ir.Expr{}
+	for variable := range it.next {
+		if start, known := it.start[variable]; known && start.base == nil && start.IsConstant() && start.needs == nil && len(it.next[variable].needs) == 1 {
+			first[it.symbol[variable]] = start.as(variable.Type)
+		}
+	}
+	after := func(before map[*ir.Var]ir.Expr) map[*ir.Var]ir.Expr {
+		values := map[*ir.Var]ir.Expr{}
+		for variable, next := range it.next {
+			if e := ir.Substitute(before).OnExpr(next.as(variable.Type)); ir.Is[*ir.Int](e) && before[it.symbol[variable]] != nil {
+				values[it.symbol[variable]] = e
+			}
+		}
+		return values
+	}
+	odd := after(first)
+	even := after(odd)
+	if second, ok = ir.ConstInt(odd[it.symbol[v]]); !ok || len(even) != len(first) || !maps.EqualFunc(even, first, ir.Equal) {
+		return 0, false
+	}
+	return second, number(second).isModest() && it.start[v].isModest()
+}
+
 // recount returns a loop with a new counter, which goes from 0 to the number of iterations.
 func (w *walker) recount(it *iteration, trips value) *ir.Loop {
 	s, counter := it.loop, &ir.Var{Pos: it.loop.Pos, Name: "i", Type: ir.Int64}
@@ -280,12 +311,10 @@ func (w *walker) recount(it *iteration, trips value) *ir.Loop {
 	if sizes := trips.plus(number(trips.Constant), -1); trips.isInts(1) || trips.Constant < 0 && sizes.isInts(1) {
 		counter.Type = ir.Int32
 	}
-	t := ir.Placed(ir.NewRef(counter), s.Pos)
 	w.moving[counter] = true
-	w.advance(it, atom(t))
+	w.advance(it, atom(ir.Placed(ir.NewRef(counter), s.Pos)))
 	body, _ := w.pass(s)
-	return &ir.Loop{
-		Pos: s.Pos, Marks: s.Marks, Init: []ir.Stmt{ir.Declare(counter, ir.NewInt(0))},
-		Cond: ir.NewBinary(ir.Lt, t, trips.offset()), Post: ir.NewAssign(ir.Add, t, ir.NewInt(1)), Body: body,
-	}
+	loop := upTo(counter, trips.offset(), body.Stmts...)
+	loop.Marks = s.Marks
+	return loop
 }

@@ -117,8 +117,5 @@ func repeatedByte(value ir.Expr, t *ir.Type) ir.Expr {
 func eachElement(pos ir.Pos, array, count ir.Expr, value func(at ir.Expr) ir.Expr) ir.Stmt {
 	counter := &ir.Var{Pos: pos, Name: "e", Type: ir.Promoted(count.Type())}
 	at := ir.Placed(ir.NewRef(counter), pos)
-	return &ir.Loop{
-		Pos: pos, Init: []ir.Stmt{ir.Declare(counter, ir.NewInt(0))}, Cond: ir.NewBinary(ir.Lt, at, count), Post: ir.NewAssign(ir.Add, at, ir.NewInt(1)),
-		Body: ir.NewBlock(ir.Set(ir.Placed(ir.At(array, at), pos), value(at))),
-	}
+	return upTo(counter, count, ir.Set(ir.Placed(ir.At(array, at), pos), value(at)))
 }

@@ -71,8 +71,8 @@ func Of(unit *ir.Unit, f *ir.Func, source []ir.Stmt, o Options) *Region {
 	b := newBinder(r, f)
 	for i, block := range r.Stmts {
 		b.origin, b.hopeful = i, !o.Literal[source[i]]
-		if r.Stmts[i] = withoutMemoryCalls(b.block(block, true)); b.hopeful {
-			walked, epilogue := r.walked(f, source[i], b.untiled(r.Stmts[i], o.Untile))
+		if r.Stmts[i] = withoutMemoryCalls(withoutFirstBreaks(b.block(block, true))); b.hopeful {
+			walked, epilogue := r.walked(f, source[i], b.withoutPitches(b.unfused(b.untiled(r.Stmts[i], o.Untile))))
 			r.Stmts[i], r.Epilogue = walked, append(epilogue, r.Epilogue...)
 		}
 	}

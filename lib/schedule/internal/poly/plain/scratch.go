@@ -1,6 +1,8 @@
 package plain
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -49,6 +51,9 @@ func asScratch(decl *ir.Decl, rest []ir.Stmt) []ir.Stmt {
 	if !v.Type.IsIndexable() || v.Volatile || v.Type.Volatile || ir.Modifies(ir.NewBlock(rest...), v) {
 		return unchanged
 	}
+	if values, ok := decl.Init.(*ir.Compose); ok && v.Type.Kind == ir.ArrayKind {
+		return initialised(decl, values, rest)
+	}
 	own := &ir.Var{Pos: v.Pos, Name: v.Name, Type: ir.PointerTo(v.Type.Elem, ir.Private)}
 	count, cleared := allocated(decl)
 	if v.Type.Kind == ir.ArrayKind && v.Type.Size() < 0 {
@@ -74,6 +79,39 @@ func asScratch(decl *ir.Decl, rest []ir.Stmt) []ir.Stmt {
 		return e
 	}}
 	return append(stmts, renamed.OnBlock(replace(v, ir.NewRef(own)).OnBlock(ir.NewBlock(rest...))).Stmts...)
+}
+
+// initialised returns the declaration of an array with initial values as assignments, and the rest of its block.
+func initialised(decl *ir.Decl, values *ir.Compose, rest []ir.Stmt) []ir.Stmt {
+	const mostValues = 16
+	own := twin(decl.Var, decl.Var.Pos)
+	var set func(place, value ir.Expr) []ir.Stmt
+	set = func(place, value ir.Expr) (stmts []ir.Stmt) {
+		t := place.Type()
+		switch parts, _ := value.(*ir.Compose); {
+		case t.IsNumber():
+			return []ir.Stmt{ir.Set(ir.Placed(place, decl.Pos), cmp.Or(value, ir.NewInt(0)))}
+		case parts == nil || !ir.Contains(parts, isNotZero):
+			at := &ir.Var{Pos: decl.Pos, Name: "e", Type: ir.Int32}
+			return []ir.Stmt{upTo(at, ir.NewInt(t.Len), set(ir.At(place, ir.NewRef(at)), nil)...)}
+		default:
+			for i, part := range append(slices.Clip(parts.Parts), make([]ir.Expr, int(t.Len)-len(parts.Parts))...) {
+				stmts = append(stmts, set(ir.At(place, ir.NewInt(int64(i))), part)...)
+			}
+			return stmts
+		}
+	}
+	_, element := own.Type.Dims()
+	if !element.IsNumber() || !isRepeatable(values) || ir.Uses(values, decl.Var) || ir.Has[*ir.String](values) ||
+		own.Type.Size() > mostValues*element.Size() && ir.Contains(values, isNotZero) {
+		return slices.Concat([]ir.Stmt{decl}, rest)
+	}
+	return slices.Concat([]ir.Stmt{ir.Declare(own, nil)}, set(ir.NewRef(own), values), replace(decl.Var, ir.NewRef(own)).OnBlock(ir.NewBlock(rest...)).Stmts)
+}
+
+func isNotZero(e ir.Expr) bool {
+	x, isFloat := e.(*ir.Float)
+	return !ir.Is[*ir.Compose](e) && !ir.IsInt(e, 0) && (!isFloat || math.Float64bits(x.Value) != 0)
 }
 
 // allocated returns how many numbers a declaration gets from malloc or calloc, or nil, and whether they are zero.

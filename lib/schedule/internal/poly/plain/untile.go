@@ -60,14 +60,8 @@ func (b *binder) withoutTiles(loop *ir.Loop, constant bool) ir.Stmt {
 		over := ir.NewBinary(ir.Rem, length, ir.Convert(ir.NewBinary(ir.Max, step, ir.NewInt(1)), ir.Uint64))
 		tests = append(tests, b.Bind("whole_tiles", Binding{Value: ir.NewBinary(ir.Eq, over, ir.NewInt(0)), Flag: true}))
 	}
-	b.Hopeful, b.Untiled = true, append(b.Untiled, t.points)
-	result := &ir.Block{Pos: loop.Pos}
-	for _, test := range tests {
-		markHoisted(b.Region, test)
-		result.Stmts = append(result.Stmts, require(loop.Pos, test))
-	}
-	result.Stmts = append(result.Stmts, body)
-	return result
+	b.Untiled = append(b.Untiled, t.points)
+	return b.required(loop.Pos, tests, body)
 }
 
 // block returns a block in which each loop within a tile spans all tiles. It fails if a statement is in none.
