@@ -66,6 +66,8 @@ var nestTemplates = []string{
 	"PARALLEL FOR(i, 0, n) FOR(j, 0, n) { if ((int)j - (int)i <= band) a(j, i) += SCALE; EXTRA }",
 	"PARALLEL FOR(i, 0, n) FOR(j, 0, n) { T most = 0; FOR(k, 0, 3) if (k < n) if (b(k, i) > most) most = b(k, i); a(j, i) = most + BIAS; }",
 	"FOR(i, 0, n) FOR(j, 0, i + 1) { if (j + 2 < i) continue; a(j, i) += c(i, j) / SCALE; }",
+	"FOR(i, 0, n) { FOR(j, 0, n) c(0, j) = b(j, i) / SCALE; FOR(j, 0, n) { CHECK a(j, i) = c(0, n - 1 - j) + BIAS; } }",
+	"FOR(i, 0, n) FOR(j, 0, i + 1) { FOR(k, 0, 2) c(0, k) = b(i, j) + k; if (b(j, i) > 5) c(0, 1) = SCALE; a(j, i) = c(0, 0) * c(0, 1); }",
 	"FOR(k, 0, 3) { FOR(i, 1, n - 1) FOR(j, 1, n - 1) a(i, j) = (b(i - 1, j) + b(i, j + 1)) / 2; FOR(i, 1, n - 1) FOR(j, 1, n - 1) b(i, j) = a(i + 1, j) / 2 + a(i, j - 1) / SCALE; }",
 }
 
