@@ -138,6 +138,9 @@ func (r *reader) declaredName(d *declared) {
 	if name == outline.Conversion {
 		r.at = parts.Name + 1
 		target := &declared{qtype: r.specifiers(-1).qtype}
+		if target.ctype == nil {
+			r.unexpected("a type")
+		}
 		r.pointerOperators(target)
 		d.qtype = target.qtype
 	}

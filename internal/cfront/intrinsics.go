@@ -243,7 +243,7 @@ func (r *reader) languageOf(name string) string {
 		return "This looks like OpenCL C; read it with %%opencl, as loop.OpenCL, or from a file that ends in .cl."
 	case !r.onGPU() && (slices.Contains(ir.CUDAQueries, name) || name == "__global__" || name == "__device__" || name == "__shared__"):
 		return "This looks like CUDA; read it with %%cuda, as loop.CUDA, or from a file that ends in .cu."
-	case !r.CPlusPlus && (name == "template" || name == "class" || name == "namespace" || name == "using" || name == "std" || name == "constexpr"):
+	case !r.CPlusPlus && (name == "template" || name == "class" || name == "namespace" || name == "using" || name == "std" || name == "constexpr" || name == "&"):
 		return "This looks like C++; read it with %%cpp, as loop.CPP, or from a file that ends in .cpp."
 	default:
 		return ""

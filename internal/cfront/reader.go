@@ -3,6 +3,7 @@ package cfront
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"loopbook/internal/cfront/lex"
@@ -116,7 +117,7 @@ func (r *reader) unexpected(wanted string) {
 	if r.IsEnd(r.at) {
 		diag.Raise(r.errorAt(r.at, "unexpected end of file").WithHint("A closing brace, parenthesis or semicolon is missing."))
 	}
-	r.fail(r.at, "unexpected '%s', expected %s", r.peek(), wanted)
+	r.failWithHint(r.at, r.languageOf(r.peek()), "unexpected '%s', expected %s", r.peek(), wanted)
 }
 
 // within reads what stands between the bracket at the cursor and its partner.
@@ -153,12 +154,16 @@ func (r *reader) failWithHint(at int, hint, format string, args ...any) {
 	diag.Raise(r.errorAt(at, format, args...).WithHint("%s", hint))
 }
 
+var vectorIntrinsic = regexp.MustCompile(`^(_mm\d*_|__m(64|128|256|512|mask)|(float|u?int)\d+x\d+_t$)`)
+
 // failUnknown refuses a name that has no declaration. The format takes the name.
 func (r *reader) failUnknown(at int, name, format string) {
 	hint := "Declare it, or define it with -D" + name + "=VALUE."
 	switch other := r.languageOf(name); {
 	case other != "":
 		hint = other
+	case vectorIntrinsic.MatchString(name):
+		hint = "A CPU's vector intrinsics are not read. Write the loop with scalars, which a compiler and schedule.Vectorize can put in vectors."
 	case len(r.missing) > 0:
 		hint = "It may be declared in a header that was not found: " + strings.Join(r.likelyHeaders(name), ", ") + ". Name its folder with -I."
 	}

@@ -64,6 +64,10 @@ func TestRefusalsNameThePlaceAndTheCause(t *testing.T) {
 		{ir.C, "int a[4]; extern int b[4] __attribute__((alias(\"a\")));\nvoid f(void) { b[0] = 1; }", "the attribute alias is not supported"},
 		{ir.CUDA, "struct A { int *p; __device__ ~A() { ++*p; } };\n__global__ void k() { std::vector<A> v(1); }", "the destructors of a vector's elements"},
 		{ir.CUDA, "struct A { __device__ virtual ~A() {} }; struct B : A { int *p; __device__ ~B() { ++*p; } };\n__global__ void k() { A *a = new B; delete a; }", "B may need that of its destructor"},
+		{ir.C, "void f(std::vector<float> &a) {}", "This looks like C++"},
+		{ir.C, "void f(float &a) {}", "This looks like C++"},
+		{ir.C, "#include <immintrin.h>\nvoid f(float *a) { __m256 x; }", "vector intrinsics are not read"},
+		{ir.CUDA, "struct A { __device__ operator const() {} };\n__global__ void k(A a) { int x = a; }", "a A cannot be used as a int"},
 		{ir.C, "int *", "unexpected end of file"},
 		{ir.OpenCL, "kernel void f(float2 v) { v.z = 1; }", "f:1:29: a float2 has no component z"},
 		{ir.OpenCL, "kernel void f(float4 v) { v = (float4)(1, 2); }", "a float4 needs 4 values"},
@@ -172,16 +176,21 @@ func checkSound(t *testing.T, source cfront.Source) {
 
 var typos = flag.Int("typos", 10, "how many mistyped versions of each program to read")
 
-// Mistyped tokens reach deeper into the reader than random bytes do.
+// Mistyped tokens reach deeper into the reader than random bytes do. A typo that keeps the brackets and the
+// semicolons costs only its function, so each version can have many.
 func TestTyposAreRefusedOrRead(t *testing.T) {
-	token := regexp.MustCompile(`\w+|\s+|.`)
+	const wordsToATypo = 100
+	token := regexp.MustCompile(`(?m)^\s*#.*|"[^"\n]*"|\w+|\s+|::|->|[-+*<>=!&|]=|.`)
 	for _, name := range []string{"features.c", "features.cl", "programs/templates.cpp", "programs/classes.cpp", "programs/idioms.cpp", "programs/objects.cpp", "programs/extensions.c"} {
 		source := sample(t, name)
 		words := token.FindAllString(source.Text, -1)
 		for seed := range *typos {
 			random, changed := rand.New(rand.NewPCG(uint64(seed), 0)), slices.Clone(words)
-			for range 3 {
-				changed[random.IntN(len(words))] = words[random.IntN(len(words))]
+			for i := range len(words) / wordsToATypo {
+				at, other := random.IntN(len(words)), words[random.IntN(len(words))]
+				if i == 0 || !strings.ContainsAny(words[at]+other, "(){}[]#;\n") {
+					changed[at] = " " + other + " "
+				}
 			}
 			source.Text = strings.Join(changed, "")
 			checkSound(t, source)
