@@ -32,6 +32,8 @@ type Rewrite struct {
 	Then   []ir.Stmt
 	// Pays, if not nil, is a cheap test of the sizes that fails only where Test does.
 	Pays ir.Expr
+	// Next, if not nil, is another version, which is tried in place of the source when Test fails.
+	Next *Rewrite
 	// Otherwise runs just before Source, whenever that runs.
 	Otherwise []ir.Stmt
 	// Bare is the rewrite without its tests of overlap and overflow, or nil if it has none.
@@ -42,9 +44,12 @@ type Rewrite struct {
 
 // Stmts returns what stands in place of the source.
 func (r Rewrite) Stmts() []ir.Stmt {
-	stmts := r.Then
+	stmts, otherwise := r.Then, slices.Concat(r.Otherwise, r.Source)
+	if r.Next != nil {
+		otherwise = r.Next.Stmts()
+	}
 	if r.Test != nil {
-		stmts = []ir.Stmt{&ir.If{Cond: r.Test, Then: ir.NewBlock(r.Then...), Else: ir.NewBlock(slices.Concat(r.Otherwise, r.Source)...)}}
+		stmts = []ir.Stmt{&ir.If{Cond: r.Test, Then: ir.NewBlock(r.Then...), Else: ir.NewBlock(otherwise...)}}
 	}
 	if len(r.Before) == 0 {
 		return stmts

@@ -1,7 +1,6 @@
 package splice
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -113,7 +112,7 @@ func (f *file) rewrite(function *ir.Func, r poly.Rewrite, comment string) (Edit,
 		conditions = append(conditions, "(defined(__cplusplus) || __STDC_VERSION__ >= 199901L)")
 	}
 	indent := indentAt(f.text, f.unit.Extents[r.Source[0]].Start)
-	code, definitions, err := f.listing(r, spelling, f.between(start, f.endOfLine(end)))
+	code, definitions, err := f.versions(r, spelling, f.between(start, f.endOfLine(end)))
 	if err != nil {
 		return Edit{}, err
 	}
@@ -138,7 +137,7 @@ func (f *file) rewrite(function *ir.Func, r poly.Rewrite, comment string) (Edit,
 	text.WriteString(quiet)
 	changed := "#warning " + macroChanged + "\n"
 	switch {
-	case r.OnlyThreads:
+	case r.OnlyThreads && r.Next == nil:
 		conditions, changed = slices.Insert(conditions, 0, "defined(_OPENMP)"), ""
 	case slices.Contains(conditions, "!defined(_OPENMP)"):
 		changed = "#ifndef _OPENMP\n" + changed + "#endif\n"
@@ -271,70 +270,6 @@ func indented(code, indent string) string {
 		text.WriteString(line)
 	}
 	return text.String()
-}
-
-// listing prints a rewrite up to the else that leads to its source, with the source's comments. It
-// also returns the macros that the text needs.
-func (f *file) listing(r poly.Rewrite, spelling *spelling, source []token) (code, definitions string, err error) {
-	stmts := slices.Concat(r.Before, r.Then)
-	if r.Test != nil {
-		stmts = append(slices.Clip(r.Before), &ir.If{Cond: r.Test, Then: ir.NewBlock(r.Then...), Else: ir.NewBlock()})
-	}
-	if value := ir.First(isOfClass, ir.NewBlock(stmts...)); value != nil && f.unit.CPlusPlus {
-		return "", "", f.unit.Errorf(cmp.Or(value.Position(), r.Source[0].Position()), "new code could not compute with the objects of a class as the source does")
-	}
-	printer := ir.NewPrinterFor(f.unit, f.mentions)
-	var lines []string
-	if f.canSetApart(r) {
-		lines = setApart(spelling.function, r).lines(printer, spelling)
-	} else {
-		lines = slices.Collect(strings.Lines(printer.Stmts(1, spelling.apply(stmts)...)))
-	}
-	for i, line := range lines {
-		lines[i] = spelling.finished(line)
-	}
-	if at := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, unspeakable) }); at >= 0 {
-		return "", "", f.unit.Errorf(cmp.Or(printer.Origins()[at], r.Source[0].Position()), "new code could not name a private member, a bit-field or a call that these loops use").
-			WithHint("Give the class public methods that only return its sizes and its data.")
-	}
-	code = f.commented(lines, printer.Origins(), source)
-	if f.canSetApart(r) {
-		return code, printer.Macros(), nil
-	} else if r.Test != nil {
-		return code[:strings.LastIndex(code, "} else {")] + "} else\n", printer.Macros(), nil
-	}
-	for _, v := range orphans(ir.NewBlock(r.Source...), ir.NewBlock(stmts...)) {
-		code += "  (void)" + v.Name + ";\n"
-	}
-	return code, printer.Macros(), nil
-}
-
-// commented puts each comment of the source above the first line of code that comes from the
-// statement on its line, or from the next one. Those that have none go first.
-func (f *file) commented(lines []string, origins []ir.Pos, source []token) string {
-	above := make([]string, len(lines))
-	for i, t := range source {
-		if !t.isComment() {
-			continue
-		}
-		line := lineOf(f.text, t.start)
-		trails := i > 0 && source[i-1].isCode() && lineOf(f.text, source[i-1].start) == line
-		if next := slices.IndexFunc(source[i:], token.isCode); !trails && next >= 0 {
-			line = lineOf(f.text, source[i+next].start)
-		}
-		at := max(slices.IndexFunc(origins, func(pos ir.Pos) bool { return pos.File == f.unit.File && pos.Line == line }), 0)
-		above[at] += indentAt(lines[at], 0) + t.text + "\n"
-	}
-	for i := range lines {
-		lines[i] = above[i] + lines[i]
-	}
-	return strings.Join(lines, "")
-}
-
-// orphans returns the variables from outside a block that only its old code uses, such as counters.
-// A compiler would warn of them.
-func orphans(old, changed *ir.Block) []*ir.Var {
-	return slices.DeleteFunc(freeVariables(old), func(v *ir.Var) bool { return ir.Uses(changed, v) })
 }
 
 // insert returns the edits that put statements before and after one of the source.

@@ -7,14 +7,12 @@
 package codegen
 
 import (
-	"slices"
-
 	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
 
-// region is what the versions of one schedule share.
+// region is what the code for one schedule needs around its loops.
 type region struct {
 	scop        *poly.Scop
 	index       *ir.Type // of the counters
@@ -33,7 +31,7 @@ type version struct {
 	stmts []ir.Stmt
 }
 
-// Generate returns the code that runs a legal schedule.
+// Generate returns the code that runs a legal schedule, without its Others.
 func Generate(schedule *poly.Schedule) (poly.Code, error) {
 	code, fits, err := generate(schedule, schedule.Scop.IndexType)
 	if err == nil && !fits && schedule.Scop.IndexType != ir.Int64 {
@@ -44,49 +42,20 @@ func Generate(schedule *poly.Schedule) (poly.Code, error) {
 
 // generate also reports whether the constants in the new bounds leave room in the type of the counters.
 func generate(schedule *poly.Schedule, index *ir.Type) (code poly.Code, fits bool, err error) {
-	scop, stmts := schedule.Scop, poly.Stmts(schedule.Nests)
+	scop := schedule.Scop
 	r := &region{scop: scop, index: index, threaded: map[ir.Expr]*ir.Var{}}
-	schedules := []*poly.Schedule{schedule}
-	for _, other := range schedule.Others {
-		if other = other.Only(stmts); !other.SameOrder(scop.Original().Only(stmts)) {
-			schedules = append(schedules, other)
-		}
+	v, err := r.version(schedule)
+	if err != nil {
+		return code, false, err
 	}
-	var versions []version
-	for _, s := range schedules {
-		v, err := r.version(s)
-		if err != nil {
-			return code, false, err
-		}
-		if versions = append(versions, v); r.selects(v, scop.Possible) == nil {
-			break
-		}
-	}
-	last := versions[len(versions)-1]
-	code.Stmts, code.Sizes = last.stmts, r.selects(version{known: last.known.Intersect(scop.Assumed), test: last.test}, scop.Possible)
-	if len(versions) > 1 {
-		usual := scop.Possible.Intersect(scop.Assumed)
-		some := r.selects(last, usual)
-		for _, v := range slices.Backward(versions[:len(versions)-1]) {
-			test := r.selects(v, scop.Possible)
-			if code.Stmts = list(either(test, v.stmts, code.Stmts)); some != nil {
-				some = ir.NewBinary(ir.Or, test, some)
-			}
-		}
-		code.Sizes = joined(ir.And, some, r.selects(version{known: scop.Assumed}, scop.Possible))
+	code.Stmts, code.Sizes = v.stmts, v.test
+	if known := v.known.Intersect(scop.Assumed); !scop.Possible.IsSubset(known) {
+		code.Sizes = joined(ir.And, r.bound(known.Gist(scop.Possible).Condition(), nil), v.test)
 	}
 	r.allocate(&code)
 	code.Pays = withoutSums(code.Sizes)
 	code.Fits, fits = r.overflowTest(code)
 	return code, fits, nil
-}
-
-// selects returns the test for the sizes of a version among those given, or nil if it is for them all.
-func (r *region) selects(v version, given isl.Params) ir.Expr {
-	if given.IsSubset(v.known) {
-		return v.test
-	}
-	return joined(ir.And, r.bound(v.known.Gist(given).Condition(), nil), v.test)
 }
 
 // CheckBuffers reports, more cheaply than [Generate], whether the schedule's buffers are too large.

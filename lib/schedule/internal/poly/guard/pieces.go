@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"slices"
 
 	"loopbook/lib/schedule/internal/poly"
@@ -45,20 +46,38 @@ func onlyAddsThreads(s *poly.Schedule) bool {
 	return keepsSource(s)
 }
 
-// Generate returns the rewrite for one of the [Pieces] of a schedule.
+// Generate returns the rewrite for one of the [Pieces] of a schedule. Each version has its own tests and buffers.
 func Generate(piece *poly.Schedule) (poly.Rewrite, error) {
 	marked, clauses, err := withAuthorsMarks(piece)
 	if err != nil {
 		return poly.Rewrite{}, err
 	}
-	code, err := codegen.Generate(marked)
-	if err != nil {
-		return poly.Rewrite{}, err
+	stmts, versions := poly.Stmts(piece.Nests), []*poly.Schedule{marked}
+	for _, other := range marked.Others {
+		if other = other.Only(stmts); !keepsSource(other) && len(versions[len(versions)-1].Conditions()) > 0 {
+			versions = append(versions, other)
+		}
 	}
-	code.Stmts = withClauses(code.Stmts, clauses)
-	rewrite, err := Around(piece.Scop, poly.Stmts(piece.Nests), code)
-	rewrite.OnlyThreads = everyVersion(piece, onlyAddsThreads)
-	return rewrite, err
+	var next *poly.Rewrite
+	for _, version := range slices.Backward(versions) {
+		code, err := codegen.Generate(version)
+		if err != nil {
+			return poly.Rewrite{}, err
+		}
+		code.Stmts = withClauses(code.Stmts, clauses)
+		rewrite, err := Around(piece.Scop, stmts, code)
+		if err != nil {
+			return poly.Rewrite{}, err
+		}
+		if rewrite.OnlyThreads = onlyAddsThreads(version); next != nil && rewrite.Test != nil {
+			if rewrite.Next = next; next.Bare != nil || rewrite.Bare != nil {
+				rewrite.Bare = new(*cmp.Or(rewrite.Bare, &rewrite))
+				rewrite.Bare.Next = cmp.Or(next.Bare, next)
+			}
+		}
+		next = &rewrite
+	}
+	return *next, nil
 }
 
 // Accepts reports whether some whole nests of a schedule are worth generating as far as this package
