@@ -185,7 +185,7 @@ type Origin interface {
 
 // NewProgram returns the program of unit that starts at entry.
 func NewProgram(unit *Unit, entry *Func) *Program {
-	return verifiedInTests(&Program{unit: unit, entry: entry})
+	return &Program{unit: unit, entry: Verified(entry)}
 }
 
 // Unit returns the whole translation unit.
@@ -233,7 +233,7 @@ func (p *Program) Transformed(entry *Func, origin Origin, steps ...string) *Prog
 	unit := *p.unit
 	unit.Funcs = slices.Clone(unit.Funcs)
 	unit.Funcs[slices.Index(unit.Funcs, p.entry)] = entry
-	return verifiedInTests(&Program{unit: &unit, entry: entry, steps: slices.Concat(p.steps, steps), origin: origin})
+	return &Program{unit: &unit, entry: Verified(entry), steps: slices.Concat(p.steps, steps), origin: origin}
 }
 
 // Offloaded is [Program.Transformed] for an entry that launches kernels in a GPU's language.

@@ -8,24 +8,31 @@ import (
 	"loopbook/internal/diag"
 )
 
-// Verify returns the first way in which the tree of f, or of a function that it calls, breaks the
-// rules that this package's comments state. Under go test, every [Program] is verified as it is made.
-func Verify(f *Func) (err error) {
-	defer diag.Recover(&err, "the tree of "+f.Name+", which lacks a part")
-	for _, f := range Reachable(f) {
-		v := &verifier{f: f, inScope: map[*Var]int{}, labels: map[string]bool{}}
-		v.function()
+// Verify returns the first way in which a tree breaks the rules that this package's comments state. A
+// [Func] is checked with the functions that it calls. A statement is taken as part of some function, so
+// it may jump out, and use variables that it does not declare.
+func Verify(n Node) (err error) {
+	defer diag.Recover(&err, "a tree, which lacks a part")
+	entry, whole := n.(*Func)
+	if !whole {
+		newVerifier(&Func{Name: "new code"}).part(n.(Stmt))
+		return nil
+	}
+	for _, f := range Reachable(entry) {
+		newVerifier(f).function()
 	}
 	return nil
 }
 
-func verifiedInTests(p *Program) *Program {
+// Verified returns n. Under go test it first panics if n fails [Verify]. Every pass hands on its function
+// or its statements through it, so that a broken tree is found where it was made.
+func Verified[N Node](n N) N {
 	if testing.Testing() {
-		if err := Verify(p.entry); err != nil {
+		if err := Verify(n); err != nil {
 			panic(err)
 		}
 	}
-	return p
+	return n
 }
 
 type verifier struct {
@@ -35,6 +42,10 @@ type verifier struct {
 	labels          map[string]bool
 	gotos           []*Goto
 	loops, switches int
+}
+
+func newVerifier(f *Func) *verifier {
+	return &verifier{f: f, inScope: map[*Var]int{}, labels: map[string]bool{}}
 }
 
 func (v *verifier) require(n Node, holds bool, rule string) {
@@ -52,6 +63,17 @@ func (v *verifier) function() {
 	for _, jump := range v.gotos {
 		v.require(jump, v.labels[jump.Label], "no such label")
 	}
+}
+
+func (v *verifier) part(s Stmt) {
+	for ref := range All[*Ref](s) {
+		v.inScope[ref.Var] = 1
+	}
+	for decl := range All[*Decl](s) {
+		v.inScope[decl.Var] = 0
+	}
+	v.loops = 1
+	v.stmt(s)
 }
 
 // scoped forgets the variables that check declares.
@@ -99,7 +121,7 @@ func (v *verifier) stmt(s Stmt) {
 		v.require(s, v.loops > 0, "no loop to go on with")
 	case *Return:
 		v.children(s)
-		v.require(s, s.Value == nil || alike(s.Value.Type(), v.f.Result), "the result has another type")
+		v.require(s, s.Value == nil || v.f.Result == nil || alike(s.Value.Type(), v.f.Result), "the result has another type")
 	case *Label:
 		v.require(s, !v.labels[s.Name], "a second label of that name")
 		v.labels[s.Name] = true

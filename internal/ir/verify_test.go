@@ -34,3 +34,15 @@ func TestVerifyFindsBrokenTrees(t *testing.T) {
 		}
 	}
 }
+
+func TestAPassHandsOnOnlySoundStatements(t *testing.T) {
+	outer, own := &ir.Var{Name: "outer", Type: ir.Int32}, &ir.Var{Name: "own", Type: ir.Int32}
+	use := ir.Set(ir.NewRef(outer), ir.NewRef(own))
+	ir.Verified(ir.NewBlock(ir.Declare(own, nil), use, &ir.Continue{}, &ir.Goto{Label: "end"}, &ir.Return{Value: ir.NewInt(0)}))
+	defer func() {
+		if err, _ := recover().(error); err == nil || !strings.Contains(err.Error(), "not in scope: own") {
+			t.Errorf("a use before its declaration gave %v", err)
+		}
+	}()
+	ir.Verified(ir.NewBlock(use, ir.Declare(own, nil)))
+}

@@ -37,10 +37,10 @@ func callerOf(entry *ir.Func) *ir.Func {
 	if hasResult(entry) {
 		run = ir.Set(held(len(entry.Params), entry.Result), call)
 	}
-	return &ir.Func{
+	return ir.Verified(&ir.Func{
 		Name: "loopbook_call", Params: []*ir.Var{slots}, Result: ir.Float64,
 		Body: ir.NewBlock(run, &ir.Return{Value: ir.FloatOf(ir.Float64, -1)}),
-	}
+	})
 }
 
 func hasResult(entry *ir.Func) bool { return entry.Result.Kind != ir.VoidKind }
@@ -53,7 +53,7 @@ func locatorOf(p *ir.Program) *ir.Func {
 			body.Stmts = append(body.Stmts, ir.Set(slot(slots, i+1), ir.Convert(ir.AddressOf(ir.NewRef(v)), anyPointerType)))
 		}
 	}
-	return &ir.Func{Name: "loopbook_globals", Params: []*ir.Var{slots}, Result: ir.Void, Body: body}
+	return ir.Verified(&ir.Func{Name: "loopbook_globals", Params: []*ir.Var{slots}, Result: ir.Void, Body: body})
 }
 
 // caller is callerOf as text, for an entry that is printed in another way. Each array goes through

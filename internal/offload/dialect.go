@@ -52,7 +52,7 @@ func inDialect(kernel *ir.Func, language ir.Language) *ir.Func {
 		},
 	}.OnBlock(kernel.Body)
 	own.Body.Stmts = append(exchanges, own.Body.Stmts...)
-	return &own
+	return ir.Verified(&own)
 }
 
 // textures returns the positions of the parameters that a kernel reads as textures.

@@ -85,7 +85,7 @@ func (l launcher) inCUDA(language ir.Language, unit *ir.Unit) (string, *ir.Func)
 	if copies != "" {
 		launch = "  loopbook_lock();\n" + copies + launch + "  loopbook_unlock();\n"
 	}
-	return l.head() + textured + "  LOOPBOOK_ON_LAUNCH;\n" + launch + inHIP(language, "  LOOPBOOK_CHECK(cudaGetLastError());\n}\n"), kernel
+	return l.head() + textured + "  LOOPBOOK_ON_LAUNCH;\n" + launch + inHIP(language, "  LOOPBOOK_CHECK(cudaGetLastError());\n}\n"), ir.Verified(kernel)
 }
 
 // quoted returns the definition of the text that OpenCL compiles.

@@ -33,14 +33,14 @@ var Detach = ir.Rewriter{Expr: func(e ir.Expr) ir.Expr {
 func detached(f *ir.Func) *ir.Func {
 	plain := *f
 	plain.Body = Detach.OnBlock(f.Body)
-	return &plain
+	return ir.Verified(&plain)
 }
 
 // File returns a source file that compiles by itself, and defines p's entry for C to call.
 func File(p *ir.Program, language ir.Language) string {
 	entry := detached(p.Entry())
 	if language != ir.OpenCL {
-		entry = forCPlusPlus(entry, map[*ir.Func]*ir.Func{})
+		entry = ir.Verified(forCPlusPlus(entry, map[*ir.Func]*ir.Func{}))
 	}
 	return Text{Main: ir.Print(p.Unit(), ir.C, entry).Text}.With(language, ir.Launched(p.Entry()))
 }

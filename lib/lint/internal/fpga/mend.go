@@ -45,7 +45,7 @@ func Mend(ctx context.Context, unit *ir.Unit, kernel *ir.Func, timing *machine.F
 		}
 		mended := *m.Kernel
 		mended.Body = ir.Replaced(mended.Body, map[ir.Stmt][]ir.Stmt{fix.old: fix.stmts})
-		m.Kernel, m.Changes = &mended, append(m.Changes, fix.Change)
+		m.Kernel, m.Changes = ir.Verified(&mended), append(m.Changes, fix.Change)
 	}
 	return m, nil
 }

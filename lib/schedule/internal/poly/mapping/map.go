@@ -195,7 +195,7 @@ func (m *mapper) assemble(model *poly.Model, stay *residence) {
 		for _, calls := range result.After {
 			f.Body.Stmts = append(f.Body.Stmts, calls...)
 		}
-		return f
+		return ir.Verified(f)
 	}
 	bare := slices.Clone(result.Rewrites)
 	for i, rewrite := range bare {

@@ -73,7 +73,7 @@ func (f *frame) instantiate(s *poly.Stmt, body ir.Stmt, in scope, stored func(*p
 		}
 		return f.element(f.bufferOf(access), append(copyOf, subscripts...))
 	}
-	return ir.Substitute(counters).OnStmt(ir.Rewriter{Expr: replace}.OnStmt(body))
+	return ir.Verified(ir.Substitute(counters).OnStmt(ir.Rewriter{Expr: replace}.OnStmt(body)))
 }
 
 // onDevice redirects a call of one of the file's functions to a copy, since the host keeps the original.
@@ -152,7 +152,7 @@ func (f *frame) finish(blocks ir.Expr, code []ir.Stmt) ir.Stmt {
 			f.report.Sizes.Block[d], f.report.Sizes.Each[d] = int(a.threads), int(a.each)
 		}
 	}
-	if f.report.Func = kernel; f.main != nil {
+	if f.report.Func = ir.Verified(kernel); f.main != nil {
 		f.main.Variants = append(f.main.Variants, f.report)
 	} else {
 		f.result.Kernels = append(f.result.Kernels, f.report)
