@@ -105,7 +105,7 @@ func (p *Pipeline) Reassociate() (*Pipeline, error) {
 	for _, f := range p.plan.Funcs {
 		for _, stage := range p.plan.Of[f].Stages {
 			if stage.Fold() != ir.NoOp && !stage.Commutes() {
-				leave = append(leave, algo.Directive{Func: f, Update: stage.Index, Verb: "reassociate"})
+				leave = append(leave, algo.Directive{Func: f, Update: stage.Index, Verb: algo.Reassociate})
 			}
 		}
 	}
@@ -207,7 +207,7 @@ func (p *Pipeline) Directives() Directives {
 			subject = name
 			text.WriteString("\n" + name)
 		}
-		fmt.Fprintf(&text, ".%s(%s)", d.Verb, strings.Join(d.Args, ", "))
+		fmt.Fprintf(&text, ".%s(%s)", d.Word(), d.Args)
 	}
 	return Directives(strings.TrimPrefix(text.String(), "\n"))
 }

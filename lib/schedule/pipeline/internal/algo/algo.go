@@ -196,12 +196,3 @@ func Limits(t *ir.Type) (low, high int64) {
 	}
 	return -1 << (t.Bits - 1), 1<<(t.Bits-1) - 1
 }
-
-// A Directive is one step of a schedule, such as by.split(x, xo, xi, 8).
-type Directive struct {
-	Pos
-	Func   *Func
-	Update int // the index of the definition, where the directive follows update(n)
-	Verb   string
-	Args   []string // names, or numbers in decimal
-}

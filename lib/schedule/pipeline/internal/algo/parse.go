@@ -39,9 +39,9 @@ var (
 	continuation = regexp.MustCompile(`((//.*)?\n\s*)+\.\pL`)
 )
 
-// NaturalVector starts the argument that stands for the lanes of the machine's vectors. The bytes of
-// one lane follow.
-const NaturalVector = "natural_vector_size_"
+// naturalVector starts the name that stands for the lanes of the machine's vectors. The bytes of one
+// lane follow.
+const naturalVector = "natural_vector_size_"
 
 var cSizes = map[string]int{
 	"char": 1, "int8_t": 1, "uint8_t": 1, "short": 2, "int16_t": 2, "uint16_t": 2,
@@ -57,7 +57,7 @@ func asGo(text string) string {
 	})
 	text = vectorSize.ReplaceAllStringFunc(text, func(s string) string {
 		size, known := cSizes[strings.TrimSpace(s[strings.IndexByte(s, '<')+1:strings.IndexByte(s, '>')])]
-		if name := NaturalVector + strconv.Itoa(size); known {
+		if name := naturalVector + strconv.Itoa(size); known {
 			return name + blank(s[len(name):])
 		}
 		return s
@@ -200,37 +200,41 @@ func (r *reader) chain(e ast.Expr, continued bool) Directive {
 		diag.Raise(r.pos(e).Errorf("%s is neither a definition nor a directive", r.source(e)).WithHint("  try: f(x) = ..., or f.compute_root()"))
 	}
 	d := r.chain(method.X, true)
-	d.Pos, d.Verb, d.Args = r.pos(method.Sel), method.Sel.Name, nil
+	d.Pos, d.Verb, d.spelling, d.Args = r.pos(method.Sel), verbOf(method.Sel.Name), method.Sel.Name, nil
 	for _, arg := range call.Args {
 		d.Args = append(d.Args, r.directiveArgument(arg))
 	}
-	if !strings.EqualFold(d.Verb, "update") {
+	if !strings.EqualFold(d.spelling, "update") {
 		r.directives = append(r.directives, d)
 		return d
 	}
-	index, err := strconv.Atoi(append(d.Args, "0")[0])
-	if err != nil || len(d.Args) > 1 || index < 0 || index >= len(d.Func.Defs)-1 {
-		diag.Raise(d.Errorf("%s has %d update definitions, so there is no update(%s)", d.Func.Name, len(d.Func.Defs)-1, strings.Join(d.Args, ", ")).
+	index := append(d.Args, Arg{})[0]
+	if index.Name != "" || len(d.Args) > 1 || index.Number < 0 || index.Number >= int64(len(d.Func.Defs)-1) {
+		diag.Raise(d.Errorf("%s has %d update definitions, so there is no update(%s)", d.Func.Name, len(d.Func.Defs)-1, d.Args).
 			WithHint("  try: counting updates from 0, or leaving update out for the pure definition"))
 	}
-	d.Update = index + 1
+	d.Update = int(index.Number) + 1
 	return d
 }
 
-func (r *reader) directiveArgument(arg ast.Expr) string {
+func (r *reader) directiveArgument(arg ast.Expr) Arg {
 	switch arg := arg.(type) {
 	case *ast.CallExpr:
 		if name, args := callOf(arg); name == Outermost && args == nil {
-			return Outermost
+			return Arg{Name: Outermost}
 		}
 	case *ast.SelectorExpr:
-		return r.expr(arg).Name
+		return Arg{Name: r.expr(arg).Name}
 	case *ast.Ident:
+		if bytes, natural := strings.CutPrefix(arg.Name, naturalVector); natural {
+			size, _ := strconv.Atoi(bytes)
+			return Arg{Name: arg.Name, LaneBytes: size}
+		}
 		if _, constant := r.names[arg.Name].(*Expr); !constant {
-			return arg.Name
+			return Arg{Name: arg.Name}
 		}
 	}
-	return strconv.FormatInt(r.integer(arg), 10)
+	return Arg{Number: r.integer(arg)}
 }
 
 func (r *reader) integer(e ast.Expr) int64 {

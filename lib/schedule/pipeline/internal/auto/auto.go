@@ -114,11 +114,11 @@ func search(ctx context.Context, given *plan.Plan, request lower.Request, target
 	var roots []algo.Directive
 	for _, f := range algorithm.Funcs {
 		if !inlined[f] {
-			funcs, roots = append(funcs, f), append(roots, algo.Directive{Func: f, Verb: "compute_root"})
+			funcs, roots = append(funcs, f), append(roots, algo.Directive{Func: f, Verb: algo.ComputeRoot})
 		}
 		for _, stage := range given.Of[f].Stages {
 			if stage.Commutes() && f.Type.IsFloat() {
-				roots = append(roots, algo.Directive{Func: f, Update: stage.Index, Verb: "reassociate"})
+				roots = append(roots, algo.Directive{Func: f, Update: stage.Index, Verb: algo.Reassociate})
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package auto
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,12 +10,16 @@ import (
 // A chain is directives that do not yet say which definition they are for.
 type chain []algo.Directive
 
-func step(verb string, args ...any) chain {
-	d := algo.Directive{Verb: verb}
-	for _, arg := range args {
-		d.Args = append(d.Args, fmt.Sprint(arg))
+func step(verb algo.Verb, names ...string) chain {
+	return chain{{Verb: verb, Args: algo.Names(names...)}}
+}
+
+// by gives a lone directive its factors.
+func (c chain) by(factors ...int64) chain {
+	for _, factor := range factors {
+		c[0].Args = append(c[0].Args, algo.Arg{Number: factor})
 	}
-	return chain{d}
+	return c
 }
 
 // on returns the chains for a definition.
@@ -31,7 +34,7 @@ func on(def *algo.Def, chains ...chain) []algo.Directive {
 func (s *solution) directives() (all []algo.Directive) {
 	add := func(def *algo.Def, chains ...chain) { all = append(all, on(def, chains...)...) }
 	for _, g := range slices.Backward(s.groups) {
-		head, root := g.head(), step("compute_root")
+		head, root := g.head(), step(algo.ComputeRoot)
 		if head == s.Plan.Output() {
 			root = nil
 		}
@@ -49,10 +52,10 @@ func (s *solution) directives() (all []algo.Directive) {
 			continue
 		}
 		xo, _ := splitNames(pure, head.Vars[0])
-		place := step("compute_at", head.Name, xo)
+		place := step(algo.ComputeAt, head.Name, xo)
 		if g.slides {
 			_, yi := splitNames(pure, head.Vars[1])
-			place = append(step("store_at", head.Name, xo), step("compute_at", head.Name, yi)...)
+			place = append(step(algo.StoreAt, head.Name, xo), step(algo.ComputeAt, head.Name, yi)...)
 		}
 		add(pure, root, s.tiling(g))
 		for _, f := range slices.Backward(g.members[:len(g.members)-1]) {
@@ -67,16 +70,16 @@ func (s *solution) tiling(g group) chain {
 	head := g.head()
 	x := head.Vars[0]
 	xo, xi := splitNames(head.Defs[0], x)
-	steps, outermost := step("split", x, xo, xi, g.tile[0]), xo
+	steps, outermost := step(algo.Split, x, xo, xi).by(g.tile[0]), xo
 	if len(g.tile) > 1 {
 		yo, yi := splitNames(head.Defs[0], head.Vars[1])
-		steps, outermost = step("tile", x, head.Vars[1], xo, yo, xi, yi, g.tile[0], g.tile[1]), yo
+		steps, outermost = step(algo.Tile, x, head.Vars[1], xo, yo, xi, yi).by(g.tile[0], g.tile[1]), yo
 		if len(g.tile) > 2 && g.tile[2] > 1 {
 			steps = append(steps, reorder([]string{head.Vars[2], yi, xo, yo})...)
 		}
 	}
 	if steps = append(steps, s.vectorize(head, xi)...); s.worthThreads(g) {
-		steps = append(steps, step("parallel", outermost)...)
+		steps = append(steps, step(algo.Parallel, outermost)...)
 	}
 	return steps
 }
@@ -108,13 +111,13 @@ func (s *solution) vectorize(f *algo.Func, loop string) chain {
 	if s.lanes(f.Defs[0]) == 1 {
 		return nil
 	}
-	return step("vectorize", loop)
+	return step(algo.Vectorize, loop)
 }
 
 // parallel shares out the longest loop over a Var other than the first.
 func (s *solution) parallel(g group, def *algo.Def) chain {
 	if dimension := s.threadDimension(def); dimension > 0 && s.worthThreads(g) {
-		return step("parallel", def.PureVar(dimension))
+		return step(algo.Parallel, def.PureVar(dimension))
 	}
 	return nil
 }

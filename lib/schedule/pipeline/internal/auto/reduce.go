@@ -57,7 +57,7 @@ func (s *solution) update(def *algo.Def) chain {
 	var unrolled []string
 	unrollBy := func(loop string, factor int) {
 		_, inner := splitNames(def, loop)
-		steps, unrolled = append(steps, step("split", loop, loop, inner, factor)...), append(unrolled, inner)
+		steps, unrolled = append(steps, step(algo.Split, loop, loop, inner).by(int64(factor))...), append(unrolled, inner)
 	}
 	switch {
 	case !isReduction(def):
@@ -90,20 +90,20 @@ func (s *solution) foldInVectors(def *algo.Def) (steps chain) {
 		return nil
 	}
 	if def.Func.Type.IsFloat() {
-		steps = step("reassociate")
+		steps = step(algo.Reassociate)
 	}
-	steps = append(steps, step("vectorize", def.RDom.Vars[0])...)
+	steps = append(steps, step(algo.Vectorize, def.RDom.Vars[0])...)
 	if vars := def.RDom.Vars; len(vars) > 1 && s.threadDimension(def) == 0 && s.worthThreads(group{members: []*algo.Func{def.Func}}) {
-		steps = append(steps, step("parallel", vars[len(vars)-1])...)
+		steps = append(steps, step(algo.Parallel, vars[len(vars)-1])...)
 	}
 	return steps
 }
 
-func reorder(loops ...[]string) chain { return chain{{Verb: "reorder", Args: slices.Concat(loops...)}} }
+func reorder(loops ...[]string) chain { return step(algo.Reorder, slices.Concat(loops...)...) }
 
 func unrollAll(loops []string) (steps chain) {
 	for _, loop := range loops {
-		steps = append(steps, step("unroll", loop)...)
+		steps = append(steps, step(algo.Unroll, loop)...)
 	}
 	return steps
 }
@@ -149,7 +149,7 @@ func (s *solution) registerTiling(g group) chain {
 	x, y, rest := vars[0], vars[g.jam()], without(vars, 0, g.jam())
 	_, xi := splitNames(def, x)
 	_, yi := splitNames(def, y)
-	steps := step("tile", x, y, xi, yi, g.tile[0], jammedRows)
+	steps := step(algo.Tile, x, y, xi, yi).by(g.tile[0], jammedRows)
 	if len(rest) > 0 {
 		steps = append(steps, reorder([]string{xi, yi, x, y}, rest)...)
 	}
@@ -159,8 +159,10 @@ func (s *solution) registerTiling(g group) chain {
 // accumulation returns the directives for the reduction in a group from registerTile.
 func accumulation(g group) []algo.Directive {
 	sum, update := g.members[0], g.members[0].Defs[1]
-	inRows := func(vars []string) chain { return append(step("vectorize", vars[0]), step("unroll", vars[g.jam()])...) }
+	inRows := func(vars []string) chain {
+		return append(step(algo.Vectorize, vars[0]), step(algo.Unroll, vars[g.jam()])...)
+	}
 	return slices.Concat(
-		on(sum.Defs[0], step("compute_at", g.head().Name, g.head().Vars[0]), inRows(sum.Vars)),
+		on(sum.Defs[0], step(algo.ComputeAt, g.head().Name, g.head().Vars[0]), inRows(sum.Vars)),
 		on(update, reorder(pureVars(update), update.RDom.Vars), inRows(pureVars(update))))
 }

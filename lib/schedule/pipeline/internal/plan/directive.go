@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"loopbook/internal/diag"
@@ -23,40 +21,40 @@ type form struct {
 	apply  func(*Stage, *algo.Directive)
 }
 
-var forms = map[string]form{
-	"split":           {"split(x, xo, xi, 8), and a tail if you wish", []int{4, 5}, (*Stage).applySplit},
-	"tile":            {"tile(x, y, xo, yo, xi, yi, 32, 32) or tile(x, y, xi, yi, 32, 32), and a tail if you wish", []int{6, 7, 8, 9}, (*Stage).applyTile},
-	"reorder":         {"reorder(x, y), innermost first", nil, func(s *Stage, d *algo.Directive) { s.reorder(d, d.Args...) }},
-	"fuse":            {"fuse(inner, outer, fused)", []int{3}, (*Stage).applyFuse},
-	"unroll":          {"unroll(x) or unroll(x, 4)", []int{1, 2, 3}, func(s *Stage, d *algo.Directive) { s.mark(d, Unrolled) }},
-	"vectorize":       {"vectorize(x) or vectorize(x, 8)", []int{1, 2, 3}, func(s *Stage, d *algo.Directive) { s.mark(d, Vectorized) }},
-	"parallel":        {"parallel(y) or parallel(y, 16)", []int{1, 2, 3}, func(s *Stage, d *algo.Directive) { s.mark(d, Parallel) }},
-	"reassociate":     {"update().reassociate()", []int{0}, (*Stage).reassociate},
-	"atomic":          {"update().atomic()", []int{0}, (*Stage).reassociate},
-	"gpu_tile":        {"gpu_tile(x, y, xi, yi, 16, 16) or gpu_tile(x, xi, 256)", []int{3, 4, 5, 6, 7, 8, 9}, (*Stage).applyGPUTile},
-	"compute_inline":  {"compute_inline()", []int{0}, nil},
-	"bound":           {"bound(x, 0, 64), with the first value and the extent", []int{3}, nil},
-	"fold_storage":    {"fold_storage(y, 4)", []int{2}, nil},
-	"reorder_storage": {"reorder_storage(y, x), innermost first", nil, nil},
-	"compute_root":    {"compute_root()", []int{0}, nil},
-	"compute_at":      {"compute_at(consumer, y)", []int{2}, nil},
-	"store_root":      {"store_root()", []int{0}, nil},
-	"store_at":        {"store_at(consumer, y)", []int{2}, nil},
-	"store_in":        {"store_in(L1), or L2, L3, Stack or Heap", []int{1}, nil},
+var forms = map[algo.Verb]form{
+	algo.Split:          {"split(x, xo, xi, 8), and a tail if you wish", []int{4, 5}, (*Stage).applySplit},
+	algo.Tile:           {"tile(x, y, xo, yo, xi, yi, 32, 32) or tile(x, y, xi, yi, 32, 32), and a tail if you wish", []int{6, 7, 8, 9}, (*Stage).applyTile},
+	algo.Reorder:        {"reorder(x, y), innermost first", nil, func(s *Stage, d *algo.Directive) { s.reorder(d, d.Args...) }},
+	algo.Fuse:           {"fuse(inner, outer, fused)", []int{3}, (*Stage).applyFuse},
+	algo.Unroll:         {"unroll(x) or unroll(x, 4)", []int{1, 2, 3}, func(s *Stage, d *algo.Directive) { s.mark(d, Unrolled) }},
+	algo.Vectorize:      {"vectorize(x) or vectorize(x, 8)", []int{1, 2, 3}, func(s *Stage, d *algo.Directive) { s.mark(d, Vectorized) }},
+	algo.Parallel:       {"parallel(y) or parallel(y, 16)", []int{1, 2, 3}, func(s *Stage, d *algo.Directive) { s.mark(d, Parallel) }},
+	algo.Reassociate:    {"update().reassociate()", []int{0}, (*Stage).reassociate},
+	algo.Atomic:         {"update().atomic()", []int{0}, (*Stage).reassociate},
+	algo.GPUTile:        {"gpu_tile(x, y, xi, yi, 16, 16) or gpu_tile(x, xi, 256)", []int{3, 4, 5, 6, 7, 8, 9}, (*Stage).applyGPUTile},
+	algo.ComputeInline:  {"compute_inline()", []int{0}, nil},
+	algo.Bound:          {"bound(x, 0, 64), with the first value and the extent", []int{3}, nil},
+	algo.FoldStorage:    {"fold_storage(y, 4)", []int{2}, nil},
+	algo.ReorderStorage: {"reorder_storage(y, x), innermost first", nil, nil},
+	algo.ComputeRoot:    {"compute_root()", []int{0}, nil},
+	algo.ComputeAt:      {"compute_at(consumer, y)", []int{2}, nil},
+	algo.StoreRoot:      {"store_root()", []int{0}, nil},
+	algo.StoreAt:        {"store_at(consumer, y)", []int{2}, nil},
+	algo.StoreIn:        {"store_in(L1), or L2, L3, Stack or Heap", []int{1}, nil},
 }
 
-// plain makes compute_at and ComputeAt the same word.
-func plain(word string) string { return strings.ToLower(strings.ReplaceAll(word, "_", "")) }
-
 func (p *Plan) apply(d *algo.Directive) {
-	verbs := slices.Sorted(maps.Keys(forms))
-	i := slices.IndexFunc(verbs, func(verb string) bool { return plain(verb) == plain(d.Verb) })
-	if i < 0 {
-		diag.Raise(d.Errorf("%s has no directive %s", d.Func.Name, d.Verb).WithHint("  try: one of %s", strings.Join(verbs, ", ")))
+	form, known := forms[d.Verb]
+	if !known {
+		var verbs []string
+		for _, verb := range algo.Verbs {
+			verbs = append(verbs, string(verb))
+		}
+		diag.Raise(d.Errorf("%s has no directive %s", d.Func.Name, d.Word()).WithHint("  try: one of %s", strings.Join(verbs, ", ")))
 	}
-	form, placement := forms[verbs[i]], p.Of[d.Func]
+	placement := p.Of[d.Func]
 	if form.counts == nil && len(d.Args) < 2 || form.counts != nil && !slices.Contains(form.counts, len(d.Args)) {
-		diag.Raise(d.Errorf("%s.%s cannot take %d arguments", d.Func.Name, d.Verb, len(d.Args)).WithHint("  try: %s.%s", d.Func.Name, form.usage))
+		diag.Raise(d.Errorf("%s.%s cannot take %d arguments", d.Func.Name, d.Word(), len(d.Args)).WithHint("  try: %s.%s", d.Func.Name, form.usage))
 	}
 	if form.apply != nil {
 		if placement.firstLoopDirective == nil {
@@ -66,26 +64,26 @@ func (p *Plan) apply(d *algo.Directive) {
 		return
 	}
 	slot := new(*algo.Directive)
-	switch verbs[i] {
-	case "compute_root", "compute_at", "compute_inline":
+	switch d.Verb {
+	case algo.ComputeRoot, algo.ComputeAt, algo.ComputeInline:
 		slot = &placement.compute
-	case "store_root", "store_at":
+	case algo.StoreRoot, algo.StoreAt:
 		slot = &placement.store
-	case "store_in":
+	case algo.StoreIn:
 		slot = &placement.cache
-	case "reorder_storage":
+	case algo.ReorderStorage:
 		slot, placement.Order = &placement.order, storageOrder(d)
-	case "fold_storage":
-		placement.Fold = new(claimOf(d, "0", d.Args[1]))
-	case "bound":
+	case algo.FoldStorage:
+		placement.Fold = new(claimOf(d, algo.Arg{}, d.Args[1]))
+	case algo.Bound:
 		placement.Bounds = append(placement.Bounds, claimOf(d, d.Args[1], d.Args[2]))
 	}
 	if earlier := *slot; earlier != nil {
-		diag.Raise(d.Errorf("%s has %s(%s) already", d.Func.Name, earlier.Verb, strings.Join(earlier.Args, ", ")).
+		diag.Raise(d.Errorf("%s has %s(%s) already", d.Func.Name, earlier.Word(), earlier.Args).
 			WithHint("  try: removing one of the two, or scheduling the pipeline as it was defined"))
 	}
 	if d.Update != 0 {
-		diag.Raise(d.Errorf("%s applies to all of %s, not to one update", d.Verb, d.Func.Name).WithHint("  try: %s.%s", d.Func.Name, form.usage))
+		diag.Raise(d.Errorf("%s applies to all of %s, not to one update", d.Word(), d.Func.Name).WithHint("  try: %s.%s", d.Func.Name, form.usage))
 	}
 	*slot = d
 }
@@ -105,15 +103,15 @@ func names(loops []*Loop) string {
 	return strings.Join(list, ", ")
 }
 
-func (s *Stage) loop(d *algo.Directive, name string) *Loop {
-	loop := s.find(name)
+func (s *Stage) loop(d *algo.Directive, name algo.Arg) *Loop {
+	loop := s.find(name.Name)
 	if loop != nil {
 		return loop
 	}
 	err := d.Errorf("%s has no loop %s", s.Name(), name).WithHint("  try: one of %s", names(s.Loops))
 	for _, def := range s.Func.Defs {
-		if def != s.Def && def.RDom != nil && slices.Contains(def.RDom.Vars, name) {
-			err.Hint += "; " + name + " is a loop of " + def.Name()
+		if def != s.Def && def.RDom != nil && slices.Contains(def.RDom.Vars, name.Name) {
+			err.Hint += "; " + name.Name + " is a loop of " + def.Name()
 		}
 	}
 	diag.Raise(err)
@@ -121,21 +119,21 @@ func (s *Stage) loop(d *algo.Directive, name string) *Loop {
 }
 
 // replace puts new loops, with these names, in the place of adjacent old ones.
-func (s *Stage) replace(d *algo.Directive, old []*Loop, newNames ...string) []*Loop {
+func (s *Stage) replace(d *algo.Directive, old []*Loop, newNames ...algo.Arg) []*Loop {
 	var made []*Loop
 	for _, loop := range old {
 		if loop.Kind != Serial {
-			diag.Raise(d.Errorf("%s's loop %s is %s already", s.Name(), loop.Name, loop.Kind).WithHint("  try: %s first, and then marking a loop that it makes", d.Verb))
+			diag.Raise(d.Errorf("%s's loop %s is %s already", s.Name(), loop.Name, loop.Kind).WithHint("  try: %s first, and then marking a loop that it makes", d.Word()))
 		}
 	}
 	for i, name := range newNames {
-		if _, err := strconv.Atoi(name); err == nil {
-			diag.Raise(d.Errorf("%s.%s needs a name for a new loop, not %s", s.Name(), d.Verb, name))
+		if name.Name == "" {
+			diag.Raise(d.Errorf("%s.%s needs a name for a new loop, not %s", s.Name(), d.Word(), name))
 		}
-		if other := s.find(name); other != nil && !slices.Contains(old, other) || slices.Contains(newNames[:i], name) {
+		if other := s.find(name.Name); other != nil && !slices.Contains(old, other) || slices.Contains(newNames[:i], name) {
 			diag.Raise(d.Errorf("%s has a loop %s already", s.Name(), name).WithHint("  try: another name"))
 		}
-		made = append(made, &Loop{Stage: s, Name: name, Kind: Serial})
+		made = append(made, &Loop{Stage: s, Name: name.Name, Kind: Serial})
 	}
 	if len(s.Splits) >= maxLoops {
 		diag.Raise(d.Errorf("%s has more than %d splits and fusions", s.Name(), maxLoops))
@@ -150,20 +148,18 @@ func (s *Stage) replace(d *algo.Directive, old []*Loop, newNames ...string) []*L
 
 var tails = map[string]Tail{"auto": Auto, "guard": Guard, "guardwithif": Guard, "predicate": Guard, "predicateloads": Guard, "predicatestores": Guard, "shiftinwards": ShiftInwards, "roundup": RoundUp}
 
-// split takes the factor and the optional tail as they were written.
-func (s *Stage) split(d *algo.Directive, whole, outer, inner, factor string, tail []string) Split {
-	split := Split{Whole: s.loop(d, whole)}
-	if bytes, natural := strings.CutPrefix(factor, algo.NaturalVector); natural {
-		size, _ := strconv.Atoi(bytes)
-		factor = strconv.Itoa(s.lanes(size))
+// split takes at most one tail.
+func (s *Stage) split(d *algo.Directive, whole, outer, inner, factor algo.Arg, tail algo.Args) Split {
+	split := Split{Whole: s.loop(d, whole), Factor: factor.Number}
+	if factor.LaneBytes > 0 {
+		split.Factor = int64(s.lanes(factor.LaneBytes))
 	}
-	var err error
-	if split.Factor, err = strconv.ParseInt(factor, 10, 64); err != nil || split.Factor < 1 || split.Factor > maxFactor {
+	if split.Factor < 1 || split.Factor > maxFactor {
 		diag.Raise(d.Errorf("%s cannot be split by %s", s.Name(), factor).WithHint("  try: a whole number from 1 to %d", maxFactor))
 	}
 	if len(tail) > 0 {
 		var known bool
-		if split.Tail, known = tails[plain(tail[0])]; !known {
+		if split.Tail, known = tails[algo.Plain(tail[0].Name)]; !known {
 			diag.Raise(d.Errorf("%s is not a tail", tail[0]).WithHint("  try: guard, shift_inwards or round_up"))
 		}
 	}
@@ -194,11 +190,11 @@ func (s *Stage) applyTile(d *algo.Directive) {
 }
 
 // reorder puts the named loops, innermost first, in the places that they have between them.
-func (s *Stage) reorder(d *algo.Directive, order ...string) {
+func (s *Stage) reorder(d *algo.Directive, order ...algo.Arg) {
 	var moved []*Loop
 	for i, name := range order {
 		if slices.Contains(order[:i], name) {
-			diag.Raise(d.Errorf("%s.%s names %s twice", s.Name(), d.Verb, name))
+			diag.Raise(d.Errorf("%s.%s names %s twice", s.Name(), d.Word(), name))
 		}
 		moved = append(moved, s.loop(d, name))
 	}
@@ -240,7 +236,7 @@ func (s *Stage) mark(d *algo.Directive, kind Kind) {
 	if reduces && (!s.Commutes() || kind == Vectorized && s.Scatters()) {
 		hint := "leaving it serial, or giving " + s.Func.Name + " a Var for partial results and summing those in another Func"
 		if free := slices.DeleteFunc(slices.Clone(s.Loops), func(l *Loop) bool { return slices.Contains(s.serial, l) }); len(free) > 0 {
-			hint = s.Name() + "." + d.Verb + "(" + free[0].Name + "), whose iterations are independent"
+			hint = s.Name() + "." + d.Word() + "(" + free[0].Name + "), whose iterations are independent"
 		}
 		diag.Raise(d.Errorf("a race: iterations of %s in %s may touch the same element of %s", loop.Name, s.Name(), s.Func.Name).WithHint("  try: %s%s", hint, s.leaveAdvice()))
 	}
@@ -249,7 +245,7 @@ func (s *Stage) mark(d *algo.Directive, kind Kind) {
 		for s.find(inner) != nil {
 			inner += "_in"
 		}
-		split := s.split(d, loop.Name, loop.Name, inner, d.Args[1], d.Args[2:])
+		split := s.split(d, d.Args[0], d.Args[0], algo.Arg{Name: inner}, d.Args[1], d.Args[2:])
 		if loop = split.Inner; kind == Parallel {
 			loop = split.Outer
 		}
@@ -263,8 +259,8 @@ func (s *Stage) mark(d *algo.Directive, kind Kind) {
 
 func (s *Stage) reassociate(d *algo.Directive) {
 	if s.reassociates = true; s.Fold() == ir.NoOp {
-		diag.Raise(d.Errorf("%s is not a sum, a product, a minimum or a maximum, so %s cannot apply to it", s.Name(), d.Verb).
-			WithHint("  try: an update such as %s(...) += ..., as %[1]s.update().%s()", s.Func.Name, d.Verb))
+		diag.Raise(d.Errorf("%s is not a sum, a product, a minimum or a maximum, so %s cannot apply to it", s.Name(), d.Word()).
+			WithHint("  try: an update such as %s(...) += ..., as %[1]s.update().%s()", s.Func.Name, d.Word()))
 	}
 }
 

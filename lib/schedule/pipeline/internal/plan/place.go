@@ -15,23 +15,23 @@ func (p *Plan) place(f *Placement) {
 	name := f.Func.Name
 	var fold *algo.Directive
 	if f.Fold != nil {
-		fold = &algo.Directive{Pos: f.Fold.Pos, Verb: "fold_storage", Args: f.Func.Vars}
+		fold = &algo.Directive{Pos: f.Fold.Pos, Verb: algo.FoldStorage, Args: algo.Names(f.Func.Vars...)}
 	}
-	if f.compute != nil && plain(f.compute.Verb) == "computeinline" && !f.Inline {
+	if f.compute != nil && f.compute.Verb == algo.ComputeInline && !f.Inline {
 		diag.Raise(f.compute.Errorf("%s cannot be inlined, since it is the output or has updates", name).WithHint("  try: leaving compute_inline out"))
 	}
 	switch {
 	case f.Func == p.Output():
 		for _, d := range []*algo.Directive{f.compute, f.store, f.cache, f.order, fold} {
 			if d != nil && len(d.Args) > 0 {
-				diag.Raise(d.Errorf("%s is the output: it is computed last, into the caller's buffer, so %s cannot apply to it", name, d.Verb).
+				diag.Raise(d.Errorf("%s is the output: it is computed last, into the caller's buffer, so %s cannot apply to it", name, d.Word()).
 					WithHint("  try: adding out(%s) = %s(%[1]s) as the output, and computing %[2]s at a loop of out", strings.Join(f.Func.Vars, ", "), name))
 			}
 		}
 	case f.Inline:
 		for _, d := range []*algo.Directive{f.firstLoopDirective, f.store, f.cache, f.order, fold} {
 			if d != nil {
-				diag.Raise(d.Errorf("%s is inlined, so it has no loops and no buffer for %s to apply to", name, d.Verb).
+				diag.Raise(d.Errorf("%s is inlined, so it has no loops and no buffer for %s to apply to", name, d.Word()).
 					WithHint("  try: adding %s", p.choices(f, "compute", p.legalPlaces(f))))
 			}
 		}
@@ -84,8 +84,8 @@ func (p *Plan) resolve(d *algo.Directive, places []*Loop, hint string) *Loop {
 	if d == nil || len(d.Args) == 0 {
 		return nil
 	}
-	host, name := p.Of[p.Func(d.Args[0])], d.Args[1]
-	cannot := fmt.Sprintf("%s cannot be placed at %s's loop %s", d.Func.Name, d.Args[0], name)
+	host, name := p.Of[p.Func(d.Args[0].Name)], d.Args[1].Name
+	cannot := fmt.Sprintf("%s cannot be placed at %s's loop %s", d.Func.Name, d.Args[0], d.Args[1])
 	switch {
 	case host == nil:
 		diag.Raise(d.Errorf("%s: there is no such Func", cannot).WithHint("  try: %s", hint))
@@ -162,7 +162,7 @@ func (p *Plan) span(f *Placement, at *Loop) *Loop {
 func (p *Plan) checkTwins(f *Placement) {
 	if !f.Inline && f.Store != f.Compute && slices.ContainsFunc(p.Path(f.Compute)[len(p.Path(f.Store)):], func(l *Loop) bool { return l.twinned }) {
 		diag.Raise(f.store.Errorf("%s cannot be stored outside %s, since something is computed at that loop in several stages", f.Func.Name, Where(f.Compute)).
-			WithHint("  try: leaving %s out", f.store.Verb))
+			WithHint("  try: leaving %s out", f.store.Word()))
 	}
 }
 

@@ -156,7 +156,7 @@ func Make(algorithm *algo.Algorithm, directives []algo.Directive, target func() 
 		attempt(p.Of[directives[i].Func], func() { p.apply(&directives[i]) })
 	}
 	for _, placement := range p.Of {
-		placement.Inline = (placement.compute == nil || plain(placement.compute.Verb) == "computeinline") && len(placement.Stages) == 1 && placement.Func != p.Output()
+		placement.Inline = (placement.compute == nil || placement.compute.Verb == algo.ComputeInline) && len(placement.Stages) == 1 && placement.Func != p.Output()
 	}
 	if faults == nil {
 		// Consumers go first, since a producer's place is among their loops.
