@@ -20,7 +20,7 @@ func PlainParams(f *ir.Func, spelled map[*ir.Var]string) (params []*ir.Var, decl
 			params[i] = &ir.Var{Name: param.Name + "_data", Type: untyped, Param: true}
 			array := &ir.Var{Pos: param.Pos, Name: param.Name, Type: ir.PointerTo(holding(t.Elem, spelled[param]), ir.Private)}
 			same := &ir.Type{Kind: ir.OpaqueKind, Name: "__typeof__(" + param.Name + ")"} // to clang, no two [n] are alike
-			decls = append(decls, &ir.Decl{Var: array, Init: &ir.Cast{Typed: ir.Typed{T: same}, X: ir.NewRef(params[i])}})
+			decls = append(decls, &ir.Decl{Var: array, Init: ir.Coerce(&ir.Cast{Typed: ir.Typed{T: same}, X: ir.NewRef(params[i])}, array.Type)})
 		}
 	}
 	return params, decls
