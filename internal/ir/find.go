@@ -43,6 +43,9 @@ func (u *Unit) Find(name string) (*Program, error) {
 		}
 	}
 	if len(names) == 0 && len(u.Unread) == 0 {
+		if u.Language == CUDA || u.Language == HIP {
+			return nil, fmt.Errorf("%s defines no kernel or device function: mark one __global__, or read code for the host with %%%%c or %%%%cpp", u.File)
+		}
 		return nil, fmt.Errorf("%s defines no function: put the code in one, as in void f(int n, double A[n]) { ... }", u.File)
 	}
 	for _, f := range u.Unread {
