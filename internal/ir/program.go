@@ -120,8 +120,6 @@ type Unit struct {
 	Flags     Flags
 	// ConstantBytes counts CUDA's __constant__ variables, also those that no function uses.
 	ConstantBytes int64
-	// Missing lists the headers that were not found, and were passed over.
-	Missing []string
 	// Assumed holds the declarations that a bare loop nest was read with, as a list of parameters.
 	Assumed string
 	// Loose says that the text of a bare nest is not C as it stands, as with a[i, j] or END DO.
