@@ -80,6 +80,7 @@ type planner struct {
 	region  int
 	target  Target
 	thin    []*poly.Counter // loops that are taken to be very short
+	shallow bool            // dot products are taken to be short
 	unsplit bool
 }
 
@@ -129,7 +130,8 @@ func (p *planner) optimizeNest(stmts []*poly.Stmt) bool {
 		return false
 	}
 	blocks := bold && !p.target.NoBlocks && p.thin == nil && hasPrivateProduct(source, 0)
-	gained := blocks && p.reorder(source, outline{products: true}) ||
+	gained := p.thin == nil && !p.shallow && p.attempt(func() bool { return p.keepDots(stmts) }) ||
+		blocks && p.reorder(source, outline{products: true}) ||
 		bold && p.attempt(func() bool { return p.tilePanels(source) }) ||
 		p.reorder(source, outline{modest: !bold}) ||
 		bold && p.reorder(source, outline{modest: true}) || // the loops inside a band that gained nothing may still gain
@@ -173,11 +175,16 @@ func (p *planner) reorder(source *poly.Schedule, o outline) bool {
 }
 
 // thinVersions returns the steps for a product whose rows turn out too few for its blocks, as with a
-// batch of one, and those for one with too few lanes.
+// batch of one, and those for one with too few lanes. For dot products it returns those for short ones.
 func (p *planner) thinVersions(stmts []*poly.Stmt) (versions [2][]step.Step) {
 	nests := p.alone(stmts).Nests
 	blocked := slices.IndexFunc(nests, func(n poly.Nest) bool { return n.Block != nil })
 	if blocked < 0 {
+		short := &planner{plan: plan{state: step.Start(p.state.Model)}, region: p.region, target: p.target, shallow: true}
+		if depth := p.dotDepth(stmts); depth != nil && !depth[0].IsConstant() && short.optimizeNest(stmts) &&
+			short.tryOn(stmts, step.When(fmt.Sprintf("%v < %d", depth[0], p.leastDot()))) {
+			versions[0] = short.state.Steps
+		}
 		return versions
 	}
 	nest := nests[blocked]

@@ -120,7 +120,9 @@ func (k *kernel) cost(a *axis) float64 {
 			lanes, cycles = 1, cycles+cpu.Walk(farApart, size, huge)
 		}
 	}
-	if cycles += cpu.Arithmetic(float64(len(a.walk)), lanes); !a.parallel {
+	if slices.ContainsFunc(k.core, hasCalls) {
+		cycles += cpu.ExpFloat
+	} else if cycles += cpu.Arithmetic(float64(len(a.walk)), lanes); !a.parallel {
 		cycles += cpu.AddLatency
 	}
 	return math.Round(cycles*usualTrips) / usualTrips // so that the order of the additions decides no tie
@@ -170,6 +172,9 @@ func (k *kernel) arrange(inner *axis) (gained, ok bool) {
 				misses = true
 			}
 		}
+	}
+	if misses && k.form == cells && k.axes[len(k.axes)-1].trips <= unrolledLoop { // the fields of a record are best read together
+		return false, false
 	}
 	if len(packs) > 0 && len(outer) > 2 { // loops that are not tiled must be outside the packs
 		block := k.blockAxes(outer, inner)

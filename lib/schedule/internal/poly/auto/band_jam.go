@@ -57,7 +57,7 @@ func (k *kernel) blockAxes(outer []*axis, inner *axis) []*axis {
 // peeled is left, since compilers take seconds over so many choices.
 func (k *kernel) jam(body []*poly.Stmt, outer []*axis, inner *axis) bool {
 	if slices.ContainsFunc(k.core, func(s *poly.Stmt) bool {
-		return s.Opaque != nil || interior(k.schedule().Scop, []*poly.Stmt{s}, inner.name) != nil
+		return s.Opaque != nil || hasCalls(s) || interior(k.schedule().Scop, []*poly.Stmt{s}, inner.name) != nil
 	}) {
 		return false
 	}

@@ -91,14 +91,14 @@ func (o *outline) placeLoop(s *poly.Schedule, depth int) {
 	oneBody := !slices.ContainsFunc(stmts, func(stmt *poly.Stmt) bool { return !slices.Equal(stmt.Counters, stmts[0].Counters) })
 	needsSkew := func() bool { return isTimeLoop(s, depth) && !s.IsPermutable(s.All(), depth, len(stmts[0].Counters)-1) }
 	switch {
-	case levels < 2 && !hasWindows(s, depth):
+	case hasWindows(s, depth):
+		o.keepAs(windows, s, depth)
+	case levels < 2, heightAbove(s, depth, unrolledLoop) < 2 && levels > 2:
 		o.keep(s, depth)
 	case slices.Contains(o.thin, stmts[0].Counters[depth]) && hasPrivateProduct(s, depth), streamsBatches(s, depth):
 		o.descend(s, depth)
 	case o.products && hasPrivateProduct(s, depth):
 		o.keepAs(products, s, depth)
-	case hasWindows(s, depth):
-		o.keepAs(windows, s, depth)
 	case levels == 2 && (!oneBody || streamsRows(s, depth)) && walksColumns(s, depth):
 		o.keepAs(columns, s, depth)
 	case streamsRows(s, depth) && (oneBody || !isTriangularSolve(s, depth)):
@@ -160,11 +160,13 @@ func (o *outline) keep(s *poly.Schedule, depth int) {
 
 // height returns how many loops are around the deepest statement, from depth on. Short innermost
 // loops do not count, since compilers unroll them.
-func height(s *poly.Schedule, depth int) int {
+func height(s *poly.Schedule, depth int) int { return heightAbove(s, depth, shortLoop) }
+
+func heightAbove(s *poly.Schedule, depth, short int) int {
 	levels := 0
 	for _, nest := range s.Nests {
 		end := len(nest.Loops)
-		for end > depth && tripCount(s.Scop, nest, end-1) <= shortLoop {
+		for end > depth && tripCount(s.Scop, nest, end-1) <= short {
 			end--
 		}
 		levels = max(levels, end-depth)

@@ -235,6 +235,10 @@ func (p *planner) block(found *product, stmts []*poly.Stmt) bool {
 	if stmt.Counters[len(stmt.Counters)-1] == found.lane { // the source runs in vectors already
 		rows, depths = 2*leastRows, 2*leastRows
 	}
+	cells := slices.Concat(p.extent(stmt, found.row.Name), p.extent(stmt, found.lane.Name), deep)
+	if small := cells.atLeast(2 * leastProductWork); !small.isPossible() && depths > 1 { // it keeps a short row in registers too
+		return false
+	}
 	return p.require(p.extent(stmt, found.row.Name), rows) && p.requireLong(stmt, found.lane.Name) &&
 		p.require(deep, depths) && p.require(p.work(own), leastProductWork) &&
 		p.tryOn(own, step.RegisterBlock(shape.rows, shape.vectors, shape.lanes, row, loopOf[found.lane], depth...))

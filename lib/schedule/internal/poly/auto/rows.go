@@ -27,7 +27,7 @@ func (p *planner) improveRows(g group) bool {
 				streams = append(streams, access.Array)
 			}
 			if access.Write && access.Subscripts != nil {
-				wait := access.Place.Type().IsFloat() && !s.IsParallel(i, last)
+				wait := access.Place.Type().IsFloat() && !s.IsParallel(i, last) && !slices.ContainsFunc(sameBody(g.stmts, nest.Stmt), hasCalls)
 				restore := rows[access] == still && inner[access] == contiguous
 				if waits, restores = waits || wait, restores || restore; (wait || restore) && !slices.Contains(gainers, nest.Stmt) {
 					gainers = append(gainers, sameBody(g.stmts, nest.Stmt)...)

@@ -82,7 +82,7 @@ func walksColumns(s *poly.Schedule, depth int) bool {
 			return false
 		}
 		jumps = jumps || walkOf(s, nest, len(nest.Loops)-1).count(strided) > 0 ||
-			targetOf(nest.Stmt).Place.Type().IsFloat() && !s.IsParallel(i, len(nest.Loops)-1)
+			targetOf(nest.Stmt).Place.Type().IsFloat() && !s.IsParallel(i, len(nest.Loops)-1) && !slices.ContainsFunc(sameBody(core, nest.Stmt), hasCalls)
 	}
 	return jumps && tripCount(s.Scop, s.Nests[0], depth) > 2*shortLoop && s.IsParallel(0, depth)
 }

@@ -3,6 +3,7 @@ package auto
 import (
 	"slices"
 
+	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/codegen"
 	"loopbook/lib/schedule/internal/poly/step"
@@ -58,6 +59,34 @@ func (p *planner) splitSums(stmts []*poly.Stmt, gained bool) (split bool) {
 		}) || split
 	}
 	return split
+}
+
+// dotDepth returns the length of a nest's innermost loop if that sums narrow integers along memory, or nil.
+// Compilers have instructions for that, with two or four times the lanes of any other order.
+func (p *planner) dotDepth(stmts []*poly.Stmt) amount {
+	core := deepestOf(stmts)
+	s, last := subset(p.schedule().Scop, core), core[len(core)-1]
+	depth := len(last.Counters) - 1
+	sum, ok := poly.AccumulationOf(last.Body)
+	if !ok || depth < 1 || sum.Op != ir.Add || !sum.Target.Type().IsInteger() || len(bodiesOf(core)) > 1 || !s.IsReduction(0, depth) {
+		return nil
+	}
+	for _, nest := range s.Nests {
+		for access, moves := range walkOf(s, nest, depth) {
+			if moves == strided || moves == contiguous && access.Array.Private == 0 && (!access.Place.Type().IsInteger() || access.Place.Type().Bits > 16) {
+				return nil
+			}
+		}
+	}
+	return p.extent(last, last.Counters[depth].Name)
+}
+
+func (p *planner) leastDot() int { return p.target.CPU.Lanes(1) }
+
+// keepDots reports whether a nest has long sums of narrow integers, and so should keep its order.
+func (p *planner) keepDots(stmts []*poly.Stmt) bool {
+	depth := p.dotDepth(stmts)
+	return depth != nil && p.require(depth, p.leastDot()) && p.require(p.work(stmts), 4*leastProductWork)
 }
 
 // sumsInLanes reports whether the author has vectorised a floating-point sum. Any other order would round it differently.

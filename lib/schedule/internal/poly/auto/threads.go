@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/ir/builtin"
 	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/step"
 )
@@ -87,8 +88,12 @@ func cutsProduct(nests []poly.Nest, depth int) bool {
 	})
 }
 
+// hasCalls reports whether a statement calls a function that takes one number at a time, and long.
 func hasCalls(stmt *poly.Stmt) bool {
-	return ir.Has[*ir.Call](stmt.Body)
+	return ir.Contains(stmt.Body, func(call *ir.Call) bool {
+		f := call.Builtin()
+		return f == nil || f.Cost != builtin.Free && f.Cost != builtin.Simple && !f.Does("sqrt")
+	})
 }
 
 // repaysThreads returns the condition that one run of a nest's loop at depth takes many times as long as a fork.

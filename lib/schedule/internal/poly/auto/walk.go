@@ -98,7 +98,9 @@ func (w walk) count(m motion) int {
 
 const (
 	shortLoop = 5
-	unbounded = math.MaxInt32
+	// unrolledLoop is the longest that compilers write out by themselves.
+	unrolledLoop = 16
+	unbounded    = math.MaxInt32
 )
 
 // tripCount returns the most iterations that a nest's loop at depth can have, or unbounded.

@@ -7,11 +7,11 @@ import (
 	"loopbook/lib/schedule/internal/poly/step"
 )
 
-// hasWindows reports whether the loops from depth on are parallel ones around all the statements, and
-// inside those only a few very short ones, as in a small filter.
+// hasWindows reports whether the loops from depth on are parallel ones around all the statements, of
+// which one walks along memory, and inside those only a few short ones, as in a small filter.
 func hasWindows(s *poly.Schedule, depth int) bool {
-	const mostPoints = 32
-	long, points := depth+height(s, depth), 1
+	const mostPoints = 64
+	long, points := depth+heightAbove(s, depth, unrolledLoop), 1
 	if long == depth || s.Common(0, len(s.Nests)-1) < long {
 		return false
 	}
@@ -22,18 +22,32 @@ func hasWindows(s *poly.Schedule, depth int) bool {
 		}
 		points = max(points, window)
 	}
-	return points > 1 && points <= mostPoints && !slices.ContainsFunc(poly.Depths(depth, long), func(d int) bool { return !s.IsParallel(0, d) })
+	loops := poly.Depths(depth, long)
+	return points > 1 && points <= mostPoints && !slices.ContainsFunc(loops, func(d int) bool { return !s.IsParallel(0, d) }) && alongMemory(s, loops) >= 0
+}
+
+// alongMemory returns the innermost of some loops along which the deepest statements never jump, or -1.
+func alongMemory(s *poly.Schedule, depths []int) int {
+	core := s.Only(deepestOf(poly.Stmts(s.Nests)))
+	for _, depth := range slices.Backward(depths) {
+		if !slices.ContainsFunc(core.Nests, func(n poly.Nest) bool { return walkOf(s, n, depth).count(strided) > 0 }) {
+			return depth
+		}
+	}
+	return -1
 }
 
 // improveWindows puts innermost the long loop that walks along memory, and writes out the windows so
 // that it can be vectorised.
 func (p *planner) improveWindows(g group) bool {
-	source, k := subset(p.schedule().Scop, g.stmts), p.newKernel(g)
-	long := k.axes[:height(source, g.depth)]
-	inner := slices.MinFunc(reversed(long), func(a, b *axis) int { return a.walk.count(strided) - b.walk.count(strided) })
-	order := append(slices.DeleteFunc(slices.Clone(long), func(a *axis) bool { return a == inner }), inner)
-	if inner.walk.count(strided) > 0 || !p.requireLong(k.core[0], inner.name) ||
-		!slices.Equal(order, long) && !p.tryOn(g.stmts, step.Reorder(names(order)...)) {
+	source, core := subset(p.schedule().Scop, g.stmts), deepestOf(g.stmts)[0]
+	long := poly.Depths(g.depth, g.depth+heightAbove(source, g.depth, unrolledLoop))
+	inner, loops := alongMemory(source, long), p.nest(core).Loops
+	var order []string
+	for _, depth := range append(slices.Delete(slices.Clone(long), inner-g.depth, inner-g.depth+1), inner) {
+		order = append(order, loops[depth].Name)
+	}
+	if !p.requireLong(core, loops[inner].Name) || inner < slices.Max(long) && !p.tryOn(g.stmts, step.Reorder(order...)) {
 		return false
 	}
 	for _, body := range bodiesOf(g.stmts) {
@@ -41,5 +55,5 @@ func (p *planner) improveWindows(g group) bool {
 			p.tryOn(body, step.UnrollAll(loop.Name))
 		}
 	}
-	return p.tryOn(g.stmts, step.Independent(inner.name))
+	return p.tryOn(g.stmts, step.Independent(loops[inner].Name))
 }

@@ -34,10 +34,14 @@ func (r *region) onHeap(v *ir.Var, count ir.Expr, perThread bool) *allocation {
 	return a
 }
 
-// malloc returns the call that gets room for some copies of the buffer, wherever a line starts.
-func (a *allocation) malloc(copies ir.Expr) ir.Expr {
-	bytes := ir.Plus(times(times(a.count, copies), number(a.v.Type.Elem.Size())), cacheLine)
-	return ir.Convert(ir.CallBuiltin(ir.C, "malloc", []ir.Expr{bytes}, ir.Pos{}), a.v.Type)
+// bytes returns the room for some copies of the buffer.
+func (a *allocation) bytes(copies ir.Expr) ir.Expr {
+	return times(times(a.count, copies), number(a.v.Type.Elem.Size()))
+}
+
+// malloc returns the call that gets some bytes, wherever a line starts.
+func (a *allocation) malloc(bytes ir.Expr) ir.Expr {
+	return ir.Convert(ir.CallBuiltin(ir.C, "malloc", []ir.Expr{ir.Plus(bytes, cacheLine)}, ir.Pos{}), a.v.Type)
 }
 
 func (a *allocation) free() ir.Expr {
@@ -61,9 +65,17 @@ func (a *allocation) declare(v *ir.Var, slot *ir.Var) ir.Stmt {
 func (r *region) allocate(code *poly.Code) {
 	var gets, undo []ir.Expr
 	var frees []ir.Stmt
+	var others ir.Expr
 	for i, a := range r.heap {
+		bytes := a.bytes(number(1))
+		// glibc gives pages back once twice its largest block is free, and each call would fault them in again.
+		if i < len(r.heap)-1 {
+			others = joined(ir.Add, others, bytes)
+		} else if others != nil {
+			bytes = ir.NewBinary(ir.Add, bytes, times(others, number(2)))
+		}
 		code.Setup = append(code.Setup, ir.Declare(a.v, ir.NewInt(0)))
-		gets = append(gets, a.fits, ir.NewBinary(ir.Ne, ir.NewAssign(ir.NoOp, ir.NewRef(a.v), a.malloc(number(1))), number(0)))
+		gets = append(gets, a.fits, ir.NewBinary(ir.Ne, ir.NewAssign(ir.NoOp, ir.NewRef(a.v), a.malloc(bytes)), number(0)))
 		if frees = append(frees, &ir.Do{X: a.free()}); i > 0 {
 			undo = append(undo, r.heap[i-1].free())
 		}
@@ -99,7 +111,7 @@ func (r *region) memoryForThreads() []ir.Stmt {
 		if a.perThread {
 			more := &ir.Var{Name: "more", Type: a.v.Type}
 			stmts = append(stmts, either(ir.NewBinary(ir.Gt, threads, number(1)), list(
-				ir.Declare(more, a.malloc(threads)),
+				ir.Declare(more, a.malloc(a.bytes(threads))),
 				either(ir.NewRef(more), list(&ir.Do{X: a.free()}, ir.Set(ir.NewRef(a.v), ir.NewRef(more))), list(ir.Set(threads, number(1)))),
 			), nil))
 		}
