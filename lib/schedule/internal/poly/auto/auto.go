@@ -188,6 +188,9 @@ func (p *planner) thinVersions(stmts []*poly.Stmt) (versions [2][]step.Step) {
 		return versions
 	}
 	nest := nests[blocked]
+	if isWrittenOut(p.schedule().Scop, nest.Stmt) {
+		return versions
+	}
 	extents := extentsOf(p.schedule().Scop, nest.Stmt)
 	for version, loop := range []poly.Loop{nest.Block.Loops[1], nest.Block.Loops[0]} {
 		i := slices.IndexFunc(nest.Stmt.Counters, func(c *poly.Counter) bool { return loop.Value.Uses(c.Name) })

@@ -211,7 +211,7 @@ func (k *kernel) arrange(inner *axis) (gained, ok bool) {
 	}
 	for _, a := range outer {
 		if slices.ContainsFunc(packs, func(pack *poly.Access) bool { return a.walk[pack] == still }) && a.trips > 4*blockSide {
-			k.require(k.extent(k.core[0], a.name), leastLoop)
+			k.require(k.extent(k.core[0], a.name), max(leastLoop, manyUses*truth(slices.ContainsFunc(k.core, k.sumsInVectors))))
 		}
 	}
 	jammed := !k.target.Modest && k.attempt(func() bool { return k.jam(body, outer, inner) && k.separable(body) })

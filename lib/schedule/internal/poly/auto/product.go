@@ -227,21 +227,29 @@ func (p *planner) block(found *product, stmts []*poly.Stmt) bool {
 	if c := found.shared; c != nil && sizes[c] > 1 && !p.tryOn(own, step.Reorder(loopOf[c], loopOf[found.row], loopOf[found.lane])) {
 		return false
 	}
-	var deep amount
+	return p.repaysBlock(found, shape) && p.tryOn(own, step.RegisterBlock(shape.rows, shape.vectors, shape.lanes, row, loopOf[found.lane], depth...))
+}
+
+// repaysBlock requires the sizes at which a block beats the source, which go by what a compiler makes of that.
+func (p *planner) repaysBlock(found *product, shape blockShape) bool {
+	stmt := found.stmt
+	rows, lanes, deep := p.extent(stmt, found.row.Name), p.extent(stmt, found.lane.Name), amount{}
 	for _, c := range found.depth {
 		deep = append(deep, p.extent(stmt, c.Name)...)
 	}
-	rows, depths := leastRows, 1
-	if stmt.Counters[len(stmt.Counters)-1] == found.lane { // the source runs in vectors already
-		rows, depths = 2*leastRows, 2*leastRows
+	fewest, shallowest, diagonal := leastRows, 1, 3*shape.triangle/2
+	if stmt.Counters[len(stmt.Counters)-1] == found.lane { // its lanes are vectors already, and stay in registers if they are few
+		fewest, shallowest, diagonal = 2*leastRows, leastLoop, 2*diagonal
+		if !slices.Concat(rows, lanes, deep).atLeast(2 * leastProductWork).isPossible() {
+			return false
+		}
+	} else if p.sumsInVectors(stmt) {
+		fewest = manyUses
 	}
-	cells := slices.Concat(p.extent(stmt, found.row.Name), p.extent(stmt, found.lane.Name), deep)
-	if small := cells.atLeast(2 * leastProductWork); !small.isPossible() && depths > 1 { // it keeps a short row in registers too
-		return false
+	if len(found.depth) == 1 && areCoupled(p.schedule().Scop, stmt, found.lane, found.depth[0]) && len(arraysOf([]*poly.Stmt{stmt})) == 1 {
+		fewest = diagonal // in a smaller factorisation most tiles touch the diagonal
 	}
-	return p.require(p.extent(stmt, found.row.Name), rows) && p.requireLong(stmt, found.lane.Name) &&
-		p.require(deep, depths) && p.require(p.work(own), leastProductWork) &&
-		p.tryOn(own, step.RegisterBlock(shape.rows, shape.vectors, shape.lanes, row, loopOf[found.lane], depth...))
+	return p.require(rows, fewest) && p.requireLong(stmt, found.lane.Name) && p.require(deep, shallowest) && p.require(p.work([]*poly.Stmt{stmt}), leastProductWork)
 }
 
 // tiles returns the counters to tile, in the order of their tiles, with the sizes. It also returns

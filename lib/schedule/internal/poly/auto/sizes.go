@@ -15,7 +15,8 @@ import (
 const (
 	leastWork        = 2048 // instances of a statement
 	leastProductWork = 32768
-	leastLoop        = 8 // iterations of a vector loop, or uses of a copy
+	leastLoop        = 8  // iterations of a vector loop, or uses of a copy
+	manyUses         = 24 // of a transposed copy, where the source runs in vectors without one
 )
 
 // ends returns the least and the greatest value that an expression takes in a statement, for those
@@ -50,8 +51,8 @@ func exactExtents(scop *poly.Scop, stmt *poly.Stmt) []poly.Aff {
 	var extents []poly.Aff
 	for _, c := range stmt.Counters {
 		extent := poly.Number(unknown)
-		if both := ends(scop, stmt, poly.Name(c.Name)); len(both) == 2 && both[1].Sub(both[0]).IsLinear() {
-			extent = both[1].Sub(both[0]).Plus(1)
+		if both := ends(scop, stmt, poly.Name(c.Name)); len(both) == 2 && (c.Stride == 1 || both[1].Sub(both[0]).IsLinear()) {
+			extent = both[1].Sub(both[0]).Plus(1).Normal()
 		} else if loose := looseExtent(scop, stmt, c, extents); loose != nil {
 			extent = *loose
 		}
@@ -91,6 +92,8 @@ func (p *planner) work(stmts []*poly.Stmt) amount {
 type need struct {
 	sizes string // empty if they are all constant
 	least float64
+	// mayBeEmpty says that it need not fail where a size is 0.
+	mayBeEmpty bool
 }
 
 // atLeast returns the condition that the amount is no less than least.
@@ -108,10 +111,10 @@ func (a amount) atLeast(least int) need {
 			factors = append(factors, text)
 		}
 	}
-	return need{strings.Join(factors, " * "), math.Ceil(left)}
+	return need{strings.Join(factors, " * "), math.Ceil(left), least <= 1}
 }
 
-func (n need) isSure() bool { return n.least <= 1 }
+func (n need) isSure() bool { return n.least <= 1 && (n.sizes == "" || n.mayBeEmpty) }
 
 func (n need) isPossible() bool { return n.isSure() || n.sizes != "" }
 

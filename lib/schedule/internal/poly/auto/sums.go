@@ -61,6 +61,19 @@ func (p *planner) splitSums(stmts []*poly.Stmt, gained bool) (split bool) {
 	return split
 }
 
+// sumsInVectors reports whether a compiler vectorises the sum in a statement's innermost loop: along that
+// loop if it may split the sum, or across the next if it can write the loop out.
+func (p *planner) sumsInVectors(stmt *poly.Stmt) bool {
+	s, depth := subset(p.schedule().Scop, []*poly.Stmt{stmt}), len(stmt.Counters)-1
+	splits := p.target.Reassociate || targetOf(stmt).Place.Type().IsInteger()
+	return s.IsReduction(0, depth) && (isWrittenOut(s.Scop, stmt) || splits && walkOf(s, s.Nests[0], depth).count(strided) == 0)
+}
+
+// isWrittenOut reports whether a statement's innermost loop is so short that compilers unroll it whole.
+func isWrittenOut(scop *poly.Scop, stmt *poly.Stmt) bool {
+	return tripCount(scop, subset(scop, []*poly.Stmt{stmt}).Nests[0], len(stmt.Counters)-1) <= unrolledLoop
+}
+
 // dotDepth returns the length of a nest's innermost loop if that sums narrow integers along memory, or nil.
 // Compilers have instructions for that, with two or four times the lanes of any other order.
 func (p *planner) dotDepth(stmts []*poly.Stmt) amount {

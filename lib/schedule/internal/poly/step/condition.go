@@ -142,6 +142,14 @@ func testOf(scop *poly.Scop, text string) (ir.Expr, error) {
 			if n, err := strconv.ParseInt(e.Value, 10, 64); err == nil {
 				return ir.NewInt(n)
 			}
+		case *ast.CallExpr:
+			if name, _ := e.Fun.(*ast.Ident); name != nil && name.Name == "floor" && len(e.Args) == 1 {
+				if quotient, _ := e.Args[0].(*ast.BinaryExpr); quotient != nil && quotient.Op == token.QUO {
+					if divisor, constant := ir.ConstInt(translate(quotient.Y)); constant && divisor > 0 {
+						return ir.NewBinary(ir.FloorDiv, ir.Convert(translate(quotient.X), ir.Int64), ir.NewInt(divisor))
+					}
+				}
+			}
 		case *ast.UnaryExpr:
 			if e.Op == token.SUB {
 				return ir.NewUnary(ir.Neg, ir.Convert(translate(e.X), ir.Float64))
