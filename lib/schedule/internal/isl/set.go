@@ -53,6 +53,12 @@ func (s Set) Given(p Params) Set { return Set{s.o.with("intersect_params", p.o)}
 // AnyParams returns the tuples that are in s for some values of the parameters.
 func (s Set) AnyParams() Set { return Set{s.o.with("project_out_all_params")} }
 
+// Unbound returns s without the constraints that involve its first count coordinates. The set must be
+// in one space, and not empty.
+func (s Set) Unbound(count int) Set {
+	return Set{s.o.as("set").with("drop_constraints_involving_dims", dimOut, 0, count).as("union_set")}
+}
+
 // Bound is the least or greatest value of a coordinate, if it has one.
 type Bound struct {
 	Value  int64

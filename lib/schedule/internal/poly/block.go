@@ -243,15 +243,15 @@ func (s *Schedule) Unblockable(index, outer int, lane, row int, depth []int) isl
 			waiting = waiting.Union(pairs.Range())
 		}
 	}
-	cell := append(slices.Clone(tile), lane, row)
-	toCell := s.Locate(nest, cell...)
-	cellToTile := s.Scop.Map("%s -> %s", Tuple("", Coordinates(cell...)), Tuple("", Coordinates(tile...))).From(toCell.Range())
-	lacking := cellToTile.Then(s.Reach(nest, tile, depth...)).Subtract(s.Reach(nest, cell, depth...)).Domain()
-	edge := s.Scop.Set("")
-	if len(depth) > 1 { // the border of a convolution lacks part of its window, which should not spoil the tile
-		edge = toCell.To(lacking).Domain()
+	cell, edge := append(slices.Clone(tile), lane, row), s.Scop.Set("")
+	if len(depth) > 1 { // the border of a convolution lacks part of its window, whatever its tile
+		cell = slices.DeleteFunc(cell, func(d int) bool { return !nest.Loops[d].Value.IsLinear() })
+		points := Tuple("", Coordinates(depth...))
+		window := s.Locate(nest, slices.Concat(cell, depth)...).Range().Unbound(len(cell)).Apply(s.Scop.Map("%s -> %s", Tuple("", Coordinates(slices.Concat(cell, depth)...)), points))
+		edge = s.lacking(nest, cell, depth, s.Scop.Map("%s -> %s", Tuple("", Coordinates(cell...)), points).To(window))
 	} else {
-		waiting = waiting.Union(toCell.To(lacking).Domain())
+		toTile := s.Scop.Map("%s -> %s", Tuple("", Coordinates(cell...)), Tuple("", Coordinates(tile...)))
+		waiting = waiting.Union(s.lacking(nest, cell, depth, toTile.Then(s.Reach(nest, tile, depth...))))
 	}
 	tiles := waiting.Apply(toTile).Coalesce()
 	// The tiles that are unfit at some size are a plainer set than those that are at each size.
@@ -259,6 +259,12 @@ func (s *Schedule) Unblockable(index, outer int, lane, row int, depth []int) isl
 		tiles = plain
 	}
 	return toTile.To(tiles).Domain().Union(edge).Coalesce()
+}
+
+// lacking returns the instances of the cells that lack some of the depth which is wanted of them.
+func (s *Schedule) lacking(nest Nest, cell, depth []int, wanted isl.Map) isl.Set {
+	toCell := s.Locate(nest, cell...)
+	return toCell.To(wanted.From(toCell.Range()).Subtract(s.Reach(nest, cell, depth...)).Domain().Coalesce()).Domain()
 }
 
 // Overwritten returns the instances of a product that read, in some operands, an element which the
