@@ -24,6 +24,9 @@ func TestAutoOnShapesOfApplications(t *testing.T) {
 		{"periodic", "ROWS COLUMNS C[i][j] = A[(i + 1) % n][(j - 1 + m) % m];", `SplitAt("j", "2")`},
 		{"elimination", "for (int k = 0; k < n; k++) for (int i = k + 1; i < n; i++) { double f = C[i][k] / (9 + C[k][k]); " +
 			"for (int j = k; j < n; j++) C[i][j] -= f * C[k][j]; }", "RegisterBlock"},
+		{"own tiles", "for (int t = 0; t < m; t += 8) ROWS COLUMNS for (int k = t; k < t + 8 && k < m; k++) C[i][j] += A[i][k] * B[k][j];", "Untile"},
+		{"few terms", "ROWS COLUMNS { double s = 0; for (int k = 0; k < 9; k++) s += A[i][k] * B[k][j]; C[i][j] = s; }", `UnrollAll("k")`},
+		{"half the rows", "for (int i = 0; i < n / 2; i++) COLUMNS for (int k = 0; k < m; k++) C[i][j] += A[i][k] * B[k][j];", "n/2) >= 4"},
 		{"projection", "for (int k = 0; k < m; k++) for (int j = k + 1; j < m; j++) { double r = 0; ROWS r += C[i][k] * C[i][j]; " +
 			"ROWS C[i][j] -= r / 99 * C[i][k]; }", "floor(j/64)"},
 	} {
@@ -89,5 +92,26 @@ func TestRootsOfSquares(t *testing.T) {
 			t.Errorf("%s became\n%v", body, p)
 		}
 		requireSameResults(t, source, p, loop.Args{"n": 20})
+	}
+}
+
+// Compilers do these better than any other order would.
+func TestAutoLeavesWhatCompilersDoWell(t *testing.T) {
+	for _, text := range []string{
+		"void f(int n, float A[n][8][8], float B[8][8], float C[n][8][8]) { for (int p = 0; p < n; p++) for (int i = 0; i < 8; i++) " +
+			"for (int j = 0; j < 8; j++) for (int k = 0; k < 8; k++) C[p][i][j] += A[p][i][k] * B[k][j]; }",
+		"#include <math.h>\nvoid f(int n, double x[n], double y[n]) { for (int i = 0; i < n; i++) { double s = 0; " +
+			"for (int j = 0; j < n; j++) s += cos(i * x[j]); y[i] = s; } }",
+		"void f(int n, signed char A[n][512], signed char x[512], int y[n]) { for (int i = 0; i < n; i++) for (int k = 0; k < 512; k++) y[i] += A[i][k] * x[k]; }",
+	} {
+		p, err := schedule.Auto(t.Context(), parse(t, text), schedule.For(machine.Zen4))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, s := range recipeOf(t, p).Steps {
+			if !strings.Contains(s.String(), "Threads") && !strings.Contains(s.String(), "When") {
+				t.Errorf("%v is applied to\n%s", s, text)
+			}
+		}
 	}
 }

@@ -53,19 +53,31 @@ func readNests(t testing.TB, file string) []nest {
 		t.Fatal(err)
 	}
 	var nests []nest
-	for _, match := range regexp.MustCompile(`(?ms)^// ([^\n]*)\n(void (\w+).*?^}\n)`).FindAllStringSubmatch(string(text), -1) {
-		nests = append(nests, nest{match[3], match[1], "#include <math.h>\n" + match[2]})
+	heads := regexp.MustCompile(`(?m)^// (\w+=.*)\n`).FindAllSubmatchIndex(text, -1)
+	for i, head := range heads {
+		end := len(text)
+		if i+1 < len(heads) {
+			end = heads[i+1][0]
+		}
+		code := string(text[head[1]:end])
+		functions := regexp.MustCompile(`(?m)^void (\w+)`).FindAllStringSubmatch(code, -1)
+		nests = append(nests, nest{functions[len(functions)-1][1], string(text[head[2]:head[3]]), "#include <math.h>\n" + code})
 	}
 	return nests
 }
 
 // subject gives the nest a main that fills its arrays and times it. The compiler does not see the sizes.
 func (n nest) subject(t testing.TB) subject {
+	return n.with(t, "  polybench_timer_start();\n  CALL;\n  polybench_timer_stop();\n  polybench_timer_print();\n")
+}
+
+// with gives the nest a main that declares its sizes, fills its arrays and ends with some statements, in which CALL calls it.
+func (n nest) with(t testing.TB, statements string) subject {
 	var main strings.Builder
 	main.WriteString("void *polybench_alloc_data(unsigned long long, int);\n" +
 		"void polybench_timer_start(void), polybench_timer_stop(void), polybench_timer_print(void);\nint main(void) {\n")
 	fmt.Fprintf(&main, "  volatile int %s;\n", strings.ReplaceAll(n.sizes, " ", ", "))
-	params := tree.Of(parse(t, n.text)).Entry().Params
+	params := tree.Of(parse(t, n.text)).Unit().Func(n.name).Params
 	var args []string
 	for i, param := range params {
 		if !param.Type.IsIndexable() {
@@ -87,7 +99,8 @@ func (n nest) subject(t testing.TB) subject {
 		fmt.Fprintf(&main, "  for (long at = 0, end = %s; at < end; at++) %s[at] = (at * at + %d) %% 1009 / 256.0;\n", length, param.Name, i)
 		args = append(args, "(void *)"+param.Name)
 	}
-	fmt.Fprintf(&main, "  polybench_timer_start();\n  %s(%s);\n  polybench_timer_stop();\n  polybench_timer_print();\n}\n", n.name, strings.Join(args, ", "))
+	fmt.Fprintf(&main, "  __typeof__(%[1]s) *volatile unseen = %[1]s;\n", n.name)
+	main.WriteString(strings.ReplaceAll(statements, "CALL", "unseen("+strings.Join(args, ", ")+")") + "}\n")
 	path := filepath.Join(t.TempDir(), n.name+".c")
 	if err := os.WriteFile(path, []byte(n.text+main.String()), 0o666); err != nil {
 		t.Fatal(err)
@@ -112,20 +125,28 @@ func (s subject) scheduled(t testing.TB, options ...schedule.Option) (subject, [
 	return s, file.Notes
 }
 
-// compile returns a function that runs the program, and gives its kernel's CPU time and the hash of its arrays.
-func (s subject) compile(t testing.TB, compiler ...string) func() (seconds float64, hash string) {
+// build returns a function that runs the program, and gives its output.
+func (s subject) build(t testing.TB, compiler ...string) func() string {
 	binary := filepath.Join(t.TempDir(), s.name)
 	args := slices.Concat(compiler[1:], s.flags, []string{s.path, "testdata/harness.c", "-Wl,--wrap=free", "-lm", "-o", binary})
 	if out, err := exec.Command(compiler[0], args...).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	return func() (seconds float64, hash string) {
+	return func() string {
 		out, err := exec.Command(binary).CombinedOutput()
-		if err == nil {
-			_, err = fmt.Sscan(string(out), &seconds, &hash)
-		}
 		if err != nil {
 			t.Fatalf("%s: %v\n%s", s.name, err, out)
+		}
+		return string(out)
+	}
+}
+
+// compile returns a function that runs the program, and gives its kernel's CPU time and the hash of its arrays.
+func (s subject) compile(t testing.TB, compiler ...string) func() (seconds float64, hash string) {
+	run := s.build(t, compiler...)
+	return func() (seconds float64, hash string) {
+		if _, err := fmt.Sscan(run(), &seconds, &hash); err != nil {
+			t.Fatalf("%s: %v", s.name, err)
 		}
 		return seconds, hash
 	}

@@ -55,22 +55,9 @@ func TestNestsKeepResults(t *testing.T) {
 	}
 }
 
-// resized holds the kernels whose LARGE sizes take under 10 ms, or make a run take minutes.
-var resized = map[string]string{
-	"atax": "M=4000 N=4000", "bicg": "M=4000 N=4000", "gemver": "N=4000", "gesummv": "N=3000", "mvt": "N=4000", "trisolv": "N=5000",
-	"durbin": "N=10000", "jacobi-1d": "TSTEPS=200 N=1000000", "adi": "TSTEPS=20 N=1000", "seidel-2d": "TSTEPS=10 N=2000",
-	"heat-3d": "TSTEPS=16 N=200", "jacobi-2d": "TSTEPS=48 N=2000", "fdtd-2d": "TMAX=48 NX=1500 NY=1800",
-	"cholesky": "N=1000", "lu": "N=1000", "ludcmp": "N=1000", "gramschmidt": "M=700 N=800", "floyd-warshall": "N=1000", "nussinov": "N=1500",
-}
-
+// BenchmarkPolyBench uses the large data sets, with constant sizes.
 func BenchmarkPolyBench(b *testing.B) {
-	race(b, polybenchSubjects(b, func(name string) []string {
-		flags := []string{"-DPOLYBENCH_USE_SCALAR_LB"}
-		for _, size := range strings.Fields(resized[name]) {
-			flags = append(flags, "-D"+size)
-		}
-		return flags
-	}))
+	race(b, polybenchSubjects(b, func(string) []string { return []string{"-DPOLYBENCH_USE_SCALAR_LB"} }))
 }
 
 func BenchmarkNests(b *testing.B) { raceNests(b, "nests.c") }

@@ -96,6 +96,12 @@ func Distribute(loop string) Step { return Step{step.Distribute(loop)} }
 //	for k: { float a = A[k]; for j: C[j] += a * B[k][j] }    →    for k: for j: C[j] += A[k] * B[k][j]
 func Inline(variable string) Step { return Step{step.Inline(variable)} }
 
+// Untile takes out the tiles of constant size that the source gave a product, so that it can have
+// others. It must be the first step.
+//
+//	for ii by 32: for k: for i from ii to min(ii + 32, n)    →    for k: for i from 0 to n
+func Untile() Step { return Step{step.Untile()} }
+
 // Unroll writes out factor iterations of a loop i, inside a loop ib over such blocks.
 //
 //	for i: S(i)    →    for ib by 2: { S(ib); S(ib + 1) }

@@ -27,6 +27,27 @@ void polybench_timer_start(void) { seconds = -now(); }
 
 void polybench_timer_stop(void) { seconds += now(); }
 
+/* Called before each call of a kernel, it says whether to go on. It finds how many calls take a fifth of a
+   millisecond, and at the end prints the time of one call in the fastest of some such batches. */
+int keep_timing(void) {
+  static long left, batch, rounds;
+  static double start, least;
+  if (left-- > 0) return 1;
+  double each = batch ? (now() - start) / batch : 0;
+  if (rounds == 0 && each * batch < 2e-4) {
+    batch = 2 * batch + !batch;
+  } else {
+    least = rounds == 0 || each < least ? each : least;
+    if (++rounds == (each < 1e-2 ? 7 : 2)) {
+      printf("%g\n", least);
+      return left = batch = rounds = 0;
+    }
+  }
+  left = batch - 1;
+  start = now();
+  return 1;
+}
+
 void polybench_timer_print(void) {
   unsigned long long hash = 0;
   for (int i = 0; i < count; i++)

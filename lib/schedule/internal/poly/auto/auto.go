@@ -37,6 +37,7 @@ type Target struct {
 func Optimize(state *step.State, target Target) (_ *step.State, waitsForSums bool) {
 	p := &planner{plan: plan{state: state}, target: target}
 	if !target.Modest && !target.NoBlocks {
+		p.try(step.Untile())
 		p.inlineOperands()
 	}
 	for p.region = range state.Schedules {
@@ -130,7 +131,7 @@ func (p *planner) optimizeNest(stmts []*poly.Stmt) bool {
 		return false
 	}
 	blocks := bold && !p.target.NoBlocks && p.thin == nil && hasPrivateProduct(source, 0)
-	gained := p.thin == nil && !p.shallow && p.attempt(func() bool { return p.keepDots(stmts) }) ||
+	gained := p.thin == nil && !p.shallow && p.attempt(func() bool { return p.jamDots(stmts) }) ||
 		blocks && p.reorder(source, outline{products: true}) ||
 		bold && p.attempt(func() bool { return p.tilePanels(source) }) ||
 		p.reorder(source, outline{modest: !bold}) ||

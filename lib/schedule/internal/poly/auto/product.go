@@ -312,7 +312,8 @@ func (p *product) isWindow(scop *poly.Scop, c *poly.Counter) bool {
 	if tripCount(scop, nest, slices.Index(p.stmt.Counters, c)) <= 2*shortLoop {
 		return true
 	}
-	return slices.ContainsFunc(p.stmt.Accesses, func(a *poly.Access) bool {
+	clipped := func(cell *poly.Counter) bool { return !slices.Contains(p.depth, cell) && areCoupled(scop, p.stmt, c, cell) }
+	return len(p.depth) > 1 && slices.ContainsFunc(p.stmt.Counters, clipped) || slices.ContainsFunc(p.stmt.Accesses, func(a *poly.Access) bool {
 		slides := func(s poly.Aff) bool {
 			return s.Uses(c.Name) && slices.ContainsFunc(p.stmt.Counters, func(cell *poly.Counter) bool {
 				return !slices.Contains(p.depth, cell) && max(s.Coefficient(cell.Name), -s.Coefficient(cell.Name)) <= shortLoop && s.Uses(cell.Name)

@@ -28,10 +28,26 @@ func ends(scop *poly.Scop, stmt *poly.Stmt, value poly.Aff) (found []poly.Aff) {
 			continue
 		}
 		if least, ok := scop.Map("[] -> [_v]").To(values.Hull()).LexMin().Formula(); ok {
-			found = append(found, poly.FromISL(least[0], nil).Times(sign))
+			found = append(found, withPlainFloors(poly.FromISL(least[0], nil).Times(sign)))
 		}
 	}
 	return found
+}
+
+// withPlainFloors writes each -floor(-a/n) as floor((a + n - 1)/n).
+func withPlainFloors(a poly.Aff) poly.Aff {
+	plain := poly.Number(a.Constant)
+	for factor, atom := range a.Atoms() {
+		switch {
+		case atom.Of == nil:
+			plain = plain.Add(poly.Name(atom.Name).Times(factor))
+		case factor < 0:
+			plain = plain.Add(atom.Of.Times(-1).Plus(atom.Divisor - 1).Floor(atom.Divisor).Times(-factor))
+		default:
+			plain = plain.Add(atom.Of.Floor(atom.Divisor).Times(factor))
+		}
+	}
+	return plain.Normal()
 }
 
 // extentsOf returns about how many values each counter of a statement takes.
@@ -52,7 +68,7 @@ func exactExtents(scop *poly.Scop, stmt *poly.Stmt) []poly.Aff {
 	for _, c := range stmt.Counters {
 		extent := poly.Number(unknown)
 		if both := ends(scop, stmt, poly.Name(c.Name)); len(both) == 2 && (c.Stride == 1 || both[1].Sub(both[0]).IsLinear()) {
-			extent = both[1].Sub(both[0]).Plus(1).Normal()
+			extent = both[1].Sub(both[0]).Plus(1)
 		} else if loose := looseExtent(scop, stmt, c, extents); loose != nil {
 			extent = *loose
 		}

@@ -96,10 +96,25 @@ func (p *planner) dotDepth(stmts []*poly.Stmt) amount {
 
 func (p *planner) leastDot() int { return p.target.CPU.Lanes(1) }
 
-// keepDots reports whether a nest has long sums of narrow integers, and so should keep its order.
-func (p *planner) keepDots(stmts []*poly.Stmt) bool {
-	depth := p.dotDepth(stmts)
-	return depth != nil && p.require(depth, p.leastDot()) && p.require(p.work(stmts), 4*leastProductWork)
+// jamDots leaves long sums of narrow integers innermost, and runs several at once so that they share their loads.
+func (p *planner) jamDots(stmts []*poly.Stmt) bool {
+	if depth := p.dotDepth(stmts); depth == nil || !p.require(depth, 2*p.leastDot()) {
+		return false
+	}
+	core := deepestOf(stmts)
+	k := p.newKernel(group{core, 0, cells})
+	inner := k.axes[len(k.axes)-1]
+	axes := k.blockAxes(k.axes[:len(k.axes)-1], inner)
+	p.attempt(func() bool {
+		for i, a := range axes {
+			inside := slices.DeleteFunc(slices.Clone(stmts), func(s *poly.Stmt) bool { return poly.CommonDepth(s, core[0]) <= slices.Index(k.axes, a) })
+			if !p.tryOn(inside, step.UnrollJam(blockSide>>i, a.name)) || !p.separable(inside) || !p.require(p.extent(core[0], a.name), blockSide>>i) {
+				return false
+			}
+		}
+		return len(axes) == 2 // one alone saves less than it costs
+	})
+	return true
 }
 
 // sumsInLanes reports whether the author has vectorised a floating-point sum. Any other order would round it differently.

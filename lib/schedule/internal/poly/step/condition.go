@@ -34,7 +34,7 @@ func When(condition string) Step {
 func Otherwise(steps ...Step) Step {
 	s := Step{name: "Otherwise", whole: func(s *State) (*State, error) {
 		if slices.ContainsFunc(steps, func(s Step) bool { return s.whole != nil }) {
-			return nil, errors.New("Inline and Otherwise do not go inside it")
+			return nil, errors.New("Untile, Inline and Otherwise do not go inside it")
 		}
 		other, err := Start(s.Model).Apply(steps...)
 		if err != nil {

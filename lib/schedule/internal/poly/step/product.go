@@ -165,3 +165,18 @@ func Inline(variable string) Step {
 		return next, nil
 	}}
 }
+
+// Untile takes out the tiles of constant size that the source gave a product.
+func Untile() Step {
+	return Step{name: "Untile", whole: func(s *State) (*State, error) {
+		if len(s.Steps) > 0 {
+			return nil, errors.New("it must come before the other steps")
+		}
+		if len(s.Model.Scops) > 0 {
+			if model := s.Model.Untiled(s.Model.Scops[0].ISL); model != nil {
+				return Start(model), nil
+			}
+		}
+		return nil, errors.New("no product has tiles of constant size that can be taken out")
+	}}
+}
