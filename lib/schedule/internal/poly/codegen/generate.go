@@ -102,7 +102,7 @@ func (r *region) version(schedule *poly.Schedule) (version, error) {
 	if err := g.checkRunTimeTiles(nodes, nil); err != nil {
 		return version{}, err
 	}
-	stmts := hoistBounds(g.stmts(nodes))
+	stmts := verified(hoistBounds(verified(g.stmts(nodes))))
 	if g.setup != nil {
 		stmts = list(ir.NewBlock(append(g.setup, stmts...)...))
 	}
@@ -292,6 +292,8 @@ func (g *generator) declaring(buffers []*buffer, stmts []ir.Stmt) *ir.Block {
 	return ir.NewBlock(append(first, stmts...)...)
 }
 
+func verified(stmts []ir.Stmt) []ir.Stmt { return ir.Verified(ir.NewBlock(stmts...)).Stmts }
+
 // blockOf returns stmts as one block, without a second pair of braces.
 func blockOf(stmts []ir.Stmt) *ir.Block {
 	if len(stmts) == 1 {
@@ -332,11 +334,11 @@ func (g *generator) loop(node isl.For) ir.Stmt {
 		inner.body = g.stmts(node.Body)
 	}
 	if isInnermostTile(items, node.Depth) {
-		inner.body = g.separateFullTile(inner.body)
+		inner.body = verified(g.separateFullTile(verified(inner.body)))
 	}
 	loop := g.header(node, c, about)
 	loop.Body = blockOf(inner.body)
-	marked := g.mark(loop, about, node.Depth, threads)
+	marked := ir.Verified(g.mark(loop, about, node.Depth, threads))
 	g.inParallel, g.slot = g.inParallel && !threads, outerSlot
 	if len(inner.before)+len(inner.after) == 0 {
 		return marked
