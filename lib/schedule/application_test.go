@@ -26,7 +26,7 @@ func TestAutoOnShapesOfApplications(t *testing.T) {
 			"for (int j = k; j < n; j++) C[i][j] -= f * C[k][j]; }", "RegisterBlock"},
 		{"own tiles", "for (int t = 0; t < m; t += 8) ROWS COLUMNS for (int k = t; k < t + 8 && k < m; k++) C[i][j] += A[i][k] * B[k][j];", "Untile"},
 		{"few terms", "ROWS COLUMNS { double s = 0; for (int k = 0; k < 9; k++) s += A[i][k] * B[k][j]; C[i][j] = s; }", `UnrollAll("k")`},
-		{"half the rows", "for (int i = 0; i < n / 2; i++) COLUMNS for (int k = 0; k < m; k++) C[i][j] += A[i][k] * B[k][j];", "n/2) >= 4"},
+		{"half the rows", "for (int i = 0; i < n / 2; i++) COLUMNS for (int k = 0; k < m; k++) C[i][j] += A[i][k] * B[k][j];", `"floor(n/2) >= 4`},
 		{"projection", "for (int k = 0; k < m; k++) for (int j = k + 1; j < m; j++) { double r = 0; ROWS r += C[i][k] * C[i][j]; " +
 			"ROWS C[i][j] -= r / 99 * C[i][k]; }", "floor(j/64)"},
 	} {

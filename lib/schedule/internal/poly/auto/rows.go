@@ -44,6 +44,9 @@ func (p *planner) improveRows(g group) bool {
 		return false
 	}
 	if p.target.Reassociate && !restores && p.onlySums(g) {
+		if len(bodiesOf(deepestOf(g.stmts))) > 1 { // partial sums suffice, and one row stays in L1 from pass to pass
+			return false
+		}
 		factor = blockSide // each row also gets a vector of partial sums
 	}
 	const overlapped = 32 // a core works on several shorter rows at once by itself

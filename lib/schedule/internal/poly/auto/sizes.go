@@ -28,26 +28,27 @@ func ends(scop *poly.Scop, stmt *poly.Stmt, value poly.Aff) (found []poly.Aff) {
 			continue
 		}
 		if least, ok := scop.Map("[] -> [_v]").To(values.Hull()).LexMin().Formula(); ok {
-			found = append(found, withPlainFloors(poly.FromISL(least[0], nil).Times(sign)))
+			found = append(found, poly.FromISL(least[0], nil).Times(sign))
 		}
 	}
 	return found
 }
 
-// withPlainFloors writes each -floor(-a/n) as floor((a + n - 1)/n).
-func withPlainFloors(a poly.Aff) poly.Aff {
-	plain := poly.Number(a.Constant)
+// underOneFloor writes an expression with one floor, such as isl's n + floor(-n/2), as that floor alone: floor(n/2).
+func underOneFloor(a poly.Aff) poly.Aff {
 	for factor, atom := range a.Atoms() {
-		switch {
-		case atom.Of == nil:
-			plain = plain.Add(poly.Name(atom.Name).Times(factor))
-		case factor < 0:
-			plain = plain.Add(atom.Of.Times(-1).Plus(atom.Divisor - 1).Floor(atom.Divisor).Times(-factor))
-		default:
-			plain = plain.Add(atom.Of.Floor(atom.Divisor).Times(factor))
+		if atom.Of == nil || factor*factor != 1 {
+			continue
+		}
+		dividend := *atom.Of
+		if rest := a.Sub(dividend.Floor(atom.Divisor).Times(factor)); rest.IsLinear() {
+			if factor < 0 {
+				dividend = dividend.Times(-1).Plus(atom.Divisor - 1)
+			}
+			return dividend.Add(rest.Times(atom.Divisor)).Floor(atom.Divisor)
 		}
 	}
-	return plain.Normal()
+	return a
 }
 
 // extentsOf returns about how many values each counter of a statement takes.
@@ -68,7 +69,7 @@ func exactExtents(scop *poly.Scop, stmt *poly.Stmt) []poly.Aff {
 	for _, c := range stmt.Counters {
 		extent := poly.Number(unknown)
 		if both := ends(scop, stmt, poly.Name(c.Name)); len(both) == 2 && (c.Stride == 1 || both[1].Sub(both[0]).IsLinear()) {
-			extent = both[1].Sub(both[0]).Plus(1)
+			extent = underOneFloor(both[1].Sub(both[0]).Plus(1))
 		} else if loose := looseExtent(scop, stmt, c, extents); loose != nil {
 			extent = *loose
 		}
@@ -121,7 +122,7 @@ func (a amount) atLeast(least int) need {
 		switch text := extent.String(); {
 		case extent.IsConstant():
 			left /= float64(max(extent.Constant, 1))
-		case strings.ContainsAny(text, " -"):
+		case len(extent.Terms) > 1 || extent.Constant != 0 || strings.HasPrefix(text, "-"):
 			factors = append(factors, "("+text+")")
 		default:
 			factors = append(factors, text)

@@ -50,7 +50,8 @@ func (p *planner) splitSums(stmts []*poly.Stmt, gained bool) (split bool) {
 			continue
 		}
 		name := nest.Loops[depth].Name
-		lanes := p.target.CPU.Lanes(int(sum.Target.Type().Size())) * powerOfTwo(blockSide/max(count, 1), 1, blockSide)
+		vectors := blockSide >> truth(depth > 0) // rows may be short, and a core overlaps their ends anyway
+		lanes := p.target.CPU.Lanes(int(sum.Target.Type().Size())) * powerOfTwo(vectors/max(count, 1), 1, vectors)
 		split = p.attempt(func() bool {
 			if depth == 0 && len(nest.Loops) == 1 && p.repaysThreads(nest, 0).isPossible() && !p.tryOn(body, step.Split(threadsShare, name)) {
 				return false
