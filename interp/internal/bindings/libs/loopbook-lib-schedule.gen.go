@@ -70,6 +70,7 @@ func init() {
 			"Unroll":          schedule.Unroll,
 			"UnrollAll":       schedule.UnrollAll,
 			"UnrollJam":       schedule.UnrollJam,
+			"Untile":          schedule.Untile,
 			"Vectorize":       schedule.Vectorize,
 			"View":            (*schedule.View)(nil),
 			"Wavefront":       schedule.Wavefront,

@@ -244,7 +244,7 @@ func (p *planner) repaysBlock(found *product, shape blockShape) bool {
 			return false
 		}
 	} else if p.sumsInVectors(stmt) {
-		fewest = manyUses
+		fewest, diagonal = manyUses, 8*diagonal
 	}
 	if len(found.depth) == 1 && areCoupled(p.schedule().Scop, stmt, found.lane, found.depth[0]) && len(arraysOf([]*poly.Stmt{stmt})) == 1 {
 		fewest = diagonal // in a smaller factorisation most tiles touch the diagonal
