@@ -214,3 +214,45 @@ func TestRewrittenBareNestAssertsItsTypes(t *testing.T) {
 		t.Errorf("got %v: %s", err, messages)
 	}
 }
+
+func TestRewriteLeavesTextThatIsReadTwice(t *testing.T) {
+	const text = `#ifndef T
+#define T float
+#define NAME single
+#include "both.c"
+#undef T
+#undef NAME
+#define T double
+#define NAME twice
+#endif
+void NAME(int n, T *a, T *b) { for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) a[j * n + i] = b[j * n + i]; }
+`
+	path := filepath.Join(t.TempDir(), "both.c")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p, err := loop.ReadFile(t.Context(), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if file := rewritten(t, p); file.Text != text || !strings.Contains(file.Notes[0], "serves another function too") {
+		t.Errorf("%q\n%s", file.Notes, file.Text)
+	}
+}
+
+func TestRewriteKeepsWhatAFileAsksOfItsEnvironment(t *testing.T) {
+	const nest = "void f(int n, double *a) { for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) a[j * n + i] = sqrt(a[j * n + i]); }\n"
+	for rest, want := range map[string]string{
+		"":                                   "Threads",
+		"void g(void) { errno = 0; }":        "When\n",
+		"void g(void) { fesetround(1024); }": "When\n",
+		"int g(void) { return fetestexcept(1); }": "watches floating-point exceptions",
+	} {
+		notes := rewritten(t, parse(t, "#include <errno.h>\n#include <fenv.h>\n#include <math.h>\n"+nest+rest)).Notes
+		if !strings.Contains(notes[0]+"\n", want) {
+			t.Errorf("with %q: %s", rest, notes[0])
+		}
+	}
+	text := "#include <math.h>\n#include <stdio.h>\n" + nest + `int main(void) { printf("%d", __LINE__); }`
+	requireSameOutput(t, text, rewritten(t, parse(t, text)).Text, "-Wall", "-Wextra", "-Wconversion", "-Werror")
+}

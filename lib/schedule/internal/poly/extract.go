@@ -238,8 +238,10 @@ func (x *extractor) branch(s *ir.If, in scope) *diag.Error {
 func (x *extractor) enter(loop *ir.Loop, in scope) (scope, *diag.Error) {
 	c, counted := loop.Counter()
 	switch jumps := ir.Jumps(loop.Body); {
+	case !counted && loop.Cond != nil && len(ir.Accesses(loop.Cond)) > 0:
+		return in, x.Errorf(loop.Pos, "it depends on data how often this loop runs")
 	case !counted || c.Stride == 0:
-		return in, x.Errorf(loop.Pos, "this loop does not step one integer counter by a constant")
+		return in, x.Errorf(loop.Pos, "this loop does not step one integer counter by a fixed amount towards a bound")
 	case !c.Declared:
 		return in, x.Errorf(loop.Pos, "the value of %s may be read after this loop", c.Var.Name).WithHint("Declare the counter in the loop.")
 	case jumps != nil:

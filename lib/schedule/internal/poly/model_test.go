@@ -37,7 +37,7 @@ func TestDomainsAndAccesses(t *testing.T) {
 		"for (int i = -4; i < n; i++) a[i / 2 + 2] = 0;":                                       "S0[i] -> a[floor(i/2) + 2] : 0 <= i < n; S0[i] -> a[2 - floor(-i/2)] : -4 <= i < 0 and i < n",
 		"for (int i = 0; i < n; i++) for (int j = 0; j <= i; j++) a[(i + 1) * n - 1 - j] = 0;": "S0[i, j] -> a[i, n - 1 - j] : 0 <= j <= i < n",
 		"for (int i = 0; i < n; i++) { if (i < 2) continue; a[i] = 0; }":                       "S0[i] -> a[i] : 2 <= i < n",
-		"for (int i = 0; i < n; i++) if (a) a[i] = 0;":                                         "S0[i] -> a[i] : 0 <= i < n and a_ne != 0",
+		"for (int i = 0; i < n; i++) if (a) a[i] = 0;":                                         "S0[i] -> a[i] : 0 <= i < n and a_ne > 0",
 		"for (int i = 0; i < n; i++) rows[i][2] = 0;":                                          "S0[i] -> rows[i, 2] : 0 <= i < n",
 		"const int k = 3; for (int i = 0; i < n; i += k) a[twice(i)] = 0;":                     "S0[i] -> a[2i] : 0 <= i < n and i mod 3 = 0",
 	} {

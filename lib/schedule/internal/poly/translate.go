@@ -348,6 +348,11 @@ func (t *translator) comparison(op ir.Op, left, right ir.Expr) (string, bool) {
 	if op == ir.Eq {
 		spelling = "="
 	}
+	if len(xs) == 1 && ir.IsInt(right, 0) && op == ir.Ne { // for a flag, one convex set where != would make two
+		if param := t.x.Param(xs[0].value.String()); param != nil && param.Flag {
+			spelling = ">"
+		}
+	}
 	var cases []string
 	for _, f := range combine(xs, ys, func(x, y Aff) []formula { return []formula{{when: fmt.Sprintf("%s %s %s", x, spelling, y)}} }) {
 		cases = append(cases, f.when)

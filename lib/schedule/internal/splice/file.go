@@ -178,6 +178,9 @@ func (f *file) change(g function, change func(*ir.Func) (Change, error)) ([]Edit
 		return nil, "", f.unit.Errorf(ir.Pos{File: f.unit.File, Line: g.line}, "%v", g.unread)
 	case g.Instance:
 		return nil, "", f.unit.Errorf(g.Pos, "it is an instance of a template, whose text serves other instances too")
+	case slices.ContainsFunc(f.unit.Funcs, func(other *ir.Func) bool { return other != g.Func && !other.Library && f.sameText(other, g.Func) }),
+		slices.ContainsFunc(f.unit.Unread, func(other ir.Unread) bool { return other.Pos == g.Pos }):
+		return nil, "", f.unit.Errorf(g.Pos, "the file is read more than once, and this text serves another function too")
 	case slices.ContainsFunc(f.bodyOf(g), func(t token) bool { return markerLine.MatchString(t.text) }):
 		return nil, "", f.unit.Errorf(g.Pos, "it is the output of an earlier run").WithHint("Start from the original file.")
 	}
@@ -189,6 +192,11 @@ func (f *file) change(g function, change func(*ir.Func) (Change, error)) ([]Edit
 	}
 	edits, err := f.edits(g.Func, changed)
 	return edits, changed.Outcome, err
+}
+
+func (f *file) sameText(a, b *ir.Func) bool {
+	extent, ok := f.unit.Extents[a.Body]
+	return ok && extent == f.unit.Extents[b.Body]
 }
 
 func (f *file) bodyOf(g function) []token {

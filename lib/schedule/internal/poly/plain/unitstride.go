@@ -32,10 +32,26 @@ func (b *binder) withUnitStrides(block *ir.Block) *ir.Block {
 	if unit == nil {
 		return block
 	}
+	for _, array := range b.readWithStrides(block, ones) { // under another name, its subscripts can be split in this version
+		ones[array] = b.Bind(array.Name, Binding{Value: ir.Decayed(ir.Placed(ir.NewRef(array), unit.Position())), Within: array})
+	}
 	for v := range declaredIn(block) {
 		ones[v] = ir.NewRef(twin(v, v.Pos))
 	}
 	markHoisted(b.Region, unit)
 	b.Hopeful = true
 	return ir.NewBlock(&ir.If{Pos: unit.Position(), Cond: b.Bind("unit_stride", Binding{Value: unit, Flag: true}), Then: ir.Substitute(ones).OnBlock(block), Else: block})
+}
+
+// readWithStrides returns the pointers that a region only reads through, and whose subscripts use some strides.
+func (b *binder) readWithStrides(block *ir.Block, strides map[*ir.Var]ir.Expr) (arrays []*ir.Var) {
+	for element := range ir.All[*ir.Index](block) {
+		v := ir.VarOf(element.Base)
+		if v != nil && v.Type.Kind == ir.PointerKind && element.T.IsNumber() && !b.changed[v] && !slices.Contains(arrays, v) &&
+			ir.Contains(element.Index, func(ref *ir.Ref) bool { return strides[ref.Var] != nil }) &&
+			!slices.ContainsFunc(b.targets, func(target ir.Expr) bool { return ir.Root(target) == v }) {
+			arrays = append(arrays, v)
+		}
+	}
+	return arrays
 }
