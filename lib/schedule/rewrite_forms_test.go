@@ -45,7 +45,7 @@ for (size_t i = 0; i < x.size(); i++)
 for (auto &row : z) for (float sum : row) *c++ = sum;`,
 	"a vector for each row": `for (int i = 0; i < n; i++) {
   vector<float> row(m, 1);
-  for (int k = 0; k < m; k++) for (size_t j = 0; j < row.size(); j++) row[j] += a[i * m + k] * b[k * m + j];
+  for (int k = 0; k < m; k++) for (size_t j = 0, at = 0; j < row.size(); j++) row[at++] += a[i * m + k] * b[k * m + j];
   std::copy(row.begin(), row.end(), c + i * m);
 }`,
 	"swapped": `vector<float> now(a, a + n * m), next(n * m);

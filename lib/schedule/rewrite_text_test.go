@@ -256,3 +256,21 @@ func TestRewriteKeepsWhatAFileAsksOfItsEnvironment(t *testing.T) {
 	text := "#include <math.h>\n#include <stdio.h>\n" + nest + `int main(void) { printf("%d", __LINE__); }`
 	requireSameOutput(t, text, rewritten(t, parse(t, text)).Text, "-Wall", "-Wextra", "-Wconversion", "-Werror")
 }
+
+func TestRewriteLeavesWhatTheTreeHasOtherwise(t *testing.T) {
+	const loops = "for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) "
+	for function, want := range map[string]string{
+		"void f(int n, std::vector<float> &v, float *a) { auto at = v.begin(); " + loops + "a[j * n + i] = *at++; }":       "an iterator",
+		"using It = std::vector<float>::iterator; void f(int n, It at, float *a) { " + loops + "a[j * n + i] = *at++; }":   "an iterator",
+		"void f(int n, std::complex<float> *a, std::complex<float> by) { " + loops + "a[j * n + i] = a[j * n + i] / by; }": "objects of a class",
+	} {
+		text := "#include <complex>\n#include <vector>\n" + function
+		p, err := loop.Parse(t.Context(), loop.CPP, text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if file := rewritten(t, p); file.Text != text || !strings.Contains(file.Notes[0], want) {
+			t.Errorf("%s\n%q", function, file.Notes)
+		}
+	}
+}

@@ -68,7 +68,7 @@ func (s *Scop) Inlined(scalar *Array) *Scop {
 func (s *Scop) withDefinition(stmt, def *Stmt, scalar *Array) *Stmt {
 	reader := *stmt
 	reader.Body = ir.Substitute(map[*ir.Var]ir.Expr{scalar.Var: plain.SpelledOut(def.Body.(*ir.Do).X.(*ir.Assign).Value)}).OnStmt(stmt.Body)
-	reader.Accesses = nil
+	reader.Body, reader.Accesses = ir.Verified(reader.Body), nil
 	toDefinition := s.Map("%s -> %s", stmt.Tuple(), def.Tuple()).From(stmt.Domain)
 	for _, read := range def.Accesses[:len(def.Accesses)-1] {
 		moved := *read

@@ -330,5 +330,5 @@ func (m *Model) With(rewrites []Rewrite) *ir.Func {
 		return ok && decl.Init == nil && decl.Var.Type.IsNumber() && ir.Uses(m.Func.Body, decl.Var) && !ir.Uses(body, decl.Var)
 	})
 	replaced.Body = body
-	return &replaced
+	return ir.Verified(&replaced)
 }

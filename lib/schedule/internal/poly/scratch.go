@@ -171,9 +171,10 @@ func (s *Scop) isLocalToRegion(v *ir.Var) bool {
 }
 
 // AtHome returns an access to an array that has a Home as the source makes it.
-func (a *Access) AtHome() *Access {
-	home := *a
-	home.Array, home.Relation = a.Array.Home, a.relate(a.Array.Home)
+func (s *Scop) AtHome(a *Access) *Access {
+	home, all := *a, Names(Fresh("e", a.Array.Private+len(a.Indices)+len(a.Array.Rows)))
+	home.Array = a.Array.Home
+	home.Relation = a.Relation.Then(s.Map("%s -> %s", Tuple(a.Array.Name, all), Tuple(home.Array.Name, all[a.Array.Private:])))
 	return &home
 }
 
@@ -184,7 +185,7 @@ func (s *Scop) LastWrites(home *Array, stmts []*Stmt) isl.Set {
 	for _, stmt := range stmts {
 		for _, access := range stmt.Accesses {
 			if access.Array.Home == home && access.Write && access.Exact {
-				writes = writes.Union(access.AtHome().Relation)
+				writes = writes.Union(s.AtHome(access).Relation)
 			}
 		}
 	}

@@ -57,7 +57,7 @@ func (f *file) listing(r poly.Rewrite, spelling *spelling, source []token) (code
 		lines[i] = spelling.finished(line)
 	}
 	if at := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, unspeakable) }); at >= 0 {
-		return "", "", f.unit.Errorf(cmp.Or(printer.Origins()[at], r.Source[0].Position()), "new code could not name a private member, a bit-field or a call that these loops use").
+		return "", "", f.unit.Errorf(cmp.Or(printer.Origins()[at], r.Source[0].Position()), "new code could not name a private member, a bit-field, an iterator or a call that these loops use").
 			WithHint("Give the class public methods that only return its sizes and its data.")
 	}
 	code = f.commented(lines, printer.Origins(), source)

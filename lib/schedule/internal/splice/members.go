@@ -30,6 +30,8 @@ func (s *spelling) ref(e *ir.Ref) ir.Expr {
 	switch {
 	case e.Var == s.self:
 		return verbatim(e, map[bool]string{false: "this", true: unspeakable}[strings.Contains(s.function.Name, "lambda")])
+	case s.isIterator(e.Var):
+		return verbatim(e, unspeakable)
 	case e.Var.Reference:
 		return &ir.Address{Typed: e.Typed, X: &ir.Ref{Typed: ir.Typed{Pos: e.Pos, T: e.T.Elem}, Var: e.Var}}
 	case e.Var.Space == ir.Private || e.Var.Param || !s.unit.CPlusPlus:
@@ -47,6 +49,23 @@ func (s *spelling) ref(e *ir.Ref) ir.Expr {
 		return verbatim(e, unspeakable)
 	}
 	return e
+}
+
+var iteratorWord = regexp.MustCompile(`iterator|^c?(begin|end)$|^(find|next|prev|advance|insert|erase)(_if)?$|_(bound|element)$`)
+
+// isIterator reports whether v may be an object of a class, although the tree has it as a pointer.
+func (s *spelling) isIterator(v *ir.Var) bool {
+	if !s.unit.CPlusPlus || v.Type.Kind != ir.PointerKind || v.Reference {
+		return false
+	}
+	text := s.unit.TypeTexts[v]
+	if decl := ir.First(func(d *ir.Decl) bool { return d.Var == v }, s.function); decl != nil && decl.Init != nil && s.isDeduced(text) {
+		init, _ := s.unit.TextOf(decl.Init)
+		if text += " " + init; ir.Contains(decl.Init, func(ref *ir.Ref) bool { return ref.Var != v && s.isIterator(ref.Var) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.behind(text), iteratorWord.MatchString)
 }
 
 // asWritten returns a call with the source's text, which alone can name an instance of a template or pass a reference.

@@ -61,24 +61,29 @@ func (s *spelling) isDeduced(text string) bool {
 	return strings.ContainsAny(text, "({<") || slices.Contains(words(text), "auto") || strings.Contains(text, "__auto_type")
 }
 
-// namesScalar reports whether no typedef or macro behind a name has a declarator such as * or [].
-func (s *spelling) namesScalar(text string) bool {
-	pending := words(text)
-	for i := 0; i < len(pending); i++ {
-		word := pending[i]
-		if word == "*" || word == "[" || word == "&" || word == "const" {
-			return false
-		} else if slices.Contains(keywords, word) || !name.MatchString(word) || slices.Contains(pending[:i], word) {
+// behind returns the words of a type, and those of the typedefs and macros that it is made of.
+func (s *spelling) behind(text string) []string {
+	all := words(text)
+	for i := 0; i < len(all); i++ {
+		word := all[i]
+		if slices.Contains(keywords, word) || !name.MatchString(word) || slices.Contains(all[:i], word) {
 			continue
 		}
-		pending = append(pending, s.unit.Macros[word].Body...)
+		all = append(all, s.unit.Macros[word].Body...)
 		for _, item := range s.items {
-			if code := texts(item.tokens); slices.Contains(item.declares, word) && !slices.Contains(code, "enum") && (code[0] == "typedef" || code[0] == "using") {
-				pending = append(pending, code...)
+			if !slices.Contains(item.declares, word) {
+				continue
+			} else if code := texts(item.tokens); !slices.Contains(code, "enum") && (code[0] == "typedef" || code[0] == "using") {
+				all = append(all, code...)
 			}
 		}
 	}
-	return true
+	return all
+}
+
+// namesScalar reports whether no typedef or macro behind a name has a declarator such as * or [].
+func (s *spelling) namesScalar(text string) bool {
+	return !slices.ContainsFunc(s.behind(text), func(word string) bool { return word == "*" || word == "[" || word == "&" || word == "const" })
 }
 
 func (s *spelling) forget(text string, t *ir.Type) {

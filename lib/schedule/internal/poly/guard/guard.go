@@ -46,7 +46,7 @@ func Around(scop *poly.Scop, stmts []*poly.Stmt, code poly.Code) (poly.Rewrite, 
 	}
 	for _, r := range []*poly.Rewrite{&bare, &full} {
 		r.Before = slices.Concat(r.Before, code.Setup)
-		r.Before = slices.Concat(t.prologue(ir.NewBlock(r.Stmts()...)), r.Before)
+		r.Before = slices.Concat(t.prologue(ir.Verified(ir.NewBlock(r.Stmts()...))), r.Before)
 	}
 	if test != nil || fits != nil {
 		full.Bare = &bare

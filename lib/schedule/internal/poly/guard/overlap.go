@@ -190,7 +190,7 @@ func (t *tester) accesses(array *poly.Array) []access {
 			if a.Array == array {
 				found = append(found, access{a, stmt})
 			} else if a.Array.Home == array {
-				found = append(found, access{a.AtHome(), stmt})
+				found = append(found, access{t.scop.AtHome(a), stmt})
 			}
 		}
 	}

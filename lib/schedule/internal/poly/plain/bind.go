@@ -65,6 +65,8 @@ type use struct {
 	index bool // its value decides a bound or an address
 }
 
+func (b *binder) whole(statement *ir.Block) *ir.Block { return b.block(statement, true) }
+
 func (b *binder) block(block *ir.Block, sure bool) *ir.Block {
 	result := &ir.Block{Pos: block.Pos}
 	for stmts := block.Stmts; len(stmts) > 0; {

@@ -159,20 +159,35 @@ func (in inliner) expressions() ir.Rewriter {
 		if !ok || call.T == ir.Void || !in.accepts(call) {
 			return e
 		}
-		known := values{}
+		known, stepped := values{}, map[*ir.Var]ir.Expr{}
 		for i, param := range call.Func.Params {
 			if known[param] = SpelledOut(call.Args[i]); !isRepeatable(call.Args[i]) {
-				return e
+				own := twin(param, param.Pos)
+				stepped[own], known[param] = known[param], ir.NewRef(own)
 			}
 		}
 		if ir.Contains(call.Func.Body, func(address *ir.Address) bool { return ir.Holder(address.X) != nil }) {
 			return e
 		}
-		if value := in.within(call.Func).result(call.Func.Body.Stmts, known); value != nil && IsSmall(value) {
-			return value
+		if value := in.within(call.Func).result(call.Func.Body.Stmts, known); value != nil && IsSmall(value) && stepsOnce(value, stepped) {
+			return ir.Substitute(stepped).OnExpr(value)
 		}
 		return e
 	}}
+}
+
+// stepsOnce reports whether an argument such as k++ may stand for its variable in e. That must be used once,
+// in any case, and nothing else there may see the step.
+func stepsOnce(e ir.Expr, args map[*ir.Var]ir.Expr) bool {
+	for v, arg := range args {
+		step, ok := ir.Uncast(arg).(*ir.Assign)
+		uses := slices.DeleteFunc(slices.Collect(ir.All[*ir.Ref](e)), func(ref *ir.Ref) bool { return ref.Var != v })
+		if !ok || len(args) > 1 || len(uses) != 1 || !ir.Is[*ir.Int](step.Value) || ir.VarOf(step.Target) == nil || ir.Uses(e, ir.VarOf(step.Target)) ||
+			ir.VarOf(step.Target).Space != ir.Private || ir.Has[*ir.Select](e) || ir.Contains(e, func(pair *ir.Binary) bool { return pair.Op >= ir.And && pair.Op <= ir.Max }) {
+			return false
+		}
+	}
+	return true
 }
 
 // values holds what the variables of a helper are, in terms of its arguments. One that is not yet set is nil.

@@ -29,17 +29,19 @@ func localized(f *ir.Func, s ir.Stmt) ir.Stmt {
 // resetFirst moves `sum = 0;` from the end of a loop's new body to its start, if sum is 0 before the loop too.
 func resetFirst(f *ir.Func, loop *ir.Loop, body *ir.Block) {
 	last := len(body.Stmts) - 1
-	if last < 1 || mayJump(body) || loop.Parallel || loop.Vectorize {
+	if last < 1 || !isReset(body.Stmts[last]) || mayJump(body) || loop.Parallel || loop.Vectorize {
 		return
 	}
 	set := assignment(body.Stmts[last])
-	if set == nil || !ir.Is[*ir.Int](set.Value) && !ir.Is[*ir.Float](set.Value) {
-		return
-	}
 	header := &ir.Loop{Init: loop.Init, Cond: loop.Cond, Post: loop.Post, Body: &ir.Block{}}
 	if v := ir.VarOf(set.Target); v != nil && v.Type.IsNumber() && !ir.Uses(header, v) && ir.Equal(valueBefore(f, loop, v), set.Value) && !LiveAfter(f, loop, v) {
 		body.Stmts = slices.Concat(body.Stmts[last:], body.Stmts[:last])
 	}
+}
+
+func isReset(s ir.Stmt) bool {
+	set := assignment(s)
+	return set != nil && (ir.Is[*ir.Int](set.Value) || ir.Is[*ir.Float](set.Value))
 }
 
 func localizedBlock(f *ir.Func, block *ir.Block) *ir.Block {

@@ -47,43 +47,50 @@ type Options struct {
 	Untile bool
 }
 
+// A pass returns a statement's block in a plainer form.
+type pass = func(*ir.Block) *ir.Block
+
+func after(block *ir.Block, passes ...pass) *ir.Block {
+	for _, next := range passes {
+		block = ir.Verified(next(block))
+	}
+	return block
+}
+
 // Of returns the plain form of some consecutive statements of f.
 func Of(unit *ir.Unit, f *ir.Func, source []ir.Stmt, o Options) *Region {
-	r := &Region{}
-	in := inliner{unit: unit, caller: f}
+	r, in := &Region{}, inliner{unit: unit, caller: f}
 	prepare := func(s ir.Stmt) *ir.Block {
-		return withScratch(withChoices(f, withoutAddressNames(in.block(in.withoutVectors(ir.NewBlock(s))))))
+		choices := func(block *ir.Block) *ir.Block { return withChoices(f, block) }
+		return after(ir.Verified(ir.NewBlock(s)), in.withoutVectors, in.block, withoutAddressNames, choices, withScratch)
 	}
-	for _, s := range source {
-		var block *ir.Block
-		if len(source) == 1 {
-			block = r.unrolled(f, s, prepare)
+	if len(source) > 1 || !r.unroll(f, source[0], prepare) {
+		for _, s := range source {
+			r.Stmts = append(r.Stmts, prepare(localized(f, s)))
 		}
-		if block == nil {
-			block = prepare(localized(f, s))
-		}
-		r.Stmts = append(r.Stmts, block)
 	}
 	known := outerValues(f, source[0], r.Whole())
 	for i, block := range r.Stmts {
-		r.Stmts[i] = known.OnBlock(block)
+		r.Stmts[i] = after(block, known.OnBlock)
 	}
 	b := newBinder(r, f)
-	for i, block := range r.Stmts {
-		b.origin, b.hopeful = i, !o.Literal[source[i]]
-		if r.Stmts[i] = withoutMemoryCalls(withoutFirstBreaks(b.block(block, true))); b.hopeful {
-			walked, epilogue := r.walked(f, source[i], b.withoutPitches(b.unfused(b.untiled(r.Stmts[i], o.Untile))))
-			r.Stmts[i], r.Epilogue = walked, append(epilogue, r.Epilogue...)
+	for i, s := range source {
+		b.origin, b.hopeful = i, !o.Literal[s]
+		if r.Stmts[i] = after(r.Stmts[i], b.whole, withoutFirstBreaks, withoutMemoryCalls); b.hopeful {
+			untiled := func(block *ir.Block) *ir.Block { return b.untiled(block, o.Untile) }
+			walked := func(block *ir.Block) *ir.Block { return r.walked(f, s, block) }
+			r.Stmts[i] = after(r.Stmts[i], untiled, b.unfused, b.withoutPitches, walked)
 		}
 	}
-	b = newBinder(r, f)
-	for i, block := range r.Stmts {
-		if r.Stmts[i] = b.block(block, true); !o.Literal[source[i]] {
-			r.Stmts[i] = b.withUnitStrides(r.Stmts[i])
+	b = newBinder(r, f) // for what those passes have uncovered
+	for i, s := range source {
+		if r.Stmts[i] = after(r.Stmts[i], b.whole); !o.Literal[s] {
+			r.Stmts[i] = after(r.Stmts[i], b.withUnitStrides)
 		}
 	}
 	b.changed = Changed(r.Whole())
 	b.bindOffsets()
+	ir.Verified(r.Whole())
 	return r
 }
 

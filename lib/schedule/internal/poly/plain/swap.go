@@ -26,18 +26,21 @@ type rotation struct {
 	temporaries map[*ir.Var]bool
 }
 
-// unrolled returns the plain form of a loop that rotates buffers, or nil. The function prepare makes that of any other.
-func (r *Region) unrolled(f *ir.Func, source ir.Stmt, prepare func(ir.Stmt) *ir.Block) *ir.Block {
+// unroll gives a region the plain form of a loop that rotates buffers, and reports whether it is one.
+// The function prepare makes the plain form of any other statement.
+func (r *Region) unroll(f *ir.Func, source ir.Stmt, prepare func(ir.Stmt) *ir.Block) bool {
 	original, ok := source.(*ir.Loop)
 	if !ok || original.Parallel || mayJump(original.Body) {
-		return nil
+		return false
 	}
 	rot := rotationIn(original.Body.Stmts, prepare)
 	if rot == nil || rot.period() == 1 || rot.period() > maxPeriod {
-		return nil
+		return false
 	}
 	loop := *localized(f, source).(*ir.Loop)
-	if stmts := loop.Body.Stmts; rot.leads {
+	if stmts := loop.Body.Stmts; rot.leads && isReset(stmts[0]) { // it has been moved there
+		return false
+	} else if rot.leads {
 		loop.Body = ir.NewBlock(stmts[len(rot.stmts):]...)
 	} else {
 		loop.Body = ir.NewBlock(stmts[:len(stmts)-len(rot.stmts)]...)
@@ -47,19 +50,20 @@ func (r *Region) unrolled(f *ir.Func, source ir.Stmt, prepare func(ir.Stmt) *ir.
 	for v := range rot.temporaries {
 		if ir.Uses(ir.NewBlock(others...), v) || ir.Uses(&ir.Loop{Init: loop.Init, Cond: loop.Cond, Post: loop.Post, Body: &ir.Block{}}, v) ||
 			!own[v] && ir.Uses(f.Body, v) && LiveAfter(f, source, v) {
-			return nil
+			return false
 		}
 	}
 	c, counted := loop.Counter()
 	if !counted || !c.Declared || c.Stride != 1 || c.Last == nil || c.Var.Type.Bits < 32 {
-		return nil
+		return false
 	}
 	step, bounds := prepare(&loop).Stmts[0].(*ir.Loop).Body, ir.NewBinary(ir.Comma, c.First, loop.Cond)
 	if !isRepeatable(bounds) || usesAny(bounds, Changed(step)) || ir.Contains(bounds, rot.overlaps) || !rot.canRename(step) {
-		return nil
+		return false
 	}
 	r.Swapped, r.Epilogue = rot.places, rot.remaining(c, loop.Cond)
-	return ir.NewBlock(rot.unroll(&loop, c, step))
+	r.Stmts = []*ir.Block{ir.NewBlock(rot.unroll(&loop, c, step))}
+	return true
 }
 
 // rotationIn returns the longest rotation that ends a body, or else that starts it, or nil.

@@ -49,12 +49,12 @@ type walker struct {
 // maxWalkDepth bounds the depth of a nest, since each loop is walked twice.
 const maxWalkDepth = 8
 
-// walked returns the plain form of one statement of f without its running variables, and an epilogue.
-// Unless the statement is alone in its region, it gets no epilogue.
-func (r *Region) walked(f *ir.Func, source ir.Stmt, block *ir.Block) (_ *ir.Block, epilogue []ir.Stmt) {
+// walked returns the plain form of one statement of f without its running variables. It follows those that are
+// read later only if the statement is alone in its region, whose epilogue then sets them.
+func (r *Region) walked(f *ir.Func, source ir.Stmt, block *ir.Block) *ir.Block {
 	if depth := LoopDepth(block); depth == 0 || depth > maxWalkDepth ||
 		ir.Contains(block, func(n ir.Node) bool { return ir.Is[*ir.Return](n) || ir.Is[*ir.Goto](n) || ir.Is[*ir.Label](n) }) {
-		return block, nil
+		return block
 	}
 	for followed := followable(block); ; {
 		w := &walker{
@@ -63,16 +63,16 @@ func (r *Region) walked(f *ir.Func, source ir.Stmt, block *ir.Block) (_ *ir.Bloc
 		}
 		outer := w.enter(f, source, block)
 		result := w.block(block)
-		if epilogue = w.leave(slices.DeleteFunc(outer, func(v *ir.Var) bool { return !LiveAfter(f, source, v) })); len(w.failed) == 0 {
+		if epilogue := w.leave(slices.DeleteFunc(outer, func(v *ir.Var) bool { return !LiveAfter(f, source, v) })); len(w.failed) == 0 {
 			if !w.changed {
-				return block, nil
+				return block
 			}
-			r.Hopeful = true
-			return result, epilogue
+			r.Hopeful, r.Epilogue = true, append(epilogue, r.Epilogue...)
+			return result
 		}
 		count := len(followed)
 		if maps.DeleteFunc(followed, func(v *ir.Var, _ bool) bool { return w.failed[v] }); len(followed) == count {
-			return block, nil
+			return block
 		}
 	}
 }
