@@ -17,9 +17,9 @@ import (
 // and affine branches as constraints. An assignment becomes a statement whose domain is that scope. So does
 // a loop or a branch that cannot be added to the scope, whole. Subscripts are translated last.
 
-// The limits of a region. isl's work grows exponentially with depth.
+// The limits of a region.
 const (
-	maxDepth = 12
+	maxDepth = plain.MaxDepth
 	maxStmts = 500
 )
 
@@ -99,7 +99,7 @@ func (x *extractor) survey(body *ir.Block) (err *diag.Error) {
 		case *ir.Barrier, *ir.Launch:
 			err = x.Errorf(n.Position(), "this belongs to one thread of a GPU kernel; only sequential loops are scheduled")
 		case *ir.Call:
-			if !plain.IsPure(n) && !plain.IsAssert(n) && !plain.IsRequirement(n) && !plain.IsScratch(n) {
+			if !plain.MayMove(n) {
 				err = x.Errorf(n.Pos, "%s may have effects or read memory, so its calls cannot be reordered", n.Name).
 					WithHint("A loop may call math.h, and small functions that are defined before it and call nothing else.")
 			}

@@ -35,7 +35,9 @@ func (w *walker) loop(s *ir.Loop) []ir.Stmt {
 		return w.keep(s, nil)
 	}
 	carried := w.carriedBy(s)
-	if isPlain && len(carried) == 0 && !w.startsInRow(c.First) {
+	if w.trial && len(carried) == 0 && isPlain && len(Changed(c.First)) == 0 {
+		return nil
+	} else if isPlain && len(carried) == 0 && !w.startsInRow(c.First) {
 		return w.keep(s, nil)
 	}
 	outside, stmts := maps.Clone(w.now), []ir.Stmt(nil)
@@ -54,6 +56,10 @@ func (w *walker) loop(s *ir.Loop) []ir.Stmt {
 	it := w.try(s, carried)
 	trips, needs, counted := w.trips(it)
 	switch {
+	case w.trial && counted && (!isPlain || !ir.HasEffects(c.First)): // only what it leaves matters
+		w.finish(it, trips.needing(needs...), counted)
+		w.forget(declaredIn(s))
+		return nil
 	case isPlain && (!counted || max(c.Stride, -c.Stride) == 1 && !w.startsInRow(c.First)):
 		delete(w.followed, c.Var)
 		delete(w.now, c.Var)

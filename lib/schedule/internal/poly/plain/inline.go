@@ -36,7 +36,7 @@ func (in inliner) accepts(call *ir.Call) bool {
 		slices.ContainsFunc(f.Params, func(v *ir.Var) bool { return v.Type.IsIndexable() && v.Type.Elem.Size() < 0 }) {
 		return false
 	}
-	later := f.File == in.caller.File && f.Line > in.caller.Line // what it names may not be declared yet
+	later := !f.Library && f.File == in.caller.File && f.Line > in.caller.Line // what it names may not be declared yet
 	return !ir.Contains(f.Body, func(n ir.Node) bool {
 		switch n := n.(type) {
 		case *ir.Ref:

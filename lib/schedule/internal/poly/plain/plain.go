@@ -156,6 +156,11 @@ func IsPure(call *ir.Call) bool {
 	})
 }
 
+// MayMove reports whether the model can account for a call.
+func MayMove(call *ir.Call) bool {
+	return IsPure(call) || IsAssert(call) || IsRequirement(call) || isScratch(call)
+}
+
 // isRepeatable reports whether e may be evaluated any number of times.
 func isRepeatable(e ir.Expr) bool {
 	return !ir.Contains(e, func(n ir.Node) bool {

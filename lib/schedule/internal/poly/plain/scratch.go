@@ -14,14 +14,14 @@ const scratchCall = "loopbook_scratch"
 
 // ScratchCount returns how many elements a declaration gives its pointer for the rest of the block, or nil.
 func ScratchCount(decl *ir.Decl) ir.Expr {
-	if IsScratch(decl.Init) {
+	if isScratch(decl.Init) {
 		return decl.Init.(*ir.Call).Args[0]
 	}
 	return nil
 }
 
-// IsScratch reports whether e is the initial value of such a pointer.
-func IsScratch(e ir.Expr) bool {
+// isScratch reports whether e is the initial value of such a pointer.
+func isScratch(e ir.Expr) bool {
 	call, ok := e.(*ir.Call)
 	return ok && call.Name == scratchCall
 }

@@ -46,14 +46,12 @@ type walker struct {
 	changed  bool
 }
 
-// maxWalkDepth bounds the depth of a nest, since each loop is walked twice.
-const maxWalkDepth = 8
-
 // walked returns the plain form of one statement of f without its running variables. It follows those that are
 // read later only if the statement is alone in its region, whose epilogue then sets them.
 func (r *Region) walked(f *ir.Func, source ir.Stmt, block *ir.Block) *ir.Block {
-	if depth := LoopDepth(block); depth == 0 || depth > maxWalkDepth ||
-		ir.Contains(block, func(n ir.Node) bool { return ir.Is[*ir.Return](n) || ir.Is[*ir.Goto](n) || ir.Is[*ir.Label](n) }) {
+	if depth := LoopDepth(block); depth == 0 || depth > MaxDepth ||
+		ir.Contains(block, func(n ir.Node) bool { return ir.Is[*ir.Return](n) || ir.Is[*ir.Goto](n) || ir.Is[*ir.Label](n) }) ||
+		ir.Contains(block, func(call *ir.Call) bool { return !MayMove(call) }) {
 		return block
 	}
 	for followed := followable(block); ; {
@@ -76,6 +74,9 @@ func (r *Region) walked(f *ir.Func, source ir.Stmt, block *ir.Block) *ir.Block {
 		}
 	}
 }
+
+// MaxDepth bounds the depth of a region. isl's work grows exponentially with it.
+const MaxDepth = 12
 
 // LoopDepth returns how deep loops are nested in n.
 func LoopDepth(n ir.Node) int {
@@ -206,6 +207,9 @@ func (w *walker) block(block *ir.Block) *ir.Block {
 	}
 	result := &ir.Block{Pos: block.Pos}
 	for _, s := range block.Stmts {
+		if len(w.failed) > 0 { // the walk will start again
+			break
+		}
 		result.Stmts = append(result.Stmts, w.stmt(s)...)
 	}
 	w.forget(declaredIn(block))
