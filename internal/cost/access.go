@@ -3,6 +3,7 @@ package cost
 import (
 	"slices"
 
+	"loopbook/internal/lists"
 	"loopbook/lib/machine"
 )
 
@@ -10,10 +11,7 @@ import (
 // accesses, the misses that they waited for in each cache, and the misses in each level of the TLB. It
 // is zero unless the machine has all its latencies.
 func AccessTime(m machine.Machine, accesses int64, waited, tlbMisses []int64) float64 {
-	var latencies []float64
-	for _, cache := range m.Caches {
-		latencies = append(latencies, cache.Latency)
-	}
+	latencies := lists.Map(m.Caches, func(cache machine.Cache) float64 { return cache.Latency })
 	latencies = append(latencies, m.Memory.Latency)
 	if slices.Contains(latencies, 0) || accesses == 0 {
 		return 0

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/cost/flow"
+	"loopbook/internal/lists"
 )
 
 // A chain is operations of which each waits for the one before, from one iteration to the next.
@@ -39,10 +40,7 @@ func pathBetween(from, to *flow.Node, latency func(*flow.Node) float64) float64 
 		cycles := -1.0
 		if n.ID > from.ID && n.Op != flow.Phi && n.Op != flow.Exit {
 			if operands := n.Operands(); len(operands) > 0 {
-				times := make([]float64, len(operands))
-				for i, operand := range operands {
-					times[i] = visit(operand)
-				}
+				times := lists.Map(operands, visit)
 				cycles = slices.Max(times)
 			}
 		}

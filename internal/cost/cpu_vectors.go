@@ -10,6 +10,7 @@ import (
 	"loopbook/internal/cost/flow"
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
+	"loopbook/internal/lists"
 )
 
 // The rules here are those of gcc -O3 without -ffast-math, which clang's are close to.
@@ -257,10 +258,7 @@ func pack(nodes []*flow.Node, packed map[*flow.Node]float64) {
 		if first.Access != nil && position == 0 {
 			continue
 		}
-		operands := make([]*flow.Node, len(nodes))
-		for i, n := range nodes {
-			operands[i] = operandLike(n, first, position)
-		}
+		operands := lists.Map(nodes, func(n *flow.Node) *flow.Node { return operandLike(n, first, position) })
 		pack(operands, packed)
 	}
 }

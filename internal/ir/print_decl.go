@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"loopbook/internal/lists"
 )
 
 // variable declares v and returns its declarator.
@@ -112,10 +114,7 @@ func (p *Printer) signature(f *Func) string {
 	for _, attribute := range f.Attributes {
 		prefix += p.attribute(attribute)
 	}
-	params := make([]string, len(f.Params))
-	for i, param := range f.Params {
-		params[i] = p.variable(param)
-	}
+	params := lists.Map(f.Params, p.variable)
 	head, tail, _ := strings.Cut(prefix+p.Declarator(f.Result, p.funcName(f)+"(\x00)"), "\x00")
 	return filled(head, params) + tail
 }

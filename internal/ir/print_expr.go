@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"loopbook/internal/lists"
 )
 
 // Each expression is printed with its level of precedence, and its user adds parentheses where that is too
@@ -203,10 +205,7 @@ func (p *Printer) swizzle(e *Swizzle) (string, level) {
 	if p.hasVector(e.X.Type()) {
 		return x + "." + swizzleText(e), postfixLevel
 	}
-	var lanes []string
-	for _, lane := range e.Lanes {
-		lanes = append(lanes, fmt.Sprintf("%s[%d]", x, lane))
-	}
+	lanes := lists.Map(e.Lanes, func(lane int) string { return fmt.Sprintf("%s[%d]", x, lane) })
 	if len(lanes) == 1 {
 		return lanes[0], postfixLevel
 	}

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"loopbook/internal/lists"
 )
 
 // Language is a dialect of C.
@@ -159,10 +161,7 @@ func SameName(a, b string) bool {
 
 // Func returns the user's function called name, or nil.
 func (u *Unit) Func(name string) *Func {
-	if i := slices.IndexFunc(u.Funcs, func(f *Func) bool { return SameName(f.Name, name) && !f.Library }); i >= 0 {
-		return u.Funcs[i]
-	}
-	return nil
+	return lists.Find(u.Funcs, func(f *Func) bool { return SameName(f.Name, name) && !f.Library })
 }
 
 // Program is a unit with one of its functions chosen as the entry. Its fields are unexported

@@ -8,14 +8,12 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // Kernels returns the source of some kernels, and of the functions that they call.
 func Kernels(language ir.Language, kernels ...*ir.Func) string {
-	var own []*ir.Func
-	for _, kernel := range kernels {
-		own = append(own, inDialect(kernel, language))
-	}
+	own := lists.Map(kernels, func(kernel *ir.Func) *ir.Func { return inDialect(kernel, language) })
 	return ir.Print(&ir.Unit{Funcs: ir.Reachable(own...)}, language, own...).Text
 }
 

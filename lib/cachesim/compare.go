@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"loopbook/internal/args"
-	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
@@ -74,13 +74,10 @@ type Comparison struct {
 // Compare simulates programs with the same arguments on one machine. An argument need be
 // taken by only one of them.
 func Compare(ctx context.Context, m machine.Machine, arguments loop.Args, programs ...*loop.Program) (*Comparison, error) {
-	var trees []*ir.Program
-	for _, program := range programs {
-		if program == nil {
-			return nil, errors.New("a program is nil")
-		}
-		trees = append(trees, tree.Of(program))
+	if slices.Contains(programs, nil) {
+		return nil, errors.New("a program is nil")
 	}
+	trees := lists.Map(programs, tree.Of)
 	cases := make([]Case, len(programs))
 	for i, program := range programs {
 		cases[i] = Case{Machine: m, Args: args.For(trees[i], trees, arguments), Program: program}
@@ -90,10 +87,7 @@ func Compare(ctx context.Context, m machine.Machine, arguments loop.Args, progra
 
 // CompareMachines simulates one program on several machines.
 func CompareMachines(ctx context.Context, args loop.Args, program *loop.Program, machines ...machine.Machine) (*Comparison, error) {
-	cases := make([]Case, len(machines))
-	for i, m := range machines {
-		cases[i] = Case{Machine: m, Args: args, Program: program}
-	}
+	cases := lists.Map(machines, func(m machine.Machine) Case { return Case{Machine: m, Args: args, Program: program} })
 	return CompareCases(ctx, cases...)
 }
 
@@ -135,19 +129,14 @@ type measure string
 
 // measuresOf lists the levels that any of the results has.
 func measuresOf(results []*Result) (measures []measure) {
-	add := func(name string) {
-		if !slices.Contains(measures, measure(name)) {
-			measures = append(measures, measure(name))
-		}
-	}
 	for _, r := range results {
 		for _, level := range r.Levels {
-			add(level.Name)
+			measures = lists.AppendNew(measures, measure(level.Name))
 		}
 	}
 	for _, r := range results {
 		for _, level := range r.TLB {
-			add(level.Name)
+			measures = lists.AppendNew(measures, measure(level.Name))
 		}
 	}
 	return measures
@@ -219,11 +208,7 @@ func notesOf(results []*Result) (notes []any) {
 		texts[0] += " Cycles are estimated from the machine's latencies, as if no accesses overlapped."
 	}
 	for _, r := range results {
-		for _, note := range r.Notes {
-			if !slices.Contains(texts, note) {
-				texts = append(texts, note)
-			}
-		}
+		texts = lists.AppendNew(texts, r.Notes...)
 	}
 	for _, text := range texts {
 		notes = append(notes, display.Note(text))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopbook/internal/lists"
 	"loopbook/lib/cachesim/internal/simt"
 	"loopbook/lib/display"
 	"loopbook/lib/machine"
@@ -155,10 +156,7 @@ func (r *Result) kernelSourceView(depth int) display.View {
 		}
 		files[len(files)-1].Gutter.Values[use.Line] += float64([]int64{use.Misses, use.L2Misses}[depth])
 	}
-	var parts []any
-	for _, file := range files {
-		parts = append(parts, *file)
-	}
+	parts := lists.Map(files, func(file *display.Source) any { return *file })
 	return display.Stack(parts...)
 }
 

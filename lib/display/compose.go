@@ -5,6 +5,7 @@ import (
 	"html"
 	"strings"
 
+	"loopbook/internal/lists"
 	"loopbook/internal/textgrid"
 )
 
@@ -128,10 +129,7 @@ func Row(parts ...any) View {
 	}
 	return View{
 		text: func() string {
-			blocks := make([]string, len(views))
-			for i, view := range views {
-				blocks[i] = view.String()
-			}
+			blocks := lists.Map(views, View.String)
 			if joined := textgrid.SideBySide(blocks, 4); textgrid.Width(joined) <= rowColumns {
 				return joined
 			}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"loopbook/internal/lists"
 )
 
 // A Table is rows of cells under named columns.
@@ -99,10 +101,7 @@ func (t Table) allColumns() []Column {
 // units. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 func (t Table) WriteCSV(w io.Writer) error {
 	columns := t.allColumns()
-	header := make([]any, len(columns))
-	for i, column := range columns {
-		header[i] = column.Name
-	}
+	header := lists.Map(columns, func(column Column) any { return column.Name })
 	rows := append([][]any{header}, t.Rows...)
 	if t.Footer != nil {
 		rows = append(rows, t.Footer)

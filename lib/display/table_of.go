@@ -3,6 +3,7 @@ package display
 import (
 	"fmt"
 	"reflect"
+	"slices"
 )
 
 // TableOf makes a table of a slice of structs, a map, a slice of slices or of
@@ -114,12 +115,7 @@ func promotesFields(embedded reflect.Type) bool {
 	if embedded.Kind() != reflect.Struct {
 		return false
 	}
-	for _, field := range reflect.VisibleFields(embedded) {
-		if field.IsExported() {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(reflect.VisibleFields(embedded), reflect.StructField.IsExported)
 }
 
 func (s rowShape) cells(v reflect.Value) []any {

@@ -10,6 +10,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/display"
 	"loopbook/lib/lint/internal/terms"
 )
@@ -79,10 +80,7 @@ func writeIndented(w io.Writer, value any) error {
 
 // String returns the report as plain text, with the findings as a compiler prints them.
 func (r *Report) String() string {
-	var parts []string
-	for _, finding := range r.Findings {
-		parts = append(parts, explained(finding, r.units[finding.File]))
-	}
+	parts := lists.Map(r.Findings, func(finding Finding) string { return explained(finding, r.units[finding.File]) })
 	if len(r.Kernels) > 0 {
 		parts = append(parts, r.kernelTable().String())
 	}

@@ -1,6 +1,9 @@
 package lint
 
-import "loopbook/lib/lint/internal/rules"
+import (
+	"loopbook/internal/lists"
+	"loopbook/lib/lint/internal/rules"
+)
 
 // A Rule is one kind of finding.
 type Rule struct {
@@ -12,9 +15,5 @@ type Rule struct {
 
 // Rules lists every rule.
 func Rules() []Rule {
-	list := make([]Rule, len(rules.All))
-	for i, rule := range rules.All {
-		list[i] = Rule{rule.ID, Severity(rule.Severity), rule.Summary}
-	}
-	return list
+	return lists.Map(rules.All, func(rule *rules.Rule) Rule { return Rule{rule.ID, Severity(rule.Severity), rule.Summary} })
 }

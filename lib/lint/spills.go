@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/internal/occupancy"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/lint/internal/backend"
@@ -259,9 +260,7 @@ func (k *Kernel) describe(estimate *backend.Estimate, kernel *ir.Func) {
 	}
 	for _, placement := range estimate.Placements {
 		variable := Variable{placement.Name(), placement.Pos.Line, int(max(placement.Type.Size(), 0)), homeNames[placement.Home]}
-		if !slices.Contains(k.Variables, variable) {
-			k.Variables = append(k.Variables, variable)
-		}
+		k.Variables = lists.AppendNew(k.Variables, variable)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+
+	"loopbook/internal/lists"
 )
 
 // FPGA describes how a compiler for an FPGA pipelines loops. Latencies are in cycles.
@@ -47,18 +49,12 @@ func (f *FPGA) latencies() []latency {
 
 func (f *FPGA) validate() error {
 	const longest = 10_000
-	var faults []error
-	for _, l := range f.latencies() {
-		faults = append(faults, within("the FPGA's "+l.name, l.cycles, 1, longest))
-	}
+	faults := lists.Map(f.latencies(), func(l latency) error { return within("the FPGA's "+l.name, l.cycles, 1, longest) })
 	return errors.Join(faults...)
 }
 
 func (f *FPGA) figures() []figure {
-	var rows []figure
-	for _, l := range f.latencies() {
-		rows = append(rows, figure{l.name, fmt.Sprintf("%d cycles", l.cycles)})
-	}
+	rows := lists.Map(f.latencies(), func(l latency) figure { return figure{l.name, fmt.Sprintf("%d cycles", l.cycles)} })
 	return append(rows, figure{"accumulator", strconv.FormatBool(f.FloatAccumulator)},
 		figure{"variable innermost loops", strconv.FormatBool(f.VariableInnermostLoops)})
 }

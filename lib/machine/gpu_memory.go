@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"loopbook/internal/gpumem"
+	"loopbook/internal/lists"
 )
 
 func cloneRules(g gpumem.Rules) gpumem.Rules {
@@ -45,10 +46,7 @@ func validateRules(g gpumem.Rules, l1 Cache) error {
 
 func ruleFigures(g gpumem.Rules, l1 string) (rows []figure) {
 	if len(g.CarveOuts) > 0 {
-		var sizes []string
-		for _, size := range g.CarveOuts {
-			sizes = append(sizes, describeSize(size))
-		}
+		sizes := lists.Map(g.CarveOuts, describeSize)
 		rows = append(rows, figure{l1 + " carve-outs", strings.Join(sizes, ", ")})
 	}
 	if g.Withheld > 0 {

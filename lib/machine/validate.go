@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"loopbook/internal/lists"
 )
 
 // The limits that Validate enforces. They keep a simulation's tables within a
@@ -223,9 +225,6 @@ func oneOf[T ~string](name string, value T, allowed ...T) error {
 	if slices.Contains(allowed, value) {
 		return nil
 	}
-	names := make([]string, len(allowed))
-	for i, choice := range allowed {
-		names[i] = string(choice)
-	}
+	names := lists.Map(allowed, func(choice T) string { return string(choice) })
 	return fmt.Errorf("%s is %q; it must be one of %s", name, value, strings.Join(names, ", "))
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"loopbook/internal/args"
-	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
@@ -25,10 +25,7 @@ func Compare(ctx context.Context, m machine.Machine, arguments loop.Args, progra
 	if len(programs) == 0 || slices.Contains(programs, nil) {
 		return nil, errors.New("a program is missing")
 	}
-	var trees []*ir.Program
-	for _, p := range programs {
-		trees = append(trees, tree.Of(p))
-	}
+	trees := lists.Map(programs, tree.Of)
 	progress := display.StartProgress(ctx, "predicting", int64(len(programs)))
 	defer progress.Done()
 	c := &Comparison{}
@@ -129,11 +126,7 @@ func (c *Comparison) Display() display.View {
 	all.Notes, all.Threads = nil, 0
 	for _, p := range c.Predictions {
 		all.SamplingError = max(all.SamplingError, p.SamplingError)
-		for _, note := range p.Notes {
-			if !slices.Contains(all.Notes, note) {
-				all.Notes = append(all.Notes, note)
-			}
-		}
+		all.Notes = lists.AppendNew(all.Notes, p.Notes...)
 	}
 	return display.Stack(c.Table(), c.Plot(), all.notes())
 }

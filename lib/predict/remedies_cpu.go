@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/machine"
 	"loopbook/lib/schedule"
@@ -24,10 +25,7 @@ func (p *Prediction) functionChanges(ctx context.Context, variable string) (chan
 	}
 	steps := func(kind, what string, steps ...schedule.Step) {
 		changes = append(changes, change{kind, func() (Remedy, error) {
-			var texts []string
-			for _, step := range steps {
-				texts = append(texts, "schedule."+step.String())
-			}
+			texts := lists.Map(steps, func(step schedule.Step) string { return "schedule." + step.String() })
 			after, err := schedule.Apply(ctx, tree.Program(program), steps...)
 			return Remedy{What: what, Code: fmt.Sprintf("schedule.Apply(%s, %s)", variable, strings.Join(texts, ", ")), Program: after}, err
 		}})

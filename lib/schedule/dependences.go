@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopbook/internal/lists"
 	"loopbook/lib/display"
 	"loopbook/lib/loop"
 	"loopbook/lib/schedule/internal/isl"
@@ -95,11 +96,7 @@ func (a *Analysis) addRegion(s *poly.Schedule) {
 	for _, stmt := range scop.Stmts {
 		a.Statements = append(a.Statements, Statement{stmt.Name, stmt.Body.Position().Line, stmt.Text()})
 	}
-	for _, assumption := range guard.Assumptions(scop) {
-		if !slices.Contains(a.Assumptions, assumption) {
-			a.Assumptions = append(a.Assumptions, assumption)
-		}
-	}
+	a.Assumptions = lists.AppendNew(a.Assumptions, guard.Assumptions(scop)...)
 	for _, array := range scop.Arrays {
 		note := fmt.Sprintf("%s holds nothing from one iteration to the next, so each is given its own copy", array.Var.Name)
 		if array.Private > 0 && !slices.Contains(a.Notes, note) {

@@ -7,6 +7,7 @@ import (
 	"loopbook/internal/args"
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // A lowerer turns the tree into a graph.
@@ -90,10 +91,7 @@ func (l *lowerer) entry(f *ir.Func) {
 	l.pos = f.Pos
 	l.jump = cell{l.newArray(Array{Var: jumpVar, registers: true}), 0}
 	l.set(l.jump, l.flag(going))
-	arguments := make([][]*Node, len(f.Params))
-	for i, param := range f.Params {
-		arguments[i] = l.argument(param)
-	}
+	arguments := lists.Map(f.Params, l.argument)
 	l.roots = append(l.roots, l.inline(f, arguments)...)
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
+	"loopbook/internal/lists"
 	"loopbook/internal/scalar"
 )
 
@@ -13,10 +14,7 @@ func (l *lowerer) call(e *ir.Call) []*Node {
 	if b.Is(builtin.Assert, builtin.Advice) {
 		return l.zeros(e.T)
 	}
-	arguments := make([][]*Node, len(e.Args))
-	for i, arg := range e.Args {
-		arguments[i] = l.value(arg)
-	}
+	arguments := lists.Map(e.Args, l.value)
 	switch {
 	case e.Launches():
 		launch := l.effect(Node{Op: Launch, T: ir.Int32, Args: slices.Concat(arguments...), Kernel: e.Func})
@@ -25,9 +23,7 @@ func (l *lowerer) call(e *ir.Call) []*Node {
 	case e.Func != nil:
 		return l.inline(e.Func, arguments)
 	case b == nil:
-		if !slices.Contains(l.Unknown, e.Name) {
-			l.Unknown = append(l.Unknown, e.Name)
-		}
+		l.Unknown = lists.AppendNew(l.Unknown, e.Name)
 		l.loaded = nil
 	case b.Is(builtin.Heap) && e.T.Kind == ir.PointerKind:
 		return []*Node{l.allocate(e).base}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/internal/scalar"
 )
 
@@ -65,11 +66,8 @@ func laneOffset(p place) int64 {
 	return p.leaves()[0].offset
 }
 
-func (l *lowerer) zeros(t *ir.Type) (value []*Node) {
-	for _, leaf := range leavesOf(nil, t, 0) {
-		value = append(value, l.constant(scalarOf(leaf.t), 0))
-	}
-	return value
+func (l *lowerer) zeros(t *ir.Type) []*Node {
+	return lists.Map(leavesOf(nil, t, 0), func(leaf leaf) *Node { return l.constant(scalarOf(leaf.t), 0) })
 }
 
 // lanewise applies an operation to each lane of its operands, of which a scalar stands for all lanes.

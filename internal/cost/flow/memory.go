@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/internal/scalar"
 )
 
@@ -102,11 +103,7 @@ func (p place) leaves() []leaf {
 	if p.lanes == nil {
 		return all
 	}
-	chosen := make([]leaf, len(p.lanes))
-	for i, lane := range p.lanes {
-		chosen[i] = all[min(lane, len(all)-1)]
-	}
-	return chosen
+	return lists.Map(p.lanes, func(lane int) leaf { return all[min(lane, len(all)-1)] })
 }
 
 // cellAt returns the register at an address, if it is one.

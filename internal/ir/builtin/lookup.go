@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"loopbook/internal/lists"
 )
 
 // A section of the table gives its rows what they have in common. Each row is a line with a
@@ -90,10 +92,7 @@ func Named(name string) *Func {
 func Spelled(language Languages, name string) *Func {
 	find := func(name string) *Func {
 		found := table().spelled[name]
-		if i := slices.IndexFunc(found, func(f *Func) bool { return f.Languages&language != 0 }); i >= 0 {
-			return found[i]
-		}
-		return nil
+		return lists.Find(found, func(f *Func) bool { return f.Languages&language != 0 })
 	}
 	if generic, ok := strings.CutPrefix(name, "__generic_"); ok {
 		return find(generic)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/internal/offload"
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
@@ -136,9 +137,7 @@ func (p Plan) Display() display.View {
 		what, loops := summary(k.Statements), cmp.Or(strings.Join(k.ThreadLoops, ", "), "none")
 		if k.When != "" {
 			what, k.References = "", nil
-			if note := "A kernel without statements is a variant of the one above, with " + k.When + "."; !slices.Contains(variants, note) {
-				variants = append(variants, note)
-			}
+			variants = lists.AppendNew(variants, "A kernel without statements is a variant of the one above, with "+k.When+".")
 		}
 		if p.Devices > 1 {
 			loops += "; " + cmp.Or(k.Cut, "none") + " to devices"

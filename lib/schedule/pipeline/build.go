@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+
+	"loopbook/internal/lists"
 )
 
 // A Definition is text for [Define]: declarations and definitions, one a line.
@@ -52,10 +54,7 @@ func operand(value any) string {
 }
 
 func call(name string, args ...any) string {
-	texts := make([]string, len(args))
-	for i, arg := range args {
-		texts[i] = operand(arg)
-	}
+	texts := lists.Map(args, operand)
 	return name + "(" + strings.Join(texts, ", ") + ")"
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/display"
 	"loopbook/lib/machine"
 	"loopbook/lib/schedule/pipeline/internal/algo"
@@ -46,10 +47,7 @@ func Define(parts ...Definition) (*Pipeline, error) {
 }
 
 func join[Text ~string](parts []Text, separator string) string {
-	texts := make([]string, len(parts))
-	for i, part := range parts {
-		texts[i] = string(part)
-	}
+	texts := lists.Map(parts, func(part Text) string { return string(part) })
 	return strings.Join(texts, separator)
 }
 
@@ -147,10 +145,7 @@ func (p *Pipeline) With(input string, data any) (*Pipeline, error) {
 	}
 	f := p.plan.Func(input)
 	if f == nil || !f.IsInput() {
-		var names []string
-		for _, f := range p.plan.Inputs {
-			names = append(names, f.Name)
-		}
+		names := lists.Map(p.plan.Inputs, func(f *algo.Func) string { return f.Name })
 		return nil, fmt.Errorf("the pipeline has no input %q; its inputs are %v", input, names)
 	}
 	buffer, err := newBuffer(data)
@@ -188,11 +183,7 @@ func (p *Pipeline) request(size []int) lower.Request {
 }
 
 func convertAll[To, From int | int64](numbers []From) []To {
-	converted := make([]To, len(numbers))
-	for i, n := range numbers {
-		converted[i] = To(n)
-	}
-	return converted
+	return lists.Map(numbers, func(n From) To { return To(n) })
 }
 
 // Directives returns the schedule, in a form that [Pipeline.Schedule] reads back.
@@ -255,9 +246,7 @@ func stageGraph(p *plan.Plan, remark func(*algo.Func) string) display.Graph {
 			for _, call := range def.Calls {
 				producer := p.Of[call.Func]
 				edge := display.Edge{From: slices.Index(funcs, call.Func), To: i, Dashed: producer != nil && producer.Inline}
-				if !slices.Contains(graph.Edges, edge) {
-					graph.Edges = append(graph.Edges, edge)
-				}
+				graph.Edges = lists.AppendNew(graph.Edges, edge)
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"loopbook/internal/args"
 	"loopbook/internal/cost"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/internal/native"
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
@@ -84,11 +85,7 @@ func neighbours(k gpu.Kernel) []sizes {
 		if staged.depth = scaled(own.depth, eighths, 256); own.steps > 0 {
 			staged.steps = max(scaled(own.steps, eighths, 256), 2)
 		}
-		for _, s := range []sizes{work, threads, staged} {
-			if !slices.Contains(list, s) {
-				list = append(list, s)
-			}
-		}
+		list = lists.AppendNew(list, []sizes{work, threads, staged}...)
 	}
 	return list
 }

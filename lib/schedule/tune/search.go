@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"loopbook/internal/lists"
 	"loopbook/lib/cachesim"
 	"loopbook/lib/display"
 	"loopbook/lib/loop"
@@ -75,10 +76,7 @@ func ByMisses(ctx context.Context, m machine.Machine, level string, args loop.Ar
 		if err != nil {
 			return nil, err
 		}
-		var misses []float64
-		for _, result := range comparison.Results {
-			misses = append(misses, float64(result.Levels[index].Misses()))
-		}
+		misses := lists.Map(comparison.Results, func(result *cachesim.Result) float64 { return float64(result.Levels[index].Misses()) })
 		return misses, nil
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"loopbook/internal/affine"
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
+	"loopbook/internal/lists"
 )
 
 // value compiles the accesses of e, in the order of ir.Accesses, and returns what
@@ -236,10 +237,7 @@ func (c *compiler) valueFor(v *ir.Var, e ir.Expr) value {
 }
 
 func (c *compiler) call(e *ir.Call) value {
-	args := make([]value, len(e.Args))
-	for i, arg := range e.Args {
-		args[i] = c.value(arg)
-	}
+	args := lists.Map(e.Args, c.value)
 	switch b := e.Builtin(); {
 	case e.Func != nil && touchesNothing(e.Func) && hasJumps(e.Func):
 	case e.Func != nil:

@@ -17,6 +17,7 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"loopbook/internal/files"
+	"loopbook/internal/lists"
 	"loopbook/lib/cachesim/internal/engine"
 )
 
@@ -38,10 +39,7 @@ const (
 var formats = []Format{Din, Xdin, Lackey, List, Addresses, CSV, ChampSim, CloudSuite}
 
 func formatNames() string {
-	names := make([]string, len(formats))
-	for i, format := range formats {
-		names[i] = string(format)
-	}
+	names := lists.Map(formats, func(format Format) string { return string(format) })
 	return strings.Join(names, ", ")
 }
 

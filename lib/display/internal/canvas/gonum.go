@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"loopbook/internal/lists"
 )
 
 // Gonum returns a box of the canvas for gonum/plot to draw axes on.
@@ -40,10 +42,7 @@ func (p *gonumPen) SetLineDash(dashes []vg.Length, _ vg.Length) { p.style.Dashed
 func (p *gonumPen) SetColor(c color.Color) { p.style.Stroke, _ = c.(Colour) }
 
 func (p *gonumPen) Stroke(path vg.Path) {
-	points := make([]Point, len(path))
-	for i, component := range path {
-		points[i] = FromGonum(component.Pos)
-	}
+	points := lists.Map(path, func(component vg.PathComp) Point { return FromGonum(component.Pos) })
 	if p.style.Width > 0 {
 		p.style.Crisp = true
 		p.canvas.Line(p.style, points...)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/lint/internal/ssa"
 )
 
@@ -173,11 +174,7 @@ func (c *code) usesOf(v *ssa.Value) []reg {
 }
 
 func appendNew(list, more []reg) []reg {
-	for _, r := range more {
-		if !slices.Contains(list, r) {
-			list = append(list, r)
-		}
-	}
+	list = lists.AppendNew(list, more...)
 	return list
 }
 

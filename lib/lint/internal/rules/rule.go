@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/internal/occupancy"
 	"loopbook/lib/lint/internal/backend"
 	"loopbook/lib/lint/internal/fpga"
@@ -180,10 +181,7 @@ func (f Facts) only(wanted Input) (_ Facts, has Input) {
 
 // CheckIDs fails unless each id is some rule's.
 func CheckIDs(ids ...string) error {
-	known := make([]string, len(All))
-	for i, rule := range All {
-		known[i] = rule.ID
-	}
+	known := lists.Map(All, func(rule *Rule) string { return rule.ID })
 	for _, id := range ids {
 		if !slices.Contains(known, id) {
 			return fmt.Errorf("there is no rule %q; the rules are %s", id, strings.Join(known, ", "))

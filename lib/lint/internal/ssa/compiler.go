@@ -5,6 +5,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // Policy holds the thresholds by which a compiler optimises. Sizes count instructions.
@@ -151,10 +152,7 @@ func (l *lowering) function(function *ir.Func) {
 	l.state = newState(start, l.entry)
 	l.frame = &frame{site: l.root}
 
-	var args [][]*Value
-	for _, param := range function.Params {
-		args = append(args, l.parameter(param, function.Kernel))
-	}
+	args := lists.Map(function.Params, func(param *ir.Var) []*Value { return l.parameter(param, function.Kernel) })
 	if result := l.body(l.root, args); l.state != nil {
 		l.emit(Value{Op: Return}, result...)
 	}
@@ -163,10 +161,7 @@ func (l *lowering) function(function *ir.Func) {
 // parameter returns the scalars of an argument that comes from outside.
 func (l *lowering) parameter(param *ir.Var, ofKernel bool) []*Value {
 	t := storedType(param)
-	var scalars []*Value
-	for _, leaf := range l.layoutOf(t) {
-		scalars = append(scalars, l.emit(Value{Op: Param, Bits: l.bitsOf(leaf.t), Var: param}))
-	}
+	scalars := lists.Map(l.layoutOf(t), func(leaf leaf) *Value { return l.emit(Value{Op: Param, Bits: l.bitsOf(leaf.t), Var: param}) })
 	if ofKernel && t.Kind == ir.PointerKind {
 		buffer := &Object{Var: param, Type: t, Pos: param.Pos, Home: Outside, Space: t.Space}
 		buffer.readOnly = t.Space == ir.Constant || param.Restrict && t.ReadOnly

@@ -1,6 +1,9 @@
 package ssa
 
-import "loopbook/internal/ir"
+import (
+	"loopbook/internal/ir"
+	"loopbook/internal/lists"
+)
 
 // convert returns the scalar x of type from as type to.
 func (l *lowering) convert(x *Value, from, to *ir.Type) *Value {
@@ -165,9 +168,5 @@ func (l *lowering) writeBytes(cells []*Value, layout layout, at leaf, x *Value) 
 
 // reinterpret returns the bits of x, of type from, as type to.
 func (l *lowering) reinterpret(x []*Value, from, to *ir.Type) []*Value {
-	var lanes []*Value
-	for _, want := range l.layoutOf(to) {
-		lanes = append(lanes, l.readBytes(x, l.layoutOf(from), want))
-	}
-	return lanes
+	return lists.Map(l.layoutOf(to), func(want leaf) *Value { return l.readBytes(x, l.layoutOf(from), want) })
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 func (l *lowering) newBlock(preds ...*Block) *Block {
@@ -111,10 +112,7 @@ func (l *lowering) join(edges ...edge) []*Value {
 		l.state = edges[0].state
 		return edges[0].result
 	}
-	preds := make([]*Block, len(edges))
-	for i, e := range edges {
-		preds[i] = e.state.block
-	}
+	preds := lists.Map(edges, func(e edge) *Block { return e.state.block })
 	return l.merge(edges, l.newBlock(preds...), l.phi)
 }
 

@@ -3,6 +3,8 @@ package isl
 import (
 	"strconv"
 	"strings"
+
+	"loopbook/internal/lists"
 )
 
 // Node is a statement of generated code: a [For], an [If], a [Mark] or a [Call].
@@ -139,11 +141,7 @@ func readNodes(o object) []Node {
 		}
 		return []Node{node}
 	case block:
-		var nodes []Node
-		for _, child := range o.list("ast_node", "block_get_children") {
-			nodes = append(nodes, readNodes(child)...)
-		}
-		return nodes
+		return lists.FlatMap(o.list("ast_node", "block_get_children"), readNodes)
 	case mark:
 		return []Node{Mark{o.get("id", "mark_get_id").name("get_name"), body("mark_get_node")}}
 	default:

@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/ebitengine/purego"
+
+	"loopbook/internal/lists"
 )
 
 // enumeration collects the points that isl hands to the callback.
@@ -46,10 +48,7 @@ func (s Set) Points(limit int) ([][]int64, bool) {
 	} else if status < 0 {
 		c.fail("union_set_foreach_point")
 	}
-	points := make([][]int64, len(e.found))
-	for i, point := range e.found {
-		points[i] = coordinatesOf(point)
-	}
+	points := lists.Map(e.found, coordinatesOf)
 	slices.SortFunc(points, slices.Compare)
 	return points, true
 }

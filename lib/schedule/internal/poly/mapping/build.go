@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/poly/codegen"
 )
 
@@ -145,11 +146,7 @@ func digits(number ir.Expr, bases ...ir.Expr) []ir.Expr {
 }
 
 func numbers[T int | int64](values ...T) []ir.Expr {
-	exprs := make([]ir.Expr, len(values))
-	for i, n := range values {
-		exprs[i] = ir.NewInt(int64(n))
-	}
-	return exprs
+	return lists.Map(values, func(n T) ir.Expr { return ir.NewInt(int64(n)) })
 }
 
 func product[T int | int64](values ...T) T {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
@@ -89,11 +90,7 @@ func (f *frame) threads() int64 {
 }
 
 func (f *frame) tiles() []int64 {
-	sizes := make([]int64, len(f.axes))
-	for d, a := range f.axes {
-		sizes[d] = a.tile()
-	}
-	return sizes
+	return lists.Map(f.axes, axis.tile)
 }
 
 // checkSizes refuses a block that the machine cannot run.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/poly"
 )
 
@@ -40,7 +41,7 @@ func (r *region) frontsOf(loop *repeat, loops []string, main *Kernel) *fronts {
 	}
 	deps := r.dependences()
 	for depth := range len(loops) - 1 {
-		deps = r.within(stmts, column(stmts, func(s sliced) poly.Aff { return s.host[depth] }), deps)
+		deps = r.within(stmts, lists.Map(stmts, func(s sliced) poly.Aff { return s.host[depth] }), deps)
 	}
 	f.name = main.Func.Name
 	asked := f.asked()
@@ -57,18 +58,8 @@ func (r *region) frontsOf(loop *repeat, loops []string, main *Kernel) *fronts {
 	return f
 }
 
-func column(stmts []sliced, value func(sliced) poly.Aff) (row []poly.Aff) {
-	for _, s := range stmts {
-		row = append(row, value(s))
-	}
-	return row
-}
-
-func (f *fronts) stmts() (all []sliced) {
-	for _, l := range f.launches {
-		all = append(all, l.all()...)
-	}
-	return all
+func (f *fronts) stmts() []sliced {
+	return lists.FlatMap(f.launches, (*launch).all)
 }
 
 // skew replaces a coordinate by one that no dependence runs against, and reports whether it found one.

@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
@@ -52,10 +53,7 @@ func (f fused) total() ir.Expr {
 // at returns the code for one iteration, which body gives in a scope that has the counters. A number
 // beyond the total takes the outermost loop beyond its bound.
 func (f fused) at(number ir.Expr, in scope, body func(scope) []ir.Stmt) []ir.Stmt {
-	counts := make([]ir.Expr, len(f))
-	for d, e := range f {
-		counts[d] = e.count
-	}
+	counts := lists.Map(f, func(e extent) ir.Expr { return e.count })
 	var decls []ir.Stmt
 	for d, digit := range digits(number, counts...) {
 		if d == len(f)-1 {

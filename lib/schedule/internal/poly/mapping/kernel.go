@@ -7,6 +7,7 @@ import (
 
 	"loopbook/internal/intmath"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
@@ -135,11 +136,7 @@ func (k *kernel) reached(ref *reference) isl.Set {
 }
 
 func (k *kernel) references() []*reference {
-	var all []*reference
-	for _, p := range k.phases {
-		all = append(all, p.references...)
-	}
-	return all
+	return lists.FlatMap(k.phases, func(p *phase) []*reference { return p.references })
 }
 
 // sameMemory reports whether two references go to one buffer.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
@@ -89,10 +90,7 @@ func (r *region) leavesRoom(plan []node) ir.Expr {
 	if r.IndexType != ir.Int32 {
 		return test
 	}
-	var stmts []sliced
-	for _, l := range launchesIn(plan) {
-		stmts = append(stmts, l.all()...)
-	}
+	stmts := lists.FlatMap(launchesIn(plan), (*launch).all)
 	most := room / max(r.gain, 1)
 	limit := most
 	for limit > 0 && !r.countsWithin(stmts, r.sizesWithin(limit), most) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
@@ -57,10 +58,7 @@ func (r *region) startsOf(sum *poly.Stmt, target ir.Expr) (starts []*poly.Array,
 		return nil, true
 	}
 	accessTo := func(s *poly.Stmt, place ir.Expr) *poly.Access {
-		if i := slices.IndexFunc(s.Accesses, func(a *poly.Access) bool { return ir.Equal(a.Place, place) }); i >= 0 {
-			return s.Accesses[i]
-		}
-		return nil
+		return lists.Find(s.Accesses, func(a *poly.Access) bool { return ir.Equal(a.Place, place) })
 	}
 	total := accessTo(sum, target)
 	if total == nil {

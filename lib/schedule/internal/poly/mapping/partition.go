@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
@@ -74,10 +75,7 @@ func (g graph) leads(from, to node) bool {
 
 // partition cuts the region into launches. An array is copied first where that frees a loop.
 func (r *region) partition() []node {
-	var stmts []sliced
-	for _, s := range r.stmts {
-		stmts = append(stmts, sliced{Stmt: s})
-	}
+	stmts := lists.Map(r.stmts, func(s *poly.Stmt) sliced { return sliced{Stmt: s} })
 	r.snapshot = map[*poly.Access]bool{}
 	best := r.plan(stmts, r.dependences())
 	for _, array := range r.Arrays {
@@ -128,10 +126,7 @@ func (r *region) plan(stmts []sliced, deps graph) []node {
 			add(whole)
 			continue
 		}
-		var apart []node
-		for _, piece := range pieces {
-			apart = append(apart, r.planCycle(piece, deps))
-		}
+		apart := lists.Map(pieces, func(piece []sliced) node { return r.planCycle(piece, deps) })
 		if 2*r.cost(apart) >= r.cost([]node{whole}) {
 			apart = []node{whole}
 		}
@@ -154,10 +149,7 @@ func cycles(stmts []sliced, deps graph, together func(a, b sliced) bool) [][]sli
 		_, depends := deps[[2]*poly.Stmt{stmts[a].Stmt, stmts[b].Stmt}]
 		return depends || together != nil && together(stmts[a], stmts[b])
 	}) {
-		var group []sliced
-		for _, i := range members {
-			group = append(group, stmts[i])
-		}
+		group := lists.Map(members, func(i int) sliced { return stmts[i] })
 		groups = append(groups, group)
 	}
 	return groups

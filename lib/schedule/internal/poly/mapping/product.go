@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
@@ -193,10 +194,7 @@ func (c *contraction) elementsInBox(o *operand) isl.Set {
 	for d, e := range loops {
 		box, names[e.param] = box.Intersect(e.values.Apply(c.relation("[%s] -> %s", coordinate(d), tuple))), coordinate(d)
 	}
-	var subscripts []poly.Aff
-	for _, subscript := range o.subscripts {
-		subscripts = append(subscripts, subscript.Substitute(names))
-	}
+	subscripts := lists.Map(o.subscripts, func(subscript poly.Aff) poly.Aff { return subscript.Substitute(names) })
 	return c.project(box, len(loops), subscripts...)
 }
 

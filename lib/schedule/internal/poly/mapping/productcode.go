@@ -7,6 +7,7 @@ import (
 
 	"loopbook/internal/intmath"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/poly"
 )
 
@@ -167,10 +168,7 @@ func (c *contraction) contiguous(ref *reference, loops fused, width int64, in sc
 		return ir.NewBinary(ir.Eq, ir.NewBinary(ir.Rem, e, ir.NewInt(width)), ir.NewInt(0))
 	}
 	stride := func(e extent) ir.Expr {
-		var steps []int64
-		for _, subscript := range ref.subscripts {
-			steps = append(steps, subscript.Coefficient(e.param))
-		}
+		steps := lists.Map(ref.subscripts, func(subscript poly.Aff) int64 { return subscript.Coefficient(e.param) })
 		return b.distance(numbers(steps...))
 	}
 	test := ir.NewInt(1)
@@ -335,22 +333,16 @@ func (c *contraction) tileLoop(feeds []*feed, in scope) (code []ir.Stmt) {
 	terms, start, side := &ir.Var{Name: "terms", Type: t}, &ir.Var{Name: c.terms.name() + "0", Type: t}, &ir.Var{Name: "side", Type: ir.Int32}
 	count, other := ir.NewRef(terms), ir.NewBinary(ir.BitXor, ir.NewRef(side), ir.NewInt(1))
 	code = []ir.Stmt{ir.Declare(terms, ir.Convert(c.terms.total(), t)), ir.Declare(side, ir.NewInt(0))}
-	each := func(code func(*feed) []ir.Stmt) (all []ir.Stmt) {
-		for _, f := range feeds {
-			all = append(all, code(f)...)
-		}
-		return all
-	}
 	advance := func(to, next ir.Expr) []ir.Stmt {
-		return slices.Concat(each(func(f *feed) []ir.Stmt { return c.put(f, to) }), each(func(f *feed) []ir.Stmt { return c.fetch(f, next, count, in) }), []ir.Stmt{&ir.Barrier{}})
+		return slices.Concat(lists.FlatMap(feeds, func(f *feed) []ir.Stmt { return c.put(f, to) }), lists.FlatMap(feeds, func(f *feed) []ir.Stmt { return c.fetch(f, next, count, in) }), []ir.Stmt{&ir.Barrier{}})
 	}
 	read := func(step ir.Expr) []ir.Stmt {
-		return each(func(f *feed) []ir.Stmt { return c.read(f, ir.NewRef(side), step, in) })
+		return lists.FlatMap(feeds, func(f *feed) []ir.Stmt { return c.read(f, ir.NewRef(side), step, in) })
 	}
 	compute := func() []ir.Stmt {
 		return c.eachPoint(in, func(in scope) []ir.Stmt { return []ir.Stmt{c.instance(c.phase, c.phase.stmts[0].Stmt, in)} })
 	}
-	code = append(code, each(func(f *feed) []ir.Stmt { return append(c.prepare(f, in), c.fetch(f, ir.NewInt(0), count, in)...) })...)
+	code = append(code, lists.FlatMap(feeds, func(f *feed) []ir.Stmt { return append(c.prepare(f, in), c.fetch(f, ir.NewInt(0), count, in)...) })...)
 	loop := ir.Count(start, ir.NewInt(depth), ir.Plus(count, -1), depth, slices.Concat(
 		unrolled("step", depth, func(step ir.Expr) []ir.Stmt { return append(read(step), compute()...) }),
 		advance(other, ir.Plus(ir.NewRef(start), depth)), []ir.Stmt{ir.Set(ir.NewRef(side), other)})...)

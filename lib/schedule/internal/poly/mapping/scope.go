@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/codegen"
@@ -37,11 +38,7 @@ func (s scope) value(name string) ir.Expr {
 func (s scope) aff(a poly.Aff) ir.Expr { return codegen.FromAff(a, s.widened(gainOfAff(a))) }
 
 func (s scope) affs(list []poly.Aff) []ir.Expr {
-	values := make([]ir.Expr, len(list))
-	for i, a := range list {
-		values[i] = s.aff(a)
-	}
-	return values
+	return lists.Map(list, s.aff)
 }
 
 func (s scope) expr(e isl.Expr) ir.Expr {

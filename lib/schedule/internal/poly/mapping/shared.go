@@ -6,6 +6,7 @@ import (
 
 	"loopbook/internal/intmath"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/poly"
 )
 
@@ -169,10 +170,7 @@ func (k *kernel) layOut(t *tile) {
 }
 
 func (t *tile) extents() []int64 {
-	var extents []int64
-	for _, d := range t.order {
-		extents = append(extents, t.sizes[d])
-	}
+	extents := lists.Map(t.order, func(d int) int64 { return t.sizes[d] })
 	extents[len(extents)-1] += t.pad
 	return extents
 }

@@ -7,6 +7,7 @@ import (
 
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/poly"
 )
 
@@ -64,10 +65,7 @@ func (f *frame) instantiate(s *poly.Stmt, body ir.Stmt, in scope, stored func(*p
 		if e.Type().IsIndexable() || f.byValue(access.Array) {
 			return e
 		}
-		var copyOf []ir.Expr
-		for _, c := range s.Counters[:access.Array.Private] {
-			copyOf = append(copyOf, counters[c.Var])
-		}
+		copyOf := lists.Map(s.Counters[:access.Array.Private], func(c *poly.Counter) ir.Expr { return counters[c.Var] })
 		for d, subscript := range subscripts {
 			subscripts[d] = ir.Substitute(counters).OnExpr(subscript)
 		}

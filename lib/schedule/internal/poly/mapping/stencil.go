@@ -5,6 +5,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/poly"
 )
 
@@ -52,9 +53,7 @@ func (r *region) stencilOf(loop *repeat) (*stencil, *diag.Error) {
 			}
 			s.grid = reversed(writes[0].Subscripts)
 			st.stages = append(st.stages, stage{s, writes[0], map[*poly.Access][]int64{}})
-			if !slices.Contains(st.arrays, writes[0].Array) {
-				st.arrays = append(st.arrays, writes[0].Array)
-			}
+			st.arrays = lists.AppendNew(st.arrays, writes[0].Array)
 		}
 	}
 	var members []sliced

@@ -9,6 +9,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // This file reads declarations and definitions. A Func's first definition is pure: its arguments are
@@ -125,11 +126,7 @@ func (r *reader) clamped(pos Pos, name string, args []ast.Expr) *Func {
 }
 
 func variables(pos Pos, names []string) []*Expr {
-	list := make([]*Expr, len(names))
-	for i, name := range names {
-		list[i] = &Expr{Pos: pos, Kind: Variable, Type: ir.Int32, Name: name}
-	}
-	return list
+	return lists.Map(names, func(name string) *Expr { return &Expr{Pos: pos, Kind: Variable, Type: ir.Int32, Name: name} })
 }
 
 func (f *Func) add(pos Pos, args []*Expr, value *Expr, text string) *Def {

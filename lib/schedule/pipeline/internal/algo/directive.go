@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"loopbook/internal/lists"
 )
 
 // A Directive is one step of a schedule, such as by.split(x, xo, xi, 8). The parser makes it from a
@@ -86,9 +88,6 @@ func Names(names ...string) (args Args) {
 }
 
 func (args Args) String() string {
-	texts := make([]string, len(args))
-	for i, arg := range args {
-		texts[i] = arg.String()
-	}
+	texts := lists.Map(args, Arg.String)
 	return strings.Join(texts, ", ")
 }

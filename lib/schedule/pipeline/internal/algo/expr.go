@@ -11,6 +11,7 @@ import (
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
 	table "loopbook/internal/ir/builtin"
+	"loopbook/internal/lists"
 )
 
 // Expressions are parsed as Go and typed by Halide's rules. A literal has no type until it meets an
@@ -161,10 +162,7 @@ func (r *reader) call(pos Pos, name string, syntax []ast.Expr) *Expr {
 	if want := max(1, arity(name)); len(syntax) != want {
 		diag.Raise(pos.Errorf("%s takes %d arguments, not %d", strings.ToLower(name), want, len(syntax)))
 	}
-	args := make([]*Expr, len(syntax))
-	for i, arg := range syntax {
-		args[i] = r.expr(arg)
-	}
+	args := lists.Map(syntax, r.expr)
 	if t := Types[name]; t != nil {
 		return convert(args[0], t)
 	}

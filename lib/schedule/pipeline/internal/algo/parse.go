@@ -13,6 +13,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/files"
+	"loopbook/internal/lists"
 )
 
 // Limits on a pipeline's text.
@@ -246,10 +247,7 @@ func (r *reader) integer(e ast.Expr) int64 {
 }
 
 func (r *reader) funcNames() string {
-	var names []string
-	for _, f := range r.Funcs {
-		names = append(names, f.Name)
-	}
+	names := lists.Map(r.Funcs, func(f *Func) string { return f.Name })
 	return strings.Join(names, ", ")
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/display"
 	"loopbook/lib/machine"
 	"loopbook/lib/schedule/pipeline/internal/algo"
@@ -174,10 +175,7 @@ func (l *lowerer) bindParameters() {
 }
 
 func (l *lowerer) refuseInput(input *algo.Func, dimension int, low, high, size int64) {
-	var readers []string
-	for _, stage := range l.Plan.Readers(input) {
-		readers = append(readers, stage.Name())
-	}
+	readers := lists.Map(l.Plan.Readers(input), (*plan.Stage).Name)
 	hint := fmt.Sprintf("reading edge := clamped(%s), which repeats its edges", input.Name)
 	if low >= 0 {
 		hint += fmt.Sprintf("; or an input of %d in %s, or a smaller output", high+1, input.Vars[dimension])
@@ -225,10 +223,7 @@ func (l *lowerer) keepLargest() {
 
 // fill returns what happens at a place: allocations, producers, and then the rest.
 func (l *lowerer) fill(at *plan.Loop, found regions, rest func() []node) []node {
-	var nodes []node
-	for _, stored := range l.Plan.StoredAt(at) {
-		nodes = append(nodes, l.allocate(stored, found[stored.Func].stored))
-	}
+	nodes := lists.Map(l.Plan.StoredAt(at), func(stored *plan.Placement) node { return l.allocate(stored, found[stored.Func].stored) })
 	for _, computed := range l.Plan.ComputedAt(at) {
 		nodes = append(nodes, l.produce(computed, found[computed.Func]))
 	}

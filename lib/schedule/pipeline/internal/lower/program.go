@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/pipeline/internal/algo"
 	"loopbook/lib/schedule/pipeline/internal/plan"
 	"loopbook/lib/schedule/pipeline/internal/sym"
@@ -29,10 +30,7 @@ func CName(name string) string {
 
 // shape gives the buffer's variable its type. A large buffer is static, or on the heap if each thread needs its own.
 func (b *Buffer) shape() {
-	var extents []ir.Expr
-	for _, extent := range outermostFirst(b, b.Extents) {
-		extents = append(extents, ir.NewInt(extent))
-	}
+	extents := lists.Map(outermostFirst(b, b.Extents), ir.NewInt)
 	element := b.allocation.Func.Type
 	b.Var.Type, b.Var.Space = ir.ArrayOf(element, extents...), ir.Private
 	switch {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"loopbook/internal/diag"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/pipeline/internal/algo"
 	"loopbook/lib/schedule/pipeline/internal/plan"
 	"loopbook/lib/schedule/pipeline/internal/sym"
@@ -98,11 +99,7 @@ func roundedUp(stage *plan.Stage, b box, inOneGo bool) box {
 
 // extents returns the most elements that the box has in each dimension.
 func (b box) extents() []int64 {
-	extents := make([]int64, len(b))
-	for i, side := range b {
-		extents[i] = max(1, side.Size().Upper())
-	}
-	return extents
+	return lists.Map(b, func(side sym.Interval) int64 { return max(1, side.Size().Upper()) })
 }
 
 func boxOf(extents []int64) box {

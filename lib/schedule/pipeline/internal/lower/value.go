@@ -7,6 +7,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/pipeline/internal/algo"
 	"loopbook/lib/schedule/pipeline/internal/sym"
 )
@@ -98,11 +99,7 @@ func (s *statement) index(e sym.Expr) *value {
 }
 
 func (s *statement) all(list []*algo.Expr, vars map[string]*value) []*value {
-	values := make([]*value, len(list))
-	for i, e := range list {
-		values[i] = s.value(e, vars)
-	}
-	return values
+	return lists.Map(list, func(e *algo.Expr) *value { return s.value(e, vars) })
 }
 
 func (s *statement) value(e *algo.Expr, vars map[string]*value) *value {
@@ -285,11 +282,7 @@ func divide(op ir.Op, t *ir.Type, x, y ir.Expr) ir.Expr {
 }
 
 func (s *statement) renderAll(values []*value) []ir.Expr {
-	list := make([]ir.Expr, len(values))
-	for i, v := range values {
-		list[i] = s.render(v)
-	}
-	return list
+	return lists.Map(values, s.render)
 }
 
 func (s *statement) render(v *value) ir.Expr {

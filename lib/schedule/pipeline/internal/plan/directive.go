@@ -6,6 +6,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/pipeline/internal/algo"
 )
 
@@ -46,10 +47,7 @@ var forms = map[algo.Verb]form{
 func (p *Plan) apply(d *algo.Directive) {
 	form, known := forms[d.Verb]
 	if !known {
-		var verbs []string
-		for _, verb := range algo.Verbs {
-			verbs = append(verbs, string(verb))
-		}
+		verbs := lists.Map(algo.Verbs, func(verb algo.Verb) string { return string(verb) })
 		diag.Raise(d.Errorf("%s has no directive %s", d.Func.Name, d.Word()).WithHint("  try: one of %s", strings.Join(verbs, ", ")))
 	}
 	placement := p.Of[d.Func]
@@ -89,17 +87,11 @@ func (p *Plan) apply(d *algo.Directive) {
 }
 
 func (s *Stage) find(name string) *Loop {
-	if i := slices.IndexFunc(s.Loops, func(loop *Loop) bool { return loop.Name == name }); i >= 0 {
-		return s.Loops[i]
-	}
-	return nil
+	return lists.Find(s.Loops, func(loop *Loop) bool { return loop.Name == name })
 }
 
 func names(loops []*Loop) string {
-	list := make([]string, len(loops))
-	for i, loop := range loops {
-		list[i] = loop.Name
-	}
+	list := lists.Map(loops, func(loop *Loop) string { return loop.Name })
 	return strings.Join(list, ", ")
 }
 

@@ -12,6 +12,7 @@ import (
 	"loopbook/internal/cost"
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/machine"
 	"loopbook/lib/schedule/pipeline/internal/algo"
 )
@@ -172,10 +173,7 @@ func Make(algorithm *algo.Algorithm, directives []algo.Directive, target func() 
 	}
 	slices.SortStableFunc(faults, func(a, b *diag.Error) int { return a.Line - b.Line })
 	faults[len(faults)-1] = algo.InNest(faults[len(faults)-1], p.Outline())
-	all := make([]error, len(faults))
-	for i, fault := range faults {
-		all[i] = fault
-	}
+	all := lists.Map(faults, func(fault *diag.Error) error { return fault })
 	return nil, errors.Join(all...)
 }
 

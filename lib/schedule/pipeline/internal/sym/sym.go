@@ -14,6 +14,7 @@ import (
 	"loopbook/internal/affine"
 	"loopbook/internal/intmath"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // A Var is a loop's variable. Its bounds use only variables of lower ID.
@@ -227,10 +228,7 @@ func (a *atom) replace(v *Var, value Expr) Expr {
 	if !a.uses(v) {
 		return a.expr()
 	}
-	args := make([]Expr, len(a.args))
-	for i, arg := range a.args {
-		args[i] = arg.Replace(v, value)
-	}
+	args := lists.Map(a.args, func(arg Expr) Expr { return arg.Replace(v, value) })
 	switch a.op {
 	case ir.NoOp:
 		return value
