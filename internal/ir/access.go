@@ -58,19 +58,14 @@ func (f *accessFinder) value(e Expr) {
 
 // address visits what finding place takes, and reports whether place is behind a subscript.
 func (f *accessFinder) address(place Expr) bool {
-	switch place := place.(type) {
-	case *Index:
-		f.value(place.Base)
-		f.value(place.Index)
-		return true
-	case *Member:
-		return f.address(place.X)
-	case *Swizzle:
-		return f.address(place.X)
-	default:
-		f.value(place)
+	element, ok := Whole(place).(*Index)
+	if !ok {
+		f.value(Whole(place))
 		return false
 	}
+	f.value(element.Base)
+	f.value(element.Index)
+	return true
 }
 
 func (f *accessFinder) maybe(exprs ...Expr) {
@@ -110,15 +105,11 @@ func Subscripts(place Expr) (*Var, []Expr) {
 // Root returns the variable from which the address of place, or the pointer place, is computed, or
 // nil if there is no single one.
 func Root(place Expr) *Var {
-	switch e := place.(type) {
+	switch e := Whole(place).(type) {
 	case *Ref:
 		return e.Var
 	case *Index:
 		return Root(e.Base)
-	case *Member:
-		return Root(e.X)
-	case *Swizzle:
-		return Root(e.X)
 	case *Address:
 		return Root(e.X)
 	case *Cast:

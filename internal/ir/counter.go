@@ -26,10 +26,8 @@ func (l *Loop) Counter() (Counter, bool) {
 	case *Decl:
 		c = Counter{Var: init.Var, First: init.Init, Declared: true}
 	case *Do:
-		if assign, ok := init.X.(*Assign); ok && assign.Op == NoOp {
-			if target, ok := assign.Target.(*Ref); ok {
-				c = Counter{Var: target.Var, First: assign.Value}
-			}
+		if assign, ok := init.X.(*Assign); ok && assign.Op == NoOp && Is[*Ref](assign.Target) {
+			c = Counter{Var: VarOf(assign.Target), First: assign.Value}
 		}
 	}
 	if c.First == nil || c.Var.Type.Kind != IntKind || Modifies(l.Body, c.Var) || Modifies(l.Cond, c.Var) {

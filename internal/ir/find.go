@@ -16,12 +16,7 @@ func (u *Unit) Find(name string) (*Program, error) {
 	if i := slices.IndexFunc(u.Unread, func(f Unread) bool { return SameName(f.Name, name) }); i >= 0 {
 		return nil, u.Unread[i].Err
 	}
-	var names []string
-	for _, f := range u.Funcs {
-		if !f.Library {
-			names = append(names, f.Name)
-		}
-	}
+	names := u.FuncNames()
 	fitting := slices.Clone(names)
 	for _, f := range u.Unread {
 		if !f.Launch {
@@ -52,6 +47,16 @@ func (u *Unit) Find(name string) (*Program, error) {
 		names = append(names, f.Name)
 	}
 	return nil, fmt.Errorf("%s has no function %s: it has %s", u.File, name, strings.Join(names, ", "))
+}
+
+// FuncNames returns the names of the user's functions, in order.
+func (u *Unit) FuncNames() (names []string) {
+	for _, f := range u.Funcs {
+		if !f.Library {
+			names = append(names, f.Name)
+		}
+	}
+	return names
 }
 
 func abbreviates(short, whole string) bool {

@@ -349,11 +349,8 @@ func (r *Result) attributeUses(report *simt.Report) {
 		r.References = append(r.References, Reference{
 			Text: use.Text, Array: use.Array, Write: use.Kind != loadKind, File: use.File, Line: use.Line, Column: use.Column, Tally: tally,
 		})
-		if last := len(r.Lines) - 1; last < 0 || r.Lines[last].File != use.File || r.Lines[last].Line != use.Line {
-			r.Lines = append(r.Lines, SourceLine{File: use.File, Line: use.Line})
-		}
-		r.Lines[len(r.Lines)-1].add(tally)
 	}
+	r.sumLines()
 }
 
 func (k *kernelSource) notes(r *Result) (notes []string) {
@@ -361,22 +358,11 @@ func (k *kernelSource) notes(r *Result) (notes []string) {
 	if slices.ContainsFunc(r.Kernel.Uses, func(use Use) bool { return use.Space == constantSpace }) {
 		notes = append(notes, "Constant memory has a cache of its own, which is not simulated.")
 	}
-	if array := privateArray(k.program); array != nil {
-		notes = append(notes, fmt.Sprintf("Private arrays such as %s are taken to be in registers. Their traffic is not counted if they go to scratch memory; lint.Spills says whether they do.", array.Name))
+	isPrivateArray := func(d *ir.Decl) bool { return d.Var.Space == ir.Private && d.Var.Type.Kind == ir.ArrayKind }
+	if array := ir.First(isPrivateArray, ir.Reachable(k.program.Entry())...); array != nil {
+		notes = append(notes, fmt.Sprintf("Private arrays such as %s are taken to be in registers. Their traffic is not counted if they go to scratch memory; lint.Spills says whether they do.", array.Var.Name))
 	}
 	return notes
-}
-
-func privateArray(p *ir.Program) (array *ir.Var) {
-	for _, f := range ir.Reachable(p.Entry()) {
-		ir.Inspect(f.Body, func(n ir.Node) bool {
-			if decl, ok := n.(*ir.Decl); ok && array == nil && decl.Var.Space == ir.Private && decl.Var.Type.Kind == ir.ArrayKind {
-				array = decl.Var
-			}
-			return array == nil
-		})
-	}
-	return array
 }
 
 // evictions are counted in every run of a kernel, for L1.

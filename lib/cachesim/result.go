@@ -269,6 +269,11 @@ func (r *Result) attribute(caches, pages []engine.Counts) {
 	slices.SortStableFunc(r.References, func(a, b Reference) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
+	r.sumLines()
+}
+
+// sumLines fills in the lines from the references, which are in the order of the source.
+func (r *Result) sumLines() {
 	for _, ref := range r.References {
 		if last := len(r.Lines) - 1; last < 0 || r.Lines[last].File != ref.File || r.Lines[last].Line != ref.Line {
 			r.Lines = append(r.Lines, SourceLine{File: ref.File, Line: ref.Line})

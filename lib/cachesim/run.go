@@ -40,12 +40,7 @@ func Run(ctx context.Context, m machine.Machine, arguments loop.Args, program *l
 		return nil, p.Unit().Errorf(entry.Pos, "the kernel %s needs a launch size", entry.Name).
 			WithHint("Use cachesim.RunKernel(machine, args, kernel, loop.Launch{Grid: 4, Block: 256}), a Case's Launch, or --grid and --block.")
 	}
-	var result *Result
-	err = guarded(func() (err error) {
-		result, err = runProgram(ctx, s, p, arguments)
-		return err
-	})()
-	return result, err
+	return runProgram(ctx, s, p, arguments)
 }
 
 // A programSource is a program with its arguments and its layout.
@@ -69,7 +64,8 @@ func prepare(ctx context.Context, s *settings, p *ir.Program, given loop.Args) (
 	return &programSource{workload, p, maps.Clone(given), values}, err
 }
 
-func runProgram(ctx context.Context, s *settings, p *ir.Program, given loop.Args) (*Result, error) {
+func runProgram(ctx context.Context, s *settings, p *ir.Program, given loop.Args) (_ *Result, err error) {
+	defer diag.Recover(&err, "the cache simulator")
 	source, err := prepare(ctx, s, p, given)
 	if err != nil {
 		return nil, err

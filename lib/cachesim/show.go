@@ -3,7 +3,6 @@ package cachesim
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"loopbook/lib/display"
 )
@@ -192,14 +191,11 @@ func (r *Result) ByReference() *display.Table {
 	}
 	table := r.tallyTable("Line,plain", "Reference,code", "Kind")
 	for _, ref := range r.References {
-		kind, text := "read", ref.Text
+		kind := "read"
 		if ref.Write {
 			kind = "write"
 		}
-		if !strings.Contains(text, ref.Array) {
-			text += " in " + ref.Array
-		}
-		table.Add(ref.row(ref.Line, text, kind)...)
+		table.Add(ref.row(ref.Line, Use{Text: ref.Text, Array: ref.Array}.reference(), kind)...)
 	}
 	return table
 }

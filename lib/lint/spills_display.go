@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/internal/occupancy"
 	"loopbook/lib/display"
 	"loopbook/lib/lint/internal/terms"
@@ -150,9 +151,7 @@ func (k *Kernel) markedSource() any {
 		source.Gutter.Values[line] = float64(registers)
 	}
 	findings := k.findingsIn(true)
-	for _, finding := range findings {
-		source.Marks = append(source.Marks, finding.mark())
-	}
+	source.Marks = lists.Map(findings, Finding.mark)
 	if len(k.Pressure) <= longKernel {
 		return source
 	}

@@ -60,7 +60,7 @@ func (p *Program) Named(name string) *Program { return (*Program)(p.tree().Named
 func (p *Program) Language() Language { return Language(p.tree().Unit().Language) }
 
 // Funcs returns the names of the file's functions, in order.
-func (p *Program) Funcs() []string { return funcNames(p.tree().Unit()) }
+func (p *Program) Funcs() []string { return p.tree().Unit().FuncNames() }
 
 // Func returns the program of the same file whose entry is the function called name. That may be an
 // instance of a template, such as k<float, 128>.
@@ -81,7 +81,7 @@ func (p *Program) String() string {
 
 // Display shows the program as highlighted source, under the steps that made it.
 func (p *Program) Display() display.View {
-	highlighting := [...]string{C: "c", OpenCL: "opencl", CUDA: "cuda", HIP: "cuda"}[p.Language()]
+	highlighting := p.tree().Unit().Language.Tag()
 	plain, tested := p.tree().WithoutTests()
 	parts := []any{display.Source{Text: (*Program)(plain).String(), Language: highlighting}}
 	if tested {

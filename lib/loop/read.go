@@ -100,16 +100,6 @@ func wholeFile(r *reading) error {
 	return nil
 }
 
-func funcNames(unit *ir.Unit) []string {
-	var names []string
-	for _, f := range unit.Funcs {
-		if !f.Library {
-			names = append(names, f.Name)
-		}
-	}
-	return names
-}
-
 // defaultEntry counts the functions that could not be read too, so that a fault in the one that
 // the user means is reported instead of another being chosen.
 func defaultEntry(unit *ir.Unit, whole bool) string {
@@ -135,7 +125,7 @@ func defaultEntry(unit *ir.Unit, whole bool) string {
 	}
 	for _, f := range slices.Backward(unit.Funcs) {
 		if !f.Library && !strings.Contains(f.Name, "operator") {
-			add(f.Name, f.Pos, f.Kernel, ir.Contains(f.Body, isRegion))
+			add(f.Name, f.Pos, f.Kernel, ir.Contains(f.Body, func(block *ir.Block) bool { return block.Scop }))
 		}
 	}
 	for _, f := range unit.Unread {
@@ -150,11 +140,6 @@ func defaultEntry(unit *ir.Unit, whole bool) string {
 		return ""
 	}
 	return slices.MinFunc(candidates, func(a, b candidate) int { return cmp.Or(a.rank-b.rank, a.line-b.line) }).name
-}
-
-func isRegion(n ir.Node) bool {
-	block, ok := n.(*ir.Block)
-	return ok && block.Scop
 }
 
 func withEntry(unit *ir.Unit, name string) (*Program, error) {

@@ -108,7 +108,4 @@ func withFigures(m machine.Machine, figures map[string]float64, reference string
 }
 
 // rounded keeps three digits.
-func rounded(x float64) float64 {
-	short, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 3, 64), 64)
-	return short
-}
+func rounded(x float64) float64 { return toDigits(x, 3) }

@@ -19,6 +19,7 @@ import (
 	"loopbook/internal/cost"
 	"loopbook/internal/eval"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/lint"
 	"loopbook/lib/loop"
@@ -223,7 +224,7 @@ func (p *Prediction) describe(values args.Values) {
 	p.Seconds, p.Bound, p.Flops, p.SamplingError, p.Threads = e.Seconds, string(e.Bound), e.Flops, e.Error, e.Threads
 	p.Footprint = e.Footprint
 	for _, bound := range e.Parts.Sorted() {
-		p.Parts = append(p.Parts, Part{string(bound), e.Parts[bound], max(e.Alone[bound], e.Parts[bound]*truth(e.Alone[bound] == 0)), e.Bytes[bound]})
+		p.Parts = append(p.Parts, Part{string(bound), e.Parts[bound], cmp.Or(e.Alone[bound], e.Parts[bound]), e.Bytes[bound]})
 	}
 	for _, bound := range e.Alone.Sorted() {
 		if e.Parts[bound] <= 0 {
@@ -237,9 +238,7 @@ func (p *Prediction) describe(values args.Values) {
 		p.Loops = append(p.Loops, Loop{counterOf(l.Source), l.Line, l.Seconds, string(l.Bound), l.Iterations, l.Cycles, l.Lanes, l.Scalar})
 	}
 	slices.SortStableFunc(e.Kernels, func(a, b *cost.Kernel) int { return cmp.Compare(b.Seconds, a.Seconds) })
-	for _, k := range e.Kernels {
-		p.Kernels = append(p.Kernels, describeKernel(k))
-	}
+	p.Kernels = lists.Map(e.Kernels, describeKernel)
 	if guessed := values.Guessed(); len(guessed) > 0 {
 		p.Notes = append(p.Notes, fmt.Sprintf("Branches depend on %s, for which no values were given. They are taken to be random, as loop.Bench makes them.", strings.Join(guessed, ", ")))
 	}
@@ -249,13 +248,6 @@ func (p *Prediction) describe(values args.Values) {
 	if note := trust(p.subject.machine); note != "" {
 		p.Notes = append(p.Notes, note)
 	}
-}
-
-func truth(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
 }
 
 func counterOf(l *ir.Loop) string {

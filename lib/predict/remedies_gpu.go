@@ -221,7 +221,7 @@ func (p *Prediction) padded(kernel *ir.Program, elements int64) (Remedy, error) 
 		},
 	}.OnProgram(kernel)
 	for v := range wider {
-		declared := ir.Contains(after.Entry().Body, func(decl *ir.Decl) bool { return decl.Var == wider[v] })
+		declared := ir.Declares(after.Entry().Body, wider[v])
 		escapes = escapes || !declared || ir.Uses(after.Entry().Body, v)
 	}
 	if len(wider) == 0 || escapes {

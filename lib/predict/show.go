@@ -28,12 +28,11 @@ func (p *Prediction) headline() string {
 // seconds keeps two digits, which is what the model is good for.
 func seconds(time float64) string { return display.Seconds.Format(digits(time)) }
 
-func digits(x float64) float64 {
-	if x <= 0 {
-		return 0
-	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 2, 64), 64) // arithmetic would leave 0.00013000000000000002
-	return rounded
+func digits(x float64) float64 { return toDigits(max(x, 0), 2) }
+
+func toDigits(x float64, count int) float64 {
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', count, 64), 64) // arithmetic would leave 0.00013000000000000002
+	return short
 }
 
 // notable is the least share of the time that is worth a row or a mark.

@@ -12,6 +12,7 @@ import (
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
+	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/mapping"
 )
 
@@ -71,9 +72,7 @@ func newKernel(k *mapping.Kernel, language ir.Language) Kernel {
 	kernel := Kernel{
 		Name: k.Func.Name, Source: offload.Kernels(language, k.Func), HostLoops: k.Host, ThreadLoops: k.Grid, Cut: k.Cut, When: k.When,
 		Block: k.Sizes.Block, PerThread: k.Sizes.Each, Depth: k.Sizes.Depth, TimeSteps: k.Sizes.Steps, SharedBytes: k.SharedBytes,
-	}
-	for _, s := range k.Stmts {
-		kernel.Statements = append(kernel.Statements, s.Text())
+		Statements: lists.Map(k.Stmts, (*poly.Stmt).Text),
 	}
 	for _, placement := range k.Placements {
 		kernel.References = append(kernel.References, Reference{placement.Reference, placement.Memory, placement.Reason})

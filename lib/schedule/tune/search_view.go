@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"loopbook/internal/lists"
 	"loopbook/lib/display"
 )
 
@@ -54,11 +55,7 @@ func (s *Search) Plot() display.Plot {
 }
 
 func sizeAxis(name string, sizes []int) display.Axis {
-	axis := display.Axis{Label: name}
-	for _, size := range sizes {
-		axis.Names = append(axis.Names, strconv.Itoa(size))
-	}
-	return axis
+	return display.Axis{Label: name, Names: lists.Map(sizes, strconv.Itoa)}
 }
 
 // Table returns the trials that ran, the cheapest first.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/lint/internal/ssa"
 )
 
@@ -54,7 +55,7 @@ func (c *code) describeAccess(in *instruction) {
 	case !c.globalOffsets && c.isVector(address) && access.Const != 0:
 		in.uses = slices.Clone(c.displace(address, access))
 		if access.Op == ssa.Store {
-			in.uses = appendNew(in.uses, c.regsFor(access.Args[2]))
+			in.uses = lists.AppendNew(in.uses, c.regsFor(access.Args[2])...)
 		}
 	}
 }

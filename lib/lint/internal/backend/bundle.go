@@ -2,6 +2,7 @@ package backend
 
 import (
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/lint/internal/ssa"
 )
 
@@ -95,7 +96,7 @@ func (b *bundler) absorb(v *ssa.Value) bool {
 	merged.defs = append(merged.defs, b.regsOf[v.ID]...)
 	if v.Op == ssa.Store {
 		data, before := v.Args[2], len(merged.uses)
-		if merged.uses = appendNew(merged.uses, b.regsFor(data)); data.Bits >= 32 && (!b.isVector(data) || len(merged.uses) == before) {
+		if merged.uses = lists.AppendNew(merged.uses, b.regsFor(data)...); data.Bits >= 32 && (!b.isVector(data) || len(merged.uses) == before) {
 			merged.copies += words(data.Bits)
 		}
 		b.block.code[neighbour.index] = instruction{}

@@ -67,15 +67,8 @@ type code struct {
 func (t *target) selectInstructions(f *ssa.Func) *code {
 	c := &code{
 		target: t, classes: t.classify(f), blocks: make([]machineBlock, len(f.Blocks)),
-		regsOf: make([][]reg, f.IDs), users: make([]int32, f.IDs), fused: make([]bool, f.IDs),
+		regsOf: make([][]reg, f.IDs), users: f.Users(), fused: make([]bool, f.IDs),
 		results: map[*ssa.Value][]*ssa.Value{}, displaced: map[displacement][]reg{},
-	}
-	for _, v := range f.Values {
-		for _, operand := range v.Operands() {
-			if operand.InBlock() {
-				c.users[operand.ID]++
-			}
-		}
 	}
 	for _, v := range f.Values {
 		c.assignRegisters(v, f.Source.Kernel)
@@ -168,14 +161,9 @@ func (c *code) fuse(v *ssa.Value) {
 func (c *code) usesOf(v *ssa.Value) []reg {
 	var uses []reg
 	for _, operand := range v.Operands() {
-		uses = appendNew(uses, c.regsFor(operand))
+		uses = lists.AppendNew(uses, c.regsFor(operand)...)
 	}
 	return uses
-}
-
-func appendNew(list, more []reg) []reg {
-	list = lists.AppendNew(list, more...)
-	return list
 }
 
 func (c *code) selectBlock(b *machineBlock) {

@@ -10,15 +10,7 @@ import (
 // reassociate adds up, before a loop, the invariant terms of each integer sum in it. A hash function
 // then keeps w[i] + K[i] for every round, which takes far more registers than w does.
 func (l *lowering) reassociate(f *Func) {
-	users := make([]int32, f.IDs)
-	for _, v := range f.Values {
-		for _, operand := range v.Operands() {
-			if operand.InBlock() {
-				users[operand.ID]++
-			}
-		}
-	}
-	inner := make([]bool, f.IDs)
+	users, inner := f.Users(), make([]bool, f.IDs)
 	gathered := map[string]*Value{}
 	for _, root := range slices.Backward(f.Values) {
 		if root.Block.Loop == nil || inner[root.ID] || !root.is(ir.Add) && !root.is(ir.BitXor) || root.Object != nil {

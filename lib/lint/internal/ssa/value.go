@@ -231,6 +231,19 @@ type Func struct {
 	Caveats []Caveat
 }
 
+// Users counts, by ID, how often each value is an operand.
+func (f *Func) Users() []int32 {
+	users := make([]int32, f.IDs)
+	for _, v := range f.Values {
+		for _, operand := range v.Operands() {
+			if operand.InBlock() {
+				users[operand.ID]++
+			}
+		}
+	}
+	return users
+}
+
 // A Caveat is something that makes the result less certain.
 type Caveat struct {
 	Pos     ir.Pos

@@ -64,7 +64,7 @@ func declaring(decls, code []ir.Stmt) []ir.Stmt {
 
 // scoped puts code in a block if it declares anything.
 func scoped(code []ir.Stmt) []ir.Stmt {
-	if slices.ContainsFunc(code, func(s ir.Stmt) bool { _, declares := s.(*ir.Decl); return declares }) {
+	if slices.ContainsFunc(code, func(s ir.Stmt) bool { return ir.Is[*ir.Decl](s) }) {
 		return []ir.Stmt{ir.NewBlock(code...)}
 	}
 	return code

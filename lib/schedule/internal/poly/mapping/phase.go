@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
@@ -217,10 +218,7 @@ func (k *kernel) instances(p *phase, in scope) []ir.Stmt {
 		if p.loop != nil && p.depth == 0 {
 			rows = rows[:len(rows)-1]
 		}
-		nest := poly.Nest{Stmt: s.Stmt, Domain: k.inPart(s, k.where(s.Stmt, rows, names))}
-		for _, c := range s.Counters {
-			nest.Loops = append(nest.Loops, c.Loop())
-		}
+		nest := poly.Nest{Stmt: s.Stmt, Domain: k.inPart(s, k.where(s.Stmt, rows, names)), Loops: lists.Map(s.Counters, (*poly.Counter).Loop)}
 		if i > 0 && p.loop != nil {
 			nest.Shared = poly.CommonDepth(p.stmts[i-1].Stmt, s.Stmt)
 		}

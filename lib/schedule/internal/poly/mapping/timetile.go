@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
@@ -239,9 +240,7 @@ func (o *overlapped) stageCode(s stage, tile isl.Set, in, atCell scope) []ir.Stm
 // instance runs a stage at the current cell if that is in its domain. The arrays that change are where cell says.
 func (o *overlapped) instance(s stage, in scope, cell func(*poly.Array, []int64, scope) ir.Expr) []ir.Stmt {
 	nest := poly.Nest{Stmt: s.Stmt, Domain: o.where(s.Stmt, s.rows(), slices.Concat(params(hostStem, len(s.host)), params(pointStem, len(o.axes))))}
-	for _, c := range s.Counters {
-		nest.Loops = append(nest.Loops, c.Loop())
-	}
+	nest.Loops = lists.Map(s.Counters, (*poly.Counter).Loop)
 	return o.scan(&poly.Schedule{Scop: o.Scop, Nests: []poly.Nest{nest}}, in, func(stmt *poly.Stmt, at scope) ir.Stmt {
 		return o.instantiate(stmt, stmt.Body, at, func(access *poly.Access) ir.Expr {
 			if offsets, staged := s.offsets[access]; staged {
