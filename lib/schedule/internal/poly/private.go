@@ -32,9 +32,10 @@ func (s *Scop) privatize(anySize bool) {
 			}
 		}
 	}
+	carriers := map[carrier]bool{}
 	for _, array := range slices.Clone(s.Arrays) {
 		if anySize && array.Private == 0 && !s.isScratch(array.Var) {
-			s.privatizeScratch(array)
+			s.privatizeScratch(array, carriers)
 		}
 	}
 }

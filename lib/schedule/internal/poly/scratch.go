@@ -19,7 +19,7 @@ import (
 
 // privatizeScratch makes copies of a variable whose size varies or whose last values may be read, if
 // each iteration sets all that it reads, and some loop is then free of dependences.
-func (s *Scop) privatizeScratch(array *Array) {
+func (s *Scop) privatizeScratch(array *Array, carriers map[carrier]bool) {
 	users := slices.DeleteFunc(slices.Clone(s.Stmts), func(stmt *Stmt) bool { return !stmt.Uses(array) })
 	if array.Jagged || len(users) < 2 || !s.hasKnownRows(array.Var) || slices.ContainsFunc(users, func(stmt *Stmt) bool { return sweptDepth(stmt, array) == 0 }) {
 		return
@@ -51,9 +51,8 @@ func (s *Scop) privatizeScratch(array *Array) {
 		}
 	}
 	for i, web := range webs {
-		helps = helps || len(web) > 1 && slices.ContainsFunc(web[0].Counters[:depths[i]], func(c *Counter) bool { return s.isFreeWithout(array, c) })
+		helps = helps || len(web) > 1 && slices.ContainsFunc(web[0].Counters[:depths[i]], func(c *Counter) bool { return s.isFreeWithout(array, c, carriers) })
 	}
-	s.dependences, s.between = nil, nil
 	if !helps || array.Var.Type.IsIndexable() && !s.reachOf(array).Given(assumed).IsSubset(s.Set("[_e] : _e >= 0")) {
 		return
 	}
@@ -103,7 +102,7 @@ func sweptDepth(stmt *Stmt, array *Array) int {
 // isFreeWithout reports whether each iteration of a loop has results of its own, and but for sums
 // depends on the others only through one array. A loop over time does not, and one that repeats a
 // benchmark has no results of its own.
-func (s *Scop) isFreeWithout(array *Array, loop *Counter) bool {
+func (s *Scop) isFreeWithout(array *Array, loop *Counter, carriers map[carrier]bool) bool {
 	if !slices.ContainsFunc(s.Stmts, func(stmt *Stmt) bool {
 		return slices.Contains(stmt.Counters, loop) && slices.ContainsFunc(stmt.Accesses, func(a *Access) bool {
 			return a.Write && a.Array.Private == 0 && slices.ContainsFunc(a.Element, func(e Aff) bool { return e.Uses(loop.Name) })
@@ -111,16 +110,44 @@ func (s *Scop) isFreeWithout(array *Array, loop *Counter) bool {
 	}) {
 		return false
 	}
-	return !slices.ContainsFunc(s.Dependences(), func(d *Dependence) bool {
-		level := slices.Index(d.Source.Counters, loop)
-		if d.Kind != Flow || d.Array == array || level < 0 || CommonDepth(d.Source, d.Target) <= level || d.Source == d.Target && d.Source.Reduction() != nil {
+	return !slices.ContainsFunc(s.Arrays, func(other *Array) bool {
+		key := carrier{other, loop}
+		if _, known := carriers[key]; !known && other != array {
+			carriers[key] = s.carriesValues(key)
+		}
+		return other != array && carriers[key]
+	})
+}
+
+// carrier is an array through which a loop may pass values from one iteration to another.
+type carrier struct {
+	array *Array
+	loop  *Counter
+}
+
+func (s *Scop) carriesValues(c carrier) bool {
+	if !slices.ContainsFunc(s.Stmts, func(stmt *Stmt) bool {
+		return stmt.writes(c.array) && slices.Contains(stmt.Counters[c.array.Private:], c.loop)
+	}) {
+		return false
+	}
+	return slices.ContainsFunc(s.fields(c.array), func(field string) bool {
+		questions := s.questions(c.array, field)
+		if questions == nil {
 			return false
 		}
-		pairs := d.Relation
-		for i, c := range d.Source.Counters[:level+1] {
-			pairs = pairs.Intersect(s.Compare(d.Source, Name(c.Name), map[bool]string{false: "=", true: "!="}[i == level], d.Target, Name(c.Name)))
-		}
-		return !pairs.IsEmpty()
+		relation, _ := s.Original().ISL().Flow(questions[Flow])
+		return slices.ContainsFunc(s.byStatements(relation, Flow, c.array), func(d *Dependence) bool {
+			level := slices.Index(d.Source.Counters, c.loop)
+			if level < 0 || CommonDepth(d.Source, d.Target) <= level || d.Source == d.Target && d.Source.Reduction() != nil {
+				return false
+			}
+			pairs := d.Relation
+			for i, outer := range d.Source.Counters[:level+1] {
+				pairs = pairs.Intersect(s.Compare(d.Source, Name(outer.Name), map[bool]string{false: "=", true: "!="}[i == level], d.Target, Name(outer.Name)))
+			}
+			return !pairs.IsEmpty()
+		})
 	})
 }
 
