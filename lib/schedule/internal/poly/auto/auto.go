@@ -9,7 +9,6 @@
 package auto
 
 import (
-	"fmt"
 	"slices"
 
 	"loopbook/internal/cost"
@@ -43,7 +42,7 @@ func Optimize(state *step.State, target Target) (_ *step.State, waitsForSums boo
 	for p.region = range state.Schedules {
 		source := p.schedule().Scop.Original()
 		var idle [][]*poly.Stmt // the latest run of nests that gained nothing
-		var thin [2][]step.Step
+		var versions [shapes][]step.Step
 		var nests [][]*poly.Stmt
 		for _, nest := range source.Children(source.All(), 0) {
 			nests = append(nests, poly.Stmts(source.Nests[nest.Start:nest.End]))
@@ -58,12 +57,12 @@ func Optimize(state *step.State, target Target) (_ *step.State, waitsForSums boo
 			}
 			p.fuse(idle)
 			idle = nil
-			for i, steps := range p.thinVersions(stmts) {
-				thin[i] = append(thin[i], steps...)
+			for i, steps := range p.otherVersions(stmts) {
+				versions[i] = append(versions[i], steps...)
 			}
 		}
 		p.fuse(idle)
-		for _, steps := range thin {
+		for _, steps := range versions {
 			p.try(step.Otherwise(steps...))
 		}
 	}
@@ -175,38 +174,3 @@ func (p *planner) reorder(source *poly.Schedule, o outline) bool {
 	})
 }
 
-// thinVersions returns the steps for a product whose rows turn out too few for its blocks, as with a
-// batch of one, and those for one with too few lanes. For dot products it returns those for short ones.
-func (p *planner) thinVersions(stmts []*poly.Stmt) (versions [2][]step.Step) {
-	nests := p.alone(stmts).Nests
-	blocked := slices.IndexFunc(nests, func(n poly.Nest) bool { return n.Block != nil })
-	if blocked < 0 {
-		short := &planner{plan: plan{state: step.Start(p.state.Model)}, region: p.region, target: p.target, shallow: true}
-		if depth := p.dotDepth(stmts); depth != nil && !depth[0].IsConstant() && short.optimizeNest(stmts) &&
-			short.tryOn(stmts, step.When(fmt.Sprintf("%v < %d", depth[0], p.leastDot()))) {
-			versions[0] = short.state.Steps
-		}
-		return versions
-	}
-	nest := nests[blocked]
-	if isWrittenOut(p.schedule().Scop, nest.Stmt) {
-		return versions
-	}
-	extents := extentsOf(p.schedule().Scop, nest.Stmt)
-	for version, loop := range []poly.Loop{nest.Block.Loops[1], nest.Block.Loops[0]} {
-		i := slices.IndexFunc(nest.Stmt.Counters, func(c *poly.Counter) bool { return loop.Value.Uses(c.Name) })
-		// A size that several loops share is not thin unless all is small, and deep nests take long to plan.
-		if extents[i].IsConstant() || slices.ContainsFunc(slices.Delete(slices.Clone(extents), i, i+1), extents[i].Equal) || len(extents) > 4-version {
-			continue
-		}
-		thin := &planner{plan: plan{state: step.Start(p.state.Model)}, region: p.region, target: p.target, thin: nest.Stmt.Counters[i : i+1 : i+1]}
-		if found := productOf(p.schedule().Scop, nest.Stmt, 0); version == 0 && found != nil && found.shared != nil && !found.sharesRows {
-			thin.thin = append(thin.thin, found.shared) // it counts more rows
-		}
-		few := step.When(fmt.Sprintf("%v < %d", extents[i], 2*leastLoop)) // many lanes must not be moved outwards
-		if thin.optimizeNest(stmts) && (version == 0 || thin.tryOn(stmts, few)) {
-			versions[version] = thin.state.Steps
-		}
-	}
-	return versions
-}

@@ -32,7 +32,7 @@ func (p *planner) innermost(body []*poly.Stmt) (depth int, sharers []*poly.Stmt)
 
 // markRoots has a loop written anew if it takes square roots that are known not to set errno.
 func (p *planner) markRoots(body []*poly.Stmt) bool {
-	if !slices.ContainsFunc(body, p.schedule().Scop.HasRealRoots) {
+	if !slices.ContainsFunc(body, p.schedule().Scop.HasRealRoots) || slices.ContainsFunc(body, hasCalls) {
 		return false
 	}
 	depth, sharers := p.innermost(body)

@@ -245,6 +245,8 @@ func (p *planner) repaysBlock(found *product, shape blockShape) bool {
 		}
 	} else if p.sumsInVectors(stmt) {
 		fewest, diagonal = manyUses, 8*diagonal
+	} else if sumsAlongMemory(p.schedule().Scop, stmt) { // as they would be under -Ofast
+		fewest = 2 * leastRows
 	}
 	if len(found.depth) == 1 && areCoupled(p.schedule().Scop, stmt, found.lane, found.depth[0]) && len(arraysOf([]*poly.Stmt{stmt})) == 1 {
 		fewest = diagonal // in a smaller factorisation most tiles touch the diagonal
@@ -312,7 +314,9 @@ func (p *product) isWindow(scop *poly.Scop, c *poly.Counter) bool {
 	if tripCount(scop, nest, slices.Index(p.stmt.Counters, c)) <= 2*shortLoop {
 		return true
 	}
-	clipped := func(cell *poly.Counter) bool { return !slices.Contains(p.depth, cell) && areCoupled(scop, p.stmt, c, cell) }
+	clipped := func(cell *poly.Counter) bool {
+		return !slices.Contains(p.depth, cell) && areCoupled(scop, p.stmt, c, cell)
+	}
 	return len(p.depth) > 1 && slices.ContainsFunc(p.stmt.Counters, clipped) || slices.ContainsFunc(p.stmt.Accesses, func(a *poly.Access) bool {
 		slides := func(s poly.Aff) bool {
 			return s.Uses(c.Name) && slices.ContainsFunc(p.stmt.Counters, func(cell *poly.Counter) bool {

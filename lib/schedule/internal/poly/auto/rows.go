@@ -58,10 +58,10 @@ func (p *planner) improveRows(g group) bool {
 	if !p.require(p.extent(core, loops[g.depth].Name), factor) || !p.require(row, 2*leastLoop+truth(waits)*overlapped) {
 		return false
 	}
-	jam := step.UnrollJam(factor, first.Loops[g.depth].Name)
-	if waits && len(row) == 1 && len(sameBody(g.stmts, first.Stmt)) == len(g.stmts) && p.stagger(g, jam) {
+	if waits && len(row) == 1 && len(sameBody(g.stmts, first.Stmt)) == len(g.stmts) && p.stagger(g, powerOfTwo(maxBlockAccesses/accesses, factor, chains)) {
 		return true
 	}
+	jam := step.UnrollJam(factor, first.Loops[g.depth].Name)
 	// A pass that only streams gains nothing from being jammed, and would have more streams.
 	return len(gainers) < len(deepestOf(g.stmts)) && p.attempt(func() bool {
 		return p.tryOn(g.stmts, step.Split(factor, first.Loops[g.depth].Name)) && p.tryOn(gainers, jam) && p.separable(gainers)
@@ -82,7 +82,7 @@ func (p *planner) jamChains(g group) bool {
 
 // stagger jams rows of which each needs the one before, as in a Gauss-Seidel sweep. It skews them
 // one step more than legality needs, so that the copies in one iteration do not wait for one another.
-func (p *planner) stagger(g group, jam step.Step) bool {
+func (p *planner) stagger(g group, rows int) bool {
 	const maxSkew = 3
 	loops, body := p.nest(g.stmts[0]).Loops[g.depth:], p.alone(g.stmts)
 	if !updatesInPlace(g.stmts) || body.IsParallel(0, g.depth) {
@@ -91,7 +91,8 @@ func (p *planner) stagger(g group, jam step.Step) bool {
 	for factor := range maxSkew {
 		if body.IsPermutable(body.All(), g.depth, g.depth+1) {
 			return p.attempt(func() bool {
-				return p.tryOn(g.stmts, step.Skew(loops[1].Name, loops[0].Name, factor+1)) && p.tryOn(g.stmts, jam) && p.separable(g.stmts)
+				return p.tryOn(g.stmts, step.Skew(loops[1].Name, loops[0].Name, factor+1)) &&
+					p.tryOn(g.stmts, step.UnrollJam(rows, loops[0].Name)) && p.separable(g.stmts)
 			})
 		}
 		for _, nest := range body.Nests {

@@ -16,7 +16,7 @@ const (
 	leastWork        = 2048 // instances of a statement
 	leastProductWork = 32768
 	leastLoop        = 8  // iterations of a vector loop, or uses of a copy
-	manyUses         = 24 // of a transposed copy, where the source runs in vectors without one
+	manyUses         = 16 // of a transposed copy, where the source runs in vectors without one
 )
 
 // ends returns the least and the greatest value that an expression takes in a statement, for those

@@ -65,9 +65,13 @@ func (p *planner) splitSums(stmts []*poly.Stmt, gained bool) (split bool) {
 // sumsInVectors reports whether a compiler vectorises the sum in a statement's innermost loop: along that
 // loop if it may split the sum, or across the next if it can write the loop out.
 func (p *planner) sumsInVectors(stmt *poly.Stmt) bool {
-	s, depth := subset(p.schedule().Scop, []*poly.Stmt{stmt}), len(stmt.Counters)-1
-	splits := p.target.Reassociate || targetOf(stmt).Place.Type().IsInteger()
-	return s.IsReduction(0, depth) && (isWrittenOut(s.Scop, stmt) || splits && walkOf(s, s.Nests[0], depth).count(strided) == 0)
+	scop, splits := p.schedule().Scop, p.target.Reassociate || targetOf(stmt).Place.Type().IsInteger()
+	return stmt.Reduction() != nil && isWrittenOut(scop, stmt) || splits && sumsAlongMemory(scop, stmt)
+}
+
+func sumsAlongMemory(scop *poly.Scop, stmt *poly.Stmt) bool {
+	s, depth := subset(scop, []*poly.Stmt{stmt}), len(stmt.Counters)-1
+	return s.IsReduction(0, depth) && walkOf(s, s.Nests[0], depth).count(strided) == 0
 }
 
 // isWrittenOut reports whether a statement's innermost loop is so short that compilers unroll it whole.

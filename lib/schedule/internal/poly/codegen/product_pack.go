@@ -116,6 +116,9 @@ func (s *side) isContiguous() bool {
 	return false
 }
 
+// transposes reports whether the operand lies along the one loop over the depth.
+func (s *side) transposes() bool { return len(s.depth) == 1 && !s.isContiguous() }
+
 // pack returns the loops that fill the panels. They follow the order of the operand in memory.
 func (s *side) pack(at instance) (stmts []ir.Stmt) {
 	first, end := s.ends(s.packed, at)
@@ -139,7 +142,9 @@ func (s *side) pack(at instance) (stmts []ir.Stmt) {
 		read := func(operand, lane ir.Expr) ir.Expr { return s.value(operand, at.within(s.loop, plus(start, lane))) }
 		if !padded {
 			copies := fill(number(s.width), read)
-			copies.Pragmas = []string{ivdep}
+			if copies.Pragmas = []string{ivdep}; s.transposes() { // gcc then reads vectors along the depth, and shuffles them
+				copies.Pragmas, copies.Unroll = nil, int(s.width)
+			}
 			return copies
 		}
 		copies := fill(minus(end, start), read)
@@ -170,7 +175,7 @@ func (s *side) pack(at instance) (stmts []ir.Stmt) {
 // overDepth returns the loops over the inner sides of the box of depth. Step numbers the points of those outside.
 func (s *side) overDepth(box []span, at instance, step ir.Expr, body func(at instance, step ir.Expr) ir.Stmt) *ir.Loop {
 	first, end, depth := box[0].first, box[0].end, len(s.nest.Loops)-len(box)
-	return s.upTo(s.nest.Loops[depth].Name, first, end, 1, func(counter ir.Expr) []ir.Stmt {
+	loop := s.upTo(s.nest.Loops[depth].Name, first, end, 1, func(counter ir.Expr) []ir.Stmt {
 		at, inner := at.within(depth, counter), minus(counter, first)
 		if step != nil {
 			inner = ir.NewBinary(ir.Add, times(step, minus(end, first)), inner)
@@ -180,4 +185,8 @@ func (s *side) overDepth(box []span, at instance, step ir.Expr, body func(at ins
 		}
 		return list(s.overDepth(box[1:], at, inner, body))
 	})
+	if s.transposes() {
+		loop.Pragmas = []string{ivdep}
+	}
+	return loop
 }
