@@ -246,7 +246,7 @@ func (p *planner) repaysBlock(found *product, shape blockShape) bool {
 	} else if p.sumsInVectors(stmt) {
 		fewest, diagonal = manyUses, 8*diagonal
 	} else if sumsAlongMemory(p.schedule().Scop, stmt) { // as they would be under -Ofast
-		fewest = 2 * leastRows
+		fewest = leastRows << (1 + 2*truth(areCoupled(p.schedule().Scop, stmt, found.row, found.lane)))
 	}
 	if len(found.depth) == 1 && areCoupled(p.schedule().Scop, stmt, found.lane, found.depth[0]) && len(arraysOf([]*poly.Stmt{stmt})) == 1 {
 		fewest = diagonal // in a smaller factorisation most tiles touch the diagonal
