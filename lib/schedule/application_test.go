@@ -115,3 +115,17 @@ func TestAutoLeavesWhatCompilersDoWell(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsOfAFileWalk(t *testing.T) {
+	source := parse(t, `void f(int n, int m, const float A[9][60], const float *x, float *y) {
+	  for (int i = 0; i < n; i++) for (int j = 3; j < m; j++) y[i] += A[i][j - 1] * x[i * 2 + j] + (j > i ? x[j - i] : 0);
+	}`)
+	file, err := schedule.Rewrite(t.Context(), apply(t, source, schedule.UnrollJam(4, "i")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(file.Text, "row_7++") || strings.Contains(file.Text, "row_8") {
+		t.Errorf("got\n%s", file.Text)
+	}
+	requireSameResults(t, source, parse(t, file.Text), loop.Args{"n": 9, "m": 0}, loop.Args{"n": 9, "m": 60})
+}

@@ -39,6 +39,7 @@ func (f *file) versions(r poly.Rewrite, spelling *spelling, source []token) (cod
 // listing prints a rewrite up to the else that leads to its source, with the source's comments. It
 // also returns the macros that the text needs.
 func (f *file) listing(r poly.Rewrite, spelling *spelling, source []token) (code, definitions string, err error) {
+	r.Then = withCursors(r.Then)
 	stmts := slices.Concat(r.Before, r.Then)
 	if r.Test != nil {
 		stmts = append(slices.Clip(r.Before), &ir.If{Cond: r.Test, Then: ir.NewBlock(r.Then...), Else: ir.NewBlock()})

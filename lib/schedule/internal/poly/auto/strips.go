@@ -100,6 +100,7 @@ func (p *planner) improveColumns(g group) bool {
 // sweepStrip puts the loop across a strip innermost, and jams the loop down it.
 func (p *planner) sweepStrip(stmts []*poly.Stmt, across string) bool {
 	core := deepestOf(stmts)
+	p.require(p.extent(core[0], core[0].Counters[len(core[0].Counters)-1].Name), 3)
 	if p.requireLong(core[0], across); !p.tryOn(stmts, step.Sink(across)) {
 		return false
 	}
