@@ -54,7 +54,11 @@ func withoutClashes(text string, headers []string) string {
 	var symbols, defines, undefines string
 	for _, word := range slices.Sorted(maps.Keys(renamed)) {
 		if declared[word].linked {
-			symbols += fmt.Sprintf("#pragma redefine_extname %s %s\n", renamed[word], word)
+			pragma := fmt.Sprintf("#pragma redefine_extname %s %s\n", renamed[word], word)
+			if !inLibrary(word) && !ofCUDA.MatchString(word) {
+				pragma = "#ifndef __NVCC__ /* which takes no keyword here, so the symbol changes too */\n" + pragma + "#endif\n"
+			}
+			symbols += pragma
 		}
 		if slices.ContainsFunc(headers, regexp.MustCompile(`\b`+word+`\b`).MatchString) {
 			defines, undefines = defines+fmt.Sprintf("#define %s %s\n", word, renamed[word]), undefines+"\n#undef "+word

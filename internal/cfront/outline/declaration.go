@@ -152,7 +152,7 @@ func (t *Text) QualifiedName(d *Declaration, i int, class string) (name string, 
 		i++
 	}
 	for {
-		if t.At(i) == "template" {
+		if t.At(i) == "template" && t.CPlusPlus {
 			i++
 		}
 		d.Name, d.Specialized = i, false

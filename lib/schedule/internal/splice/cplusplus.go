@@ -9,13 +9,19 @@ import (
 )
 
 // ForCPlusPlus returns the edits that let a C++ compiler read a C file. Arrays of variable length among
-// the parameters of its functions and prototypes become plain pointers, and a void * converts as it does
-// in C. Text that other edits replace is left alone.
+// the parameters of its functions and prototypes become plain pointers, a[static 4] becomes a[4], and a
+// void * converts as it does in C. Text that other edits replace is left alone.
 func ForCPlusPlus(unit *ir.Unit, others []Edit) (edits []Edit) {
 	f := open(unit)
 	for _, item := range f.items {
 		if item.source == f.source {
 			edits = append(edits, f.plainParams(slices.DeleteFunc(slices.Clone(item.tokens), func(t token) bool { return !t.isCode() }))...)
+		}
+	}
+	for i, t := range f.tokens {
+		if i > 0 && f.tokens[i-1].text == "[" && (t.text == "static" || t.text == "const") &&
+			!slices.ContainsFunc(slices.Concat(others, edits), func(e Edit) bool { return e.Start <= t.start && t.start < e.End }) {
+			edits = append(edits, Edit{t.start, t.end(), ""})
 		}
 	}
 	for _, function := range unit.Funcs {

@@ -280,7 +280,9 @@ func (f *file) insert(s ir.Stmt, before, after []ir.Stmt) ([]Edit, error) {
 	}
 	indent := indentAt(f.text, f.unit.Extents[s].Start)
 	var open, shut string
-	if previous := texts(f.tokens[max(f.at(start)-maxGap, 0):f.at(start)]); len(previous) == 0 || !slices.Contains([]string{";", "{", "}"}, previous[len(previous)-1]) {
+	if len(before) == 0 { // s ends a block, and may start inside a rewrite
+		start = end
+	} else if previous := texts(f.tokens[max(f.at(start)-maxGap, 0):f.at(start)]); len(previous) == 0 || !slices.Contains([]string{";", "{", "}"}, previous[len(previous)-1]) {
 		open, shut = "{ ", " }"
 	}
 	for _, stmt := range before {
