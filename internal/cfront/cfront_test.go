@@ -225,6 +225,13 @@ func TestAssemblyKeepsItsOperands(t *testing.T) {
 	}
 }
 
+func TestPointerToAVariadicFunctionGetsPromotedArguments(t *testing.T) {
+	got := printedWhole(t, ir.C, `void f(int (*say)(const char *, ...), float x, char c) { say("", x, c); }`)
+	if !strings.Contains(got, "indirect_call(const void *, double, int, ") {
+		t.Error(got)
+	}
+}
+
 func TestCommonCPlusPlusInKernels(t *testing.T) {
 	got := printedWhole(t, ir.CUDA, `
 #if 0

@@ -109,9 +109,9 @@ func (r *reader) callThrough(pointer value, args []value, at int) value {
 		r.fail(at, "OpenCL C has no pointers to functions")
 	}
 	t := pointer.t.elem
-	if len(t.params) == 0 && !r.CPlusPlus { // they are not stated
-		t = functionOf(t.elem, nil, false)
-		for _, arg := range args {
+	if stated := len(t.params); stated == 0 && !r.CPlusPlus || t.variadic && stated < len(args) {
+		t = functionOf(t.elem, slices.Clone(t.params), false)
+		for _, arg := range args[stated:] {
 			t.params = append(t.params, r.typeOfTree(r.extraArgument(arg, at).Type()))
 		}
 	}

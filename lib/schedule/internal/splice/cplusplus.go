@@ -9,8 +9,8 @@ import (
 )
 
 // ForCPlusPlus returns the edits that let a C++ compiler read a C file. Arrays of variable length among
-// the parameters of its functions and prototypes become plain pointers, a[static 4] becomes a[4], and a
-// void * converts as it does in C. Text that other edits replace is left alone.
+// the parameters of its functions and prototypes become plain pointers, a[static 4] becomes a[4], {0} becomes
+// {}, and a void * converts as it does in C. Text that other edits replace is left alone.
 func ForCPlusPlus(unit *ir.Unit, others []Edit) (edits []Edit) {
 	f := open(unit)
 	for _, item := range f.items {
@@ -19,7 +19,10 @@ func ForCPlusPlus(unit *ir.Unit, others []Edit) (edits []Edit) {
 		}
 	}
 	for i, t := range f.tokens {
-		if i > 0 && f.tokens[i-1].text == "[" && (t.text == "static" || t.text == "const") &&
+		near := texts(f.tokens[max(i-3, 0):min(i+2, len(f.tokens))])
+		qualifier := i > 0 && f.tokens[i-1].text == "[" && (t.text == "static" || t.text == "const")
+		zero := len(near) > 0 && near[0] != "]" && slices.Equal(near[1:], []string{"=", "{", "0", "}"}) // the first field may be an enum
+		if (qualifier || zero) &&
 			!slices.ContainsFunc(slices.Concat(others, edits), func(e Edit) bool { return e.Start <= t.start && t.start < e.End }) {
 			edits = append(edits, Edit{t.start, t.end(), ""})
 		}
