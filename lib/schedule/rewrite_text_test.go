@@ -274,3 +274,11 @@ func TestRewriteLeavesWhatTheTreeHasOtherwise(t *testing.T) {
 		}
 	}
 }
+
+func TestRewriteNeedsNoHeaderThatTheSourceLacks(t *testing.T) {
+	const text = `void f(int n, float *a) {
+  for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) a[j * n + i] = j ? __builtin_fabsf(a[j * n + i]) + __builtin_abs(i - j) : __builtin_inff();
+}
+int main(void) { static float a[10000]; f(100, a); return a[101] != 0; }`
+	requireSameOutput(t, text, rewritten(t, interchanged(t, parse(t, text), "f")).Text, "-Werror=implicit-function-declaration")
+}

@@ -83,23 +83,39 @@ func (s *spelling) call(e *ir.Call) ir.Expr {
 		e.Name = invented.ReplaceAllString(e.Func.Name, "")
 	} else if e.Name == "malloc" || e.Name == "free" {
 		e.Name = "__builtin_" + e.Name
-	} else if e.IsPure() && s.unit.CPlusPlus && strings.Contains(s.function.Name, "::") {
-		s.hidden = append(s.hidden, e.Name, e.Name+"f", "l"+e.Name)
+	} else if e.IsPure() {
+		s.notePrefix(e.Name, e.Name+"f", e.Name+"l", "l"+e.Name, "ll"+e.Name)
 	}
 	return e
 }
 
-var calledName = regexp.MustCompile(`[\w.:>]*\w\(`)
-
-// finished returns a printed line with its getters called, and math.h's functions qualified where a
-// class or a namespace could hide them.
-func (s *spelling) finished(line string) string {
-	return getterCall.ReplaceAllString(calledName.ReplaceAllStringFunc(line, func(call string) string {
-		if slices.Contains(s.hidden, strings.TrimSuffix(call, "(")) {
-			return "::" + call
+// notePrefix decides how new code calls a function of C's library, under whichever of its names. A file that
+// uses the compiler's builtin may lack the header, and a class or a namespace could hide the function.
+func (s *spelling) notePrefix(names ...string) {
+	for _, name := range names {
+		if slices.ContainsFunc(names, func(other string) bool { return s.mentions("__builtin_" + other) }) {
+			s.prefixes[name] = "__builtin_"
+		} else if s.unit.CPlusPlus && strings.Contains(s.function.Name, "::") {
+			s.prefixes[name] = "::"
 		}
-		return call
-	}), "$1()")
+	}
+}
+
+var (
+	calledName = regexp.MustCompile(`[\w.:>]*\w\(`)
+	notFinite  = regexp.MustCompile(`\b(INFINITY|NAN)\b`)
+)
+
+// finished returns a printed line with its getters called, and without names that the file may not have.
+func (s *spelling) finished(line string) string {
+	line = calledName.ReplaceAllStringFunc(line, func(call string) string { return s.prefixes[strings.TrimSuffix(call, "(")] + call })
+	line = notFinite.ReplaceAllStringFunc(line, func(macro string) string {
+		if s.words[macro] {
+			return macro
+		}
+		return map[string]string{"INFINITY": "__builtin_inff()", "NAN": `__builtin_nanf("")`}[macro]
+	})
+	return getterCall.ReplaceAllString(line, "$1()")
 }
 
 // isOfClass reports whether e builds a struct, or is part of a complex number. The tree has neither

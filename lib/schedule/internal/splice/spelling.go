@@ -19,12 +19,12 @@ type spelling struct {
 
 	function *ir.Func
 	stmts    []ir.Stmt
-	self     *ir.Var  // the object of a method
-	hidden   []string // the names of math.h that new code calls, if the function may have its own
+	self     *ir.Var           // the object of a method
+	prefixes map[string]string // of the library's functions that new code calls
 }
 
 func (f *file) spellingOf(function *ir.Func, stmts []ir.Stmt) *spelling {
-	s := &spelling{file: f, byPos: map[ir.Pos]string{}, byType: map[*ir.Type]string{}, types: map[string]*ir.Type{}, function: function, stmts: stmts, self: plain.Self(function)}
+	s := &spelling{file: f, byPos: map[ir.Pos]string{}, byType: map[*ir.Type]string{}, types: map[string]*ir.Type{}, prefixes: map[string]string{}, function: function, stmts: stmts, self: plain.Self(function)}
 	several := map[*ir.Type]bool{ir.Int32: true} // counters are ints, whatever else is
 	ir.Inspect(ir.NewBlock(stmts...), func(n ir.Node) bool {
 		ref, ok := n.(*ir.Ref)

@@ -42,7 +42,7 @@ func (g *generator) privateBuffer(array *poly.Array, nests []poly.Nest, depth in
 	}
 	perThread := slices.ContainsFunc(nests[0].Loops[:depth], func(l poly.Loop) bool { return l.Parallel })
 	b.v.Type = ir.PointerTo(element, ir.Private)
-	b.memory = g.onHeap(b.v, times(length, number(b.grid.Size())), perThread)
+	b.memory = g.onHeap(b.v, times(length, g.copiesInUse(b, nests)), perThread)
 	b.memory.fits = ir.NewBinary(ir.Le, ir.Convert(length, ir.Uint64), number(maxBuffer/element.Size()/b.grid.Size()))
 	if b.v.Type = ir.PointerTo(row, ir.Private); !perThread {
 		g.setup = append(g.setup, b.memory.declare(b.v, nil))
@@ -50,19 +50,46 @@ func (g *generator) privateBuffer(array *poly.Array, nests []poly.Nest, depth in
 	return b, true
 }
 
-// lengthOf returns how many values the first subscript of an array takes, as the source writes it.
-func (g *generator) lengthOf(array *poly.Array) ir.Expr {
+// copiesInUse bounds how many copies of a buffer the nests reach. A small run fills only a part of a tile.
+func (g *generator) copiesInUse(b *buffer, nests []poly.Nest) ir.Expr {
+	all, values := number(b.grid.Size()), g.scop.Set("")
+	for _, nest := range nests {
+		if len(b.counters) == 0 || slices.ContainsFunc(nest.Loops[:b.depth], func(l poly.Loop) bool { return l.Size != nil }) {
+			return all
+		}
+		loops := map[string]poly.Aff{}
+		for depth, value := range nest.Values(b.depth) {
+			loops[loopCoordinate(depth)] = value
+		}
+		if !nest.Domain.Intersect(g.scop.Set("%s : %s < 0", nest.Stmt.Tuple(), b.corner[0].Substitute(loops))).IsEmpty() {
+			return all
+		}
+		values = values.Union(nest.Stmt.Domain.Apply(g.scop.Value(nest.Stmt, poly.Name(b.counters[0]))))
+	}
+	return times(ir.NewBinary(ir.Min, g.countUpTo(values.Coalesce()), number(b.grid.Len)), number(b.grid.Elem.Size()))
+}
+
+// countUpTo returns one more than the greatest of some numbers, and at least 1.
+func (g *generator) countUpTo(numbers isl.Set) ir.Expr {
 	known := g.scop.Possible.Intersect(g.scop.Assumed)
-	if array.Reach.Given(known).IsEmpty() {
+	if numbers.Given(known).IsEmpty() {
 		return number(1)
 	}
-	param := func(name string) ir.Expr { return ir.Convert(g.scop.Param(name).Value, ir.Int64) }
-	_, last := array.Reach.Extremes(0, known)
-	length := successor(FromISL(last, func(leaf isl.Expr) ir.Expr { return param(leaf.Name) }))
+	_, last := numbers.Extremes(0, known)
+	return ir.NewBinary(ir.Max, successor(FromISL(last, func(leaf isl.Expr) ir.Expr { return g.wideParam(leaf.Name) })), ir.IntOf(ir.Int64, 1))
+}
+
+func (g *generator) wideParam(name string) ir.Expr {
+	return ir.Convert(g.scop.Param(name).Value, ir.Int64)
+}
+
+// lengthOf returns how many values the first subscript of an array takes, as the source writes it.
+func (g *generator) lengthOf(array *poly.Array) ir.Expr {
+	length := g.countUpTo(*array.Reach)
 	for _, row := range array.Rows {
-		length = times(length, FromAff(row, param))
+		length = times(length, ir.NewBinary(ir.Max, FromAff(row, g.wideParam), number(1)))
 	}
-	return ir.NewBinary(ir.Max, length, ir.IntOf(ir.Int64, 1))
+	return length
 }
 
 // copyAt returns the start of the copy that some indices pick in a buffer whose length varies.
