@@ -312,7 +312,10 @@ func (w *walker) alternate(it *iteration, v *ir.Var) (second int64, ok bool) {
 func (w *walker) recount(it *iteration, trips value) *ir.Loop {
 	s, counter := it.loop, &ir.Var{Pos: it.loop.Pos, Name: "i", Type: ir.Int64}
 	if i := slices.IndexFunc(it.carried, func(v *ir.Var) bool { return ir.Uses(s.Cond, v) }); i >= 0 {
-		counter.Name = it.carried[i].Name
+		v := it.carried[i]
+		if counter.Name = v.Name; it.start[v].uses(map[*ir.Var]bool{v: true}) { // that name still means its first value
+			counter.Name += "_done"
+		}
 	}
 	if sizes := trips.plus(number(trips.Constant), -1); trips.isInts(1) || trips.Constant < 0 && sizes.isInts(1) {
 		counter.Type = ir.Int32

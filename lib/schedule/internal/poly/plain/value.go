@@ -133,11 +133,20 @@ func (w *walker) factors(v value, t *ir.Type) (terms []affine.Term[product]) {
 
 // in writes the sum of v, with all its arithmetic in the type t.
 func (v value) in(t *ir.Type) ir.Expr {
+	beside := func(e ir.Expr) ir.Expr { // an operand whose partner has the type t
+		if e.Type().Bits < t.Bits {
+			return ir.Coerce(e, t)
+		}
+		return ir.Convert(e, t)
+	}
 	var total ir.Expr
 	for _, term := range v.Terms {
 		e := ir.Convert(term.Atom[0], t)
+		if total != nil && len(term.Atom) == 1 && max(term.Factor, -term.Factor) == 1 {
+			e = beside(term.Atom[0])
+		}
 		for _, factor := range term.Atom[1:] {
-			e = ir.NewBinary(ir.Mul, e, ir.Convert(factor, t))
+			e = ir.NewBinary(ir.Mul, e, beside(factor))
 		}
 		if size := max(term.Factor, -term.Factor); size > 1 {
 			e = ir.NewBinary(ir.Mul, ir.NewInt(size), e)
