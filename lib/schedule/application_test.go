@@ -3,6 +3,7 @@ package schedule_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -128,4 +129,27 @@ func TestRowsOfAFileWalk(t *testing.T) {
 		t.Errorf("got\n%s", file.Text)
 	}
 	requireSameResults(t, source, parse(t, file.Text), loop.Args{"n": 9, "m": 0}, loop.Args{"n": 9, "m": 60})
+}
+
+// Only the part of a column that lies below the tile is finished, and so only that part is packed.
+func TestPackOfFinishedColumns(t *testing.T) {
+	source := parse(t, `void f(int n, int T[n][n]) {
+	  for (int i = n - 1; i >= 0; i--) for (int j = i + 1; j < n; j++) {
+	    T[i][j] += T[i][j - 1] % 7;
+	    for (int k = i + 1; k < j; k++) T[i][j] = T[i][j] > T[i][k] - T[k + 1][j] ? T[i][j] : T[i][k] - T[k + 1][j];
+	  }
+	}`)
+	fast, err := schedule.Auto(t.Context(), source, schedule.For(machine.Zen4))
+	if err != nil {
+		t.Fatal(err)
+	}
+	steps := slices.DeleteFunc(recipeOf(t, fast).Steps, func(s schedule.Step) bool { return strings.Contains(s.String(), ">=") })
+	atAnySize := apply(t, source, steps...)
+	if text := atAnySize.String(); !strings.Contains(text, "T_packed") || !strings.Contains(text, "T_lanes") {
+		t.Errorf("got\n%s", text)
+	}
+	requireSameResults(t, source, atAnySize, loop.Args{"n": 1}, loop.Args{"n": 75})
+	if _, err := schedule.Apply(t.Context(), source, steps[0], steps[2]); err == nil || !strings.Contains(err.Error(), "before the write") {
+		t.Errorf("a pack of whole columns gives %v", err)
+	}
 }

@@ -1,8 +1,10 @@
 package auto
 
 import (
+	"fmt"
 	"slices"
 
+	"loopbook/internal/ir"
 	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/codegen"
 	"loopbook/lib/schedule/internal/poly/step"
@@ -160,7 +162,7 @@ func (p *planner) splitAtPivot(g group) bool {
 }
 
 // tileTable tiles the two outer loops of a dynamic program whose inner loop walks down a column, so
-// that the rows of a tile find the columns in the cache.
+// that the rows of a tile share the columns.
 func (p *planner) tileTable(source *poly.Schedule) bool {
 	const side = 16
 	stmts := poly.Stmts(source.Nests)
@@ -169,10 +171,29 @@ func (p *planner) tileTable(source *poly.Schedule) bool {
 		return false
 	}
 	rows, columns, inner := walkOf(source, core, 0), walkOf(source, core, 1), walkOf(source, core, 2)
-	for access, moves := range inner {
-		if moves == strided && columns[access] == contiguous && rows[access] == still {
-			return p.require(p.extent(core.Stmt, core.Loops[2].Name), p.target.L1/64) && p.tryOn(stmts, step.Tile(side, core.Loops[0].Name, core.Loops[1].Name))
+	for _, access := range references(core.Stmt) {
+		if inner[access] != strided || columns[access] != contiguous || rows[access] != still {
+			continue
 		}
+		length := p.extent(core.Stmt, core.Loops[2].Name)
+		return p.tryOn(stmts, step.Tile(side, core.Loops[0].Name, core.Loops[1].Name)) &&
+			(p.attempt(func() bool { return p.packColumns(stmts, access, side) && p.require(length, 16*side) }) || p.require(length, p.target.L1/64))
 	}
 	return false
+}
+
+// packColumns copies the columns of a tile, from where they are finished, and runs along them in vectors.
+// That needs a result that is the same in any order, such as the least of some integers.
+func (p *planner) packColumns(stmts []*poly.Stmt, column *poly.Access, side int) bool {
+	const longest = 1 << 14
+	core := deepestOf(stmts)
+	loops, length := p.nest(core[0]).Loops, p.extent(core[0], core[0].Counters[2].Name)[0]
+	down := loops[len(loops)-1].Name
+	if len(core) > 1 || !targetOf(core[0]).Place.Type().IsInteger() && !p.target.Reassociate {
+		return false
+	}
+	return p.tryOn(core, step.SplitAt(down, poly.Name(core[0].Counters[0].Name).Plus(int64(side)).String())) &&
+		p.tryOn(core, step.Pack(ir.Text(column.Place), loops[1].Name)) &&
+		p.tryOn(core, step.PartialSums(p.target.CPU.Lanes(int(column.Place.Type().Size())), down)) &&
+		(length.IsConstant() || p.tryOn(stmts, step.When(fmt.Sprintf("%v <= %d", length, longest)))) && codegen.CheckBuffers(p.alone(stmts)) == nil
 }

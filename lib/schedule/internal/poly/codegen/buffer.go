@@ -77,6 +77,9 @@ func (g *generator) newBuffer(v ir.Var, nests []poly.Nest, depth int, counters [
 			Then(g.scop.Map("%s -> %s", nest.Stmt.Tuple(), poly.Tuple("", poly.Names(counters)))))
 	}
 	corner, sizes, ok := footprint.Box()
+	if !ok { // a When may bound the sizes
+		corner, sizes, ok = footprint.Given(g.known.Hull()).Box()
+	}
 	if !ok {
 		return nil, false
 	}

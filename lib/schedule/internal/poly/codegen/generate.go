@@ -55,9 +55,25 @@ type generator struct {
 
 func newGenerator(r *region, schedule *poly.Schedule) *generator {
 	return &generator{
-		region: r, schedule: schedule, marks: map[string][]*buffer{}, sharing: map[string][]*item{}, counters: map[int]counter{},
+		region: r, schedule: schedule, known: sizesOf(schedule), marks: map[string][]*buffer{}, sharing: map[string][]*item{}, counters: map[int]counter{},
 		tileOf: map[*ir.Var]*ir.Var{}, splits: map[ir.Stmt]split{}, joined: map[*ir.Loop]bool{},
 	}
+}
+
+// sizesOf returns the sizes that a schedule is for, as far as they are affine.
+func sizesOf(schedule *poly.Schedule) isl.Params {
+	known := schedule.Scop.Where("true")
+	for _, c := range schedule.Conditions() {
+		known = known.Intersect(schedule.Scop.Where(c.Affine))
+	}
+	for _, nest := range schedule.Nests {
+		for _, loop := range nest.Loops {
+			if loop.Size != nil {
+				known = known.Intersect(schedule.Scop.Where(loop.Size.Name + " >= 1"))
+			}
+		}
+	}
+	return known
 }
 
 // counter is the variable of a generated loop. If down, it holds the negative of the loop's value.
@@ -68,19 +84,13 @@ type counter struct {
 
 // version generates one schedule.
 func (r *region) version(schedule *poly.Schedule) (version, error) {
-	known, test := r.scop.Where("true"), ir.Expr(nil)
+	var test ir.Expr
 	for _, c := range schedule.Conditions() {
-		known, test = known.Intersect(r.scop.Where(c.Affine)), joined(ir.And, test, c.Test)
-	}
-	for _, nest := range schedule.Nests {
-		for _, loop := range nest.Loops {
-			if loop.Size != nil {
-				known = known.Intersect(r.scop.Where(loop.Size.Name + " >= 1"))
-			}
-		}
+		test = joined(ir.And, test, c.Test)
 	}
 	separated, _ := separateBlocks(withOwnPacks(schedule))
 	g := newGenerator(r, separated)
+	known := sizesOf(schedule)
 	g.known = known
 	if err := g.makeItems(); err != nil {
 		return version{}, err

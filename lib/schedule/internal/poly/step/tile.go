@@ -236,8 +236,21 @@ func Pack(reference, loop string) Step {
 		} else if !packed {
 			return nil, nil
 		}
-		return []*poly.Schedule{c.Schedule}, nil
+		return []*poly.Schedule{c.Schedule, c.withoutStaleParts()}, nil
 	})
+}
+
+// withoutStaleParts returns the schedule without the packs of those parts of a cut statement that
+// would read stale copies, as long as another part keeps its own.
+func (c *change) withoutStaleParts() *poly.Schedule {
+	s := c.Clone()
+	for v := s.Check(); v != nil && v.Fault == poly.Stale; v = s.Check() {
+		stale := &s.Nests[v.Target]
+		if stale.Packs = nil; !slices.ContainsFunc(s.Nests, func(n poly.Nest) bool { return n.Stmt == stale.Stmt && n.Packs != nil }) {
+			return c.Schedule
+		}
+	}
+	return s
 }
 
 func (c *change) checkPackable(stmt *poly.Stmt, access *poly.Access) error {
