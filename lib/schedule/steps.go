@@ -173,6 +173,7 @@ func Wavefront(loops ...string) Step { return Step{step.Wavefront(loops...)} }
 
 // Pack copies what each iteration of a loop reads of an array into a contiguous local buffer, laid
 // out in the order of the loops inside. The reference is an array's name or one use of it, such as "A[j][k]".
+// Where [SplitAt] has cut a statement, a part whose copy would be stale goes on reading the array.
 //
 //	for kt: for i: for k: … B[k]    →    for kt: { B_packed = B[kt…]; for i: for k: … B_packed[k - kt] }
 func Pack(reference, loop string) Step { return Step{step.Pack(reference, loop)} }
