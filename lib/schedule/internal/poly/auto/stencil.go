@@ -23,6 +23,9 @@ func (k *kernel) improveStencil() bool {
 	if !k.require(extents[:1], 4) || !k.require(extents[1:], k.target.L2/k.cellSize()) { // a smaller grid stays in the cache anyway
 		return false
 	}
+	if !k.require(extents[len(extents)-1:], 4*leastLoop) { // short rows spend their time in the tiles' bounds
+		return false
+	}
 	sizes := k.stencilSizes()
 	if !k.tryOn(k.stmts, step.TileSizes(sizes, names(k.axes[:len(sizes)])...)) {
 		return false
