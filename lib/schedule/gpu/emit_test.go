@@ -227,15 +227,16 @@ int main(void) { mark = 1; once(64); show(); mark = 2; twice(64); show(); mark =
 // The last two loops are one region, after which the arrays come back. The names are keywords of C++.
 func TestFunctionMayEndInARegionOfTwoLoops(t *testing.T) {
 	p := must(parse(t, `#include <stdio.h>
-struct template { enum { OFF, ON } mode; float least; };
-void delete(int n, float x[static 1], struct template t) {
+typedef enum { OFF, ON } mode;
+struct template { mode first; float least; };
+void delete(int n, float x[static 1], struct template t, mode m) {
   float least = t.least;
-  for (int i = 0; i < n; i++) x[i] += i;
+  for (int i = 0; i < n; i++) x[i] += i * m;
   puts("half");
   for (int i = 0; i < n; i++) x[i] -= least;
   for (int i = 0; i < n; i++) x[i] /= 2;
 }
-int main(void) { float x[9] = {0}; struct template t = {0}; t.least = 1; delete(9, x, t); printf("%g\n", x[8]); }`).Func("delete"))(t)
+int main(void) { float x[9] = {0}; struct template t = {0}; t.least = 1; delete(9, x, t, ON); printf("%g\n", x[8]); }`).Func("delete"))(t)
 	hip := rewritten(t, p, machine.MI210, loop.HIP, "out.hip")
 	output(t, testtool.Find(t, "clang-19", "clang"), "-x", "hip", "--cuda-host-only", "-nogpuinc", "-nogpulib", "-Itestdata", "-fsyntax-only", hip)
 	if got := output(t, built(t, requireOpenCL(t), rewritten(t, p, machine.RX570, loop.OpenCL, "out.c"), "-lOpenCL")); got != "half\n3.5\n" {

@@ -107,7 +107,7 @@ func (s *spelling) assertions() []string {
 		case text == "unsigned char", text == "signed char", exactWidth.MatchString(text):
 		case t.IsFloat():
 			tests = append(tests, fmt.Sprintf("sizeof(%[1]s) == %[2]d && (int)((%[1]s)0.5 * 2)", text, t.Size()))
-		case s.unit.CPlusPlus: // it may be an enumeration, which cannot hold -1
+		case s.unit.CPlusPlus, s.mayBeEnum(text): // in C++, which may read a C file too, an enumeration cannot hold -1
 			tests = append(tests, fmt.Sprintf("sizeof(%s) == %d", text, t.Size()))
 		default:
 			tests = append(tests, fmt.Sprintf("sizeof(%[1]s) == %[2]d && !(%[1]s)0.5 && (%[1]s)-1 %[3]s", text, t.Size(), map[bool]string{true: "> 0", false: "< 0"}[t.Unsigned]))
@@ -115,6 +115,14 @@ func (s *spelling) assertions() []string {
 	}
 	slices.Sort(tests)
 	return tests
+}
+
+// mayBeEnum reports whether the name of a type stands in the declaration of an enumeration.
+func (s *spelling) mayBeEnum(text string) bool {
+	return slices.Contains(words(text), "enum") || slices.ContainsFunc(s.items, func(item sentence) bool {
+		code := texts(item.tokens)
+		return slices.Contains(code, text) && slices.Index(code, "enum") == 1 && code[0] == "typedef"
+	})
 }
 
 // guesses returns tests that the variables of a bare nest have the types that it was read with.
