@@ -15,6 +15,8 @@ var loopForms = []string{
 	"for (C @ = 1; @ <= N; @++, k++) { BODY }",
 	"for (@ = 0; @ < N; @++) { BODY }",
 	"for (C @ = 0; @ < N; @ += 2) { BODY }",
+	"for (C @ = 2; @ < N; @++) { BODY }",
+	"@ = 3; while (N > @) { BODY ++@; }",
 	"for (C @ = N; @-- > 0;) { BODY }",
 	"@ = N; while (@--) { BODY }",
 	"@ = N; while (@ > 0) { BODY @--; }",
