@@ -28,6 +28,8 @@ type Loop struct {
 	// Lanes is how many iterations run at once. If it is 1, Scalar says why.
 	Lanes  int
 	Scalar string
+	// Packed is how many like operations of one iteration share a vector, where Lanes is 1.
+	Packed int
 	// Chain is the operation that each iteration waits for, if there is one, and ChainCycles the wait.
 	Chain       ir.Pos
 	ChainCycles float64
@@ -134,7 +136,7 @@ func (f *function) timeLoop(loop *flow.Region) {
 	if loop.Kind == flow.Loop {
 		found := Loop{
 			Source: loop.Source, Line: loop.Pos.Line, Seconds: parts.Sum() * second, Bound: parts.Longest(), Iterations: loop.Runs, Cycles: parts.Sum() / loop.Runs,
-			Lanes: int(code.lanes), Scalar: why, ChainCycles: code.chain.cycles,
+			Lanes: int(code.lanes), Scalar: why, Packed: b.packedArithmetic(), ChainCycles: code.chain.cycles,
 		}
 		if len(b.accesses) > 0 {
 			found.Body = b.accesses[0].Node.Pos

@@ -234,6 +234,17 @@ func (c *CPU) bundle(g *flow.Graph) map[*flow.Node]float64 {
 	return packed
 }
 
+// packedArithmetic returns the width of the widest bundle of operations in a body, or 1.
+func (b *body) packedArithmetic() int {
+	widest := 1.0
+	for _, n := range b.nodes {
+		if n.Access == nil {
+			widest = max(widest, b.packed[n])
+		}
+	}
+	return int(widest)
+}
+
 // interleaved reports whether an access that may overlap some stores comes between them.
 func interleaved(g *flow.Graph, stores []*flow.Node) bool {
 	first, last := stores[0], stores[len(stores)-1]

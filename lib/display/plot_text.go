@@ -124,7 +124,8 @@ func (p Plot) barText() []string {
 	for group := range p.groups() {
 		name := p.X.name(group)
 		for i, series := range p.Series {
-			if group < len(series.Y) && !math.IsNaN(series.Y[group]) {
+			// An empty layer of a stack has no row, unless its group would lose its name.
+			if group < len(series.Y) && !math.IsNaN(series.Y[group]) && (p.Kind != StackedBars || series.Y[group] != 0 || name != "" && i == len(p.Series)-1) {
 				names, name = append(names, name), ""
 				seriesNames = append(seriesNames, shortLabel(p.Series[i].Name))
 				values = append(values, p.Y.Unit.Format(series.Y[group]))

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"loopbook/internal/args"
+	"loopbook/internal/cost"
 	"loopbook/internal/lists"
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
@@ -72,7 +73,7 @@ func extents(size [3]int) string {
 
 // Table has a row for each program. The columns of a mapped program are those of its costliest kernel.
 func (c *Comparison) Table() *display.Table {
-	more := []string{"Lanes", "Cycles an iteration"}
+	more := []string{"Vectors", "Cycles an iteration"}
 	if len(c.Predictions) > 0 && len(c.Predictions[0].Kernels) > 0 {
 		more = kernelColumns
 	}
@@ -82,17 +83,29 @@ func (c *Comparison) Table() *display.Table {
 		row := []any{label, digits(p.Seconds), c.Predictions[0].Seconds / p.Seconds, p.Bound}
 		if len(p.Kernels) > 0 {
 			row = append(row, p.Kernels[0].cells()...)
-		} else if len(p.Loops) > 0 {
-			row = append(row, p.Loops[0].Lanes, digits(p.Loops[0].Cycles))
+		} else if len(p.Loops) > 0 && p.estimate != nil {
+			row = append(row, vectorsOf(p.estimate.Loops[0]), digits(p.Loops[0].Cycles))
 		}
 		table.Add(row...)
 	}
 	return table
 }
 
+func vectorsOf(l cost.Loop) string {
+	switch {
+	case l.Lanes > 1 && l.InOrderSum:
+		return strconv.Itoa(l.Lanes) + " wide, but summed singly"
+	case l.Lanes > 1:
+		return strconv.Itoa(l.Lanes) + " wide"
+	case l.Packed > 1:
+		return strconv.Itoa(l.Packed) + " wide"
+	}
+	return "none"
+}
+
 // Plot shows where each program's time goes.
 func (c *Comparison) Plot() display.Plot {
-	const other, worthColour = "other", 0.1
+	const other, worthColour, worthShowing = "other", 0.1, 0.005
 	plot := display.Plot{Kind: display.StackedBars, Title: "Where the time goes", X: display.Axis{Names: c.labels()}, Y: display.Axis{Unit: display.Seconds}}
 	series := func(name string) int {
 		return slices.IndexFunc(plot.Series, func(s display.Series) bool { return s.Name == name })
@@ -108,7 +121,7 @@ func (c *Comparison) Plot() display.Plot {
 	for i, p := range c.Predictions {
 		for _, part := range p.Parts {
 			at := series(part.Bound)
-			if at < 0 {
+			if at < 0 || part.Seconds < worthShowing*p.Seconds {
 				at = series(other)
 			}
 			plot.Series[at].Y[i] += part.Seconds

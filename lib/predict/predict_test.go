@@ -203,6 +203,20 @@ func TestKernelsAreComparedAsASimulationCounts(t *testing.T) {
 	}
 }
 
+func TestCompareSaysHowVectorsAreUsed(t *testing.T) {
+	for body, want := range map[string]string{
+		"s += x[i] * y[i];":       "wide, but summed singly",
+		"y[i] = y[i] * s + x[i];": " wide  ",
+		"y[i + 1] = y[i] * x[i];": "none",
+		"y[4*i+4] = y[4*i] * s; y[4*i+5] = y[4*i+1] * s; y[4*i+6] = y[4*i+2] * s; y[4*i+7] = y[4*i+3] * s;": "4 wide",
+	} {
+		p := inC("float f(int n, float s, const float *x, float *y) { for (int i = 0; i < n; i++) { " + body + " } return s; }")
+		if got := must(predict.Compare(t.Context(), machine.Host(), loop.Args{"n": 1000, "s": 1}, p)).Table().String(); !strings.Contains(got, want) {
+			t.Errorf("%s:\n%s", body, got)
+		}
+	}
+}
+
 func TestAMappedProgramCountsAllItsLaunches(t *testing.T) {
 	mapped := must(gpu.Map(t.Context(), inC(`void steps(int steps, int n, float a[n], float b[n]) {
 	  for (int t = 0; t < steps; t++) { for (int i = 0; i < n; i++) b[i] = a[n - 1 - i]; for (int i = 0; i < n; i++) a[i] = b[i] + 1; } }`), machine.H100))

@@ -35,7 +35,7 @@ func (p *Prediction) reason() string {
 			cost.Arithmetic: "The arithmetic units are full", cost.Issue: "The core starts as many instructions as it can",
 			cost.LoadsAndStores: "The core loads and stores as fast as it can, even from L1",
 		}[e.Bound]
-		if hot.Lanes == 1 && hot.Scalar != cost.HoldsLoop {
+		if hot.Lanes == 1 && hot.Packed == 1 && hot.Scalar != cost.HoldsLoop {
 			return fmt.Sprintf("%s, one element at a time: the loop is not vectorised, because %s.", busy, hot.Scalar)
 		}
 		return busy + ". Only fewer operations, narrower types or more threads can gain."

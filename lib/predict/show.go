@@ -165,6 +165,8 @@ func (p *Prediction) marks(compiled *Compiled) map[string][]display.Mark {
 		}
 		pos, how := cmp.Or(l.Source.Pos, l.Body), fmt.Sprintf("vectorised by %d", l.Lanes)
 		switch {
+		case l.Lanes == 1 && l.Packed > 1:
+			how = fmt.Sprintf("its statements fill vectors of %d", l.Packed)
 		case l.Lanes == 1:
 			how = "not vectorised: " + l.Scalar
 		case l.InOrderSum:
