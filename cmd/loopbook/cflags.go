@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"loopbook/internal/cfront"
+	"loopbook/internal/lists"
 )
 
 // compilerFlags are the flags of a compiler. A command that reads source has them as a field tagged
@@ -18,10 +19,7 @@ type compilerFlags struct {
 
 // args spells the flags as a compiler takes them.
 func (f compilerFlags) args() []string {
-	var args []string
-	for _, dir := range f.IncludeDirs {
-		args = append(args, "-I"+dir)
-	}
+	args := lists.Map(f.IncludeDirs, func(dir string) string { return "-I" + dir })
 	for _, definition := range f.Defines {
 		args = append(args, "-D"+definition)
 	}
@@ -74,9 +72,5 @@ func respell(flag []string, inOrder bool) []string {
 			return []string{spelling.long + value}
 		}
 	}
-	var words []string
-	for _, word := range flag {
-		words = append(words, "--compiler-flag="+word)
-	}
-	return words
+	return lists.Map(flag, func(word string) string { return "--compiler-flag=" + word })
 }

@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/internal/scalar"
 )
 
@@ -111,18 +112,12 @@ type Values []*Value
 
 // Of returns the value of a parameter or a global, or nil if it has none.
 func (values Values) Of(param *ir.Var) *Value {
-	if i := slices.IndexFunc(values, func(v *Value) bool { return v.Param == param }); i >= 0 {
-		return values[i]
-	}
-	return nil
+	return lists.Find(values, func(v *Value) bool { return v.Param == param })
 }
 
 // Named returns the value called name, or nil.
 func (values Values) Named(name string) *Value {
-	if i := slices.IndexFunc(values, func(v *Value) bool { return v.Name() == name }); i >= 0 {
-		return values[i]
-	}
-	return nil
+	return lists.Find(values, func(v *Value) bool { return v.Name() == name })
 }
 
 // setLen makes the array n elements long. As in C, it may be longer than its declaration says.

@@ -6,6 +6,7 @@ import (
 	"loopbook/internal/affine"
 	"loopbook/internal/ir"
 	"loopbook/internal/ir/builtin"
+	"loopbook/internal/lists"
 )
 
 func (s *survey) value(e ir.Expr) flow {
@@ -180,10 +181,7 @@ func (s *survey) assign(e *ir.Assign) flow {
 }
 
 func (s *survey) call(e *ir.Call) flow {
-	arguments := make([]flow, len(e.Args))
-	for i, arg := range e.Args {
-		arguments[i] = s.value(arg)
-	}
+	arguments := lists.Map(e.Args, s.value)
 	if e.Func == nil {
 		return s.builtin(e, arguments)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"loopbook/internal/affine"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/internal/scalar"
 )
 
@@ -53,10 +54,7 @@ type trial struct {
 // calls run, which returns the values after a run in which a plain pointer may be as long as need be.
 func NewTrials(subjects []Subject, given map[string]any, run func(subject int, values Values) (Values, error)) (*Trials, error) {
 	t := &Trials{trial: &trial{lengths: map[string]int64{}, ranges: map[string]affine.Range{}, proven: true}}
-	var programs []*ir.Program
-	for _, s := range subjects {
-		programs = append(programs, s.Program)
-	}
+	programs := lists.Map(subjects, func(s Subject) *ir.Program { return s.Program })
 	for _, s := range subjects {
 		b, err := newBinder(s.Program, For(s.Program, programs, given), Options{AnyFloat: true, Grid: s.Grid, Block: s.Block})
 		if err != nil {

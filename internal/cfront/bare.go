@@ -11,6 +11,7 @@ import (
 	"loopbook/internal/cfront/outline"
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // A file with statements outside any function is a bare loop nest. It is read as the body of a function,
@@ -90,10 +91,7 @@ func (r *reader) readBareNest(text *lex.Output) (*ir.Unit, error) {
 }
 
 func (n *nest) find(name string) *freeName {
-	if i := slices.IndexFunc(n.names, func(f *freeName) bool { return f.name == name }); i >= 0 {
-		return n.names[i]
-	}
-	return nil
+	return lists.Find(n.names, func(f *freeName) bool { return f.name == name })
 }
 
 // split sorts the file into statements, declarations of its variables, and the rest.

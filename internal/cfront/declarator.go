@@ -3,6 +3,7 @@ package cfront
 import (
 	"loopbook/internal/cfront/outline"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // declared is a name with the type that its declarator gives it.
@@ -173,11 +174,7 @@ func (r *reader) suffixes(d *declared, mode declaratorMode) {
 }
 
 func (s *signature) types() []qtype {
-	types := make([]qtype, len(s.params))
-	for i, param := range s.params {
-		types[i] = param.plain()
-	}
-	return types
+	return lists.Map(s.params, (*parameter).plain)
 }
 
 func (r *reader) arrayLength(q *qualifiers) (length ir.Expr, holder *placeholder) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // To deduce a template's arguments, the types of its function parameters are read with a placeholder for
@@ -174,11 +175,8 @@ func (d *deduction) unify(p, t qtype, exact bool) bool {
 	}
 }
 
-func typeArguments(types []qtype) (args []argument) {
-	for _, t := range types {
-		args = append(args, argument{t: t})
-	}
-	return args
+func typeArguments(types []qtype) []argument {
+	return lists.Map(types, func(t qtype) argument { return argument{t: t} })
 }
 
 func (d *deduction) unifyInstance(p, t qtype, exact bool) bool {

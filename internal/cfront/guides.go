@@ -5,6 +5,7 @@ import (
 
 	"loopbook/internal/cfront/outline"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // lacksArguments reports whether t is a class template that was named without arguments.
@@ -26,10 +27,7 @@ func (r *reader) deducedClass(named qtype, init initializer) qtype {
 		return args[0].t.plain().with(named.qualifiers)
 	}
 	if r.bundled(t.Start) && len(args) > 0 {
-		var types []argument
-		for _, arg := range args {
-			types = append(types, argument{t: arg.t.decayed()})
-		}
+		types := lists.Map(args, func(arg value) argument { return argument{t: arg.t.decayed()} })
 		switch isList := init.args[0].list != nil; {
 		case t.name == "array":
 			return instance([]argument{types[0], {kind: valueArgument, t: intType, value: ir.NewInt(int64(len(args)))}})

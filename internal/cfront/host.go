@@ -7,6 +7,7 @@ import (
 	"loopbook/internal/cfront/lex"
 	"loopbook/internal/cfront/outline"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // The host code of a GPU's language is not part of the tree, but it says which instances of kernels there
@@ -308,9 +309,7 @@ func (r *reader) finishScan() {
 				}
 			}
 		}
-		if !slices.Contains(l.kernel.Launches, site) {
-			l.kernel.Launches = append(l.kernel.Launches, site)
-		}
+		l.kernel.Launches = lists.AppendNew(l.kernel.Launches, site)
 	}
 }
 

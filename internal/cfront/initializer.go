@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // A list in braces is read before its type is known, and is then given a meaning: a constructor's
@@ -128,11 +129,8 @@ func (r *reader) initializerListOf(elem qtype, at int) qtype {
 	return r.instance(r.member(r.library.symbols["std"].namespace, "initializer_list").template, []argument{{t: elem}}, at).typedef
 }
 
-func (l *list) values() (values []value) {
-	for _, it := range l.items {
-		values = append(values, it.value)
-	}
-	return values
+func (l *list) values() []value {
+	return lists.Map(l.items, func(it item) value { return it.value })
 }
 
 // braced returns the value of type t that l gives.

@@ -9,6 +9,7 @@ import (
 	"loopbook/internal/cfront/outline"
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // Reading starts from the roots: the functions of the user's own file, and every kernel. Templates come
@@ -353,10 +354,7 @@ func (r *reader) addTemplate(all *roots, p *pending) {
 		r.addRoot(all, f)
 		return
 	}
-	var params []string
-	for _, param := range p.function.generic.params {
-		params = append(params, cmp.Or(param.name, "..."))
-	}
+	params := lists.Map(p.function.generic.params, func(param templateParameter) string { return cmp.Or(param.name, "...") })
 	example := name + "<" + strings.Join(params, ", ") + ">"
 	err := r.errorAt(p.Name, "%s is a template, and the file makes no instance of it", name)
 	if why := r.whyUnlaunched(r.At(p.Name)); why != nil {

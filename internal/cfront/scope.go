@@ -6,6 +6,7 @@ import (
 	"loopbook/internal/cfront/outline"
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // A scope starts with only an index: for each name, the outlined declarations that may declare it. The
@@ -202,11 +203,7 @@ func merged(first, second *symbol) *symbol {
 		return first
 	}
 	both := &symbol{at: min(first.at, second.at), functions: slices.Clone(first.functions), err: first.err}
-	for _, f := range second.functions {
-		if !slices.Contains(both.functions, f) {
-			both.functions = append(both.functions, f)
-		}
-	}
+	both.functions = lists.AppendNew(both.functions, second.functions...)
 	return both
 }
 

@@ -8,6 +8,7 @@ import (
 	"loopbook/internal/cfront/outline"
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // A template is kept as its tokens. An instance is made by reading them in a scope where each parameter
@@ -311,10 +312,7 @@ func (r *reader) instance(t *template, given []argument, at int) *symbol {
 
 // spellArguments writes template arguments as c++filt does.
 func spellArguments(args []argument, unique bool) string {
-	var parts []string
-	for _, arg := range flattened(args) {
-		parts = append(parts, arg.spelling(unique))
-	}
+	parts := lists.Map(flattened(args), func(arg argument) string { return arg.spelling(unique) })
 	text := strings.Join(parts, ", ")
 	if unique {
 		for _, arg := range args {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // The reader's types tell apart all that overloads and templates can. Each has the tree's type that it
@@ -292,10 +293,7 @@ func (t qtype) spelling(unique bool) string {
 			text = t.low.String()
 		}
 	case functionKind:
-		var params []string
-		for _, param := range t.params {
-			params = append(params, param.spelling(unique))
-		}
+		params := lists.Map(t.params, func(param qtype) string { return param.spelling(unique) })
 		text = t.elem.spelling(unique) + " (" + strings.Join(params, ", ") + ")"
 	case classKind, enumKind:
 		if unique {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"loopbook/internal/args"
+	"loopbook/internal/lists"
 	"loopbook/internal/native"
 	"loopbook/lib/display"
 )
@@ -179,11 +180,8 @@ func (all builds) method() string {
 	return strings.Join(methods, "; ")
 }
 
-func (all builds) runners(ctx context.Context) (runners []runner) {
-	for _, b := range all {
-		runners = append(runners, b.runner(ctx, 0))
-	}
-	return runners
+func (all builds) runners(ctx context.Context) []runner {
+	return lists.Map(all, func(b build) runner { return b.runner(ctx, 0) })
 }
 
 func (b build) runner(ctx context.Context, budget time.Duration) runner {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopbook/internal/lists"
 	"loopbook/lib/display"
 )
 
@@ -73,9 +74,7 @@ func (a *Analysis) Graph() display.Graph {
 	}
 	for _, d := range a.Dependences {
 		edge := display.Edge{From: index[d.Source], To: index[d.Target], Label: d.Kind + " " + d.Array, Dashed: d.Kind != "flow"}
-		if !slices.Contains(graph.Edges, edge) {
-			graph.Edges = append(graph.Edges, edge)
-		}
+		graph.Edges = lists.AppendNew(graph.Edges, edge)
 	}
 	return graph
 }

@@ -8,6 +8,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
@@ -112,9 +113,6 @@ func generateOr(p *loop.Program, state *step.State, notes []string, refused func
 	if after.result = state.Model.With(after.rewrites); slices.ContainsFunc(after.rewrites, func(r poly.Rewrite) bool { return r.Bare != nil }) {
 		after.untested = state.Model.With(bare)
 	}
-	var texts []string
-	for _, s := range state.Steps[len(before.steps):] {
-		texts = append(texts, s.String())
-	}
+	texts := lists.Map(state.Steps[len(before.steps):], step.Step.String)
 	return tree.Program(tree.Of(p).Transformed(after.result, after, texts...)), nil
 }

@@ -9,6 +9,7 @@ import (
 	"loopbook/internal/diag"
 	"loopbook/internal/files"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/display"
 	"loopbook/lib/internal/tree"
 	"loopbook/lib/loop"
@@ -218,9 +219,6 @@ func isWritten(scop *poly.Scop, array *poly.Array) bool {
 }
 
 func notesView(notes []string) display.View {
-	parts := make([]any, len(notes))
-	for i, note := range notes {
-		parts[i] = display.Note(note)
-	}
+	parts := lists.Map(notes, func(note string) any { return display.Note(note) })
 	return display.Stack(parts...)
 }

@@ -12,6 +12,7 @@ import (
 
 	"loopbook/internal/args"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/display"
 	"loopbook/lib/loop"
 	"loopbook/lib/schedule/internal/poly"
@@ -181,11 +182,7 @@ func centres(points []display.SpacePoint) map[int]int {
 
 // Programs returns the tiled programs, ready for [loop.Bench] or a simulation.
 func (c *ShapeComparison) Programs() []*loop.Program {
-	var programs []*loop.Program
-	for _, shape := range c.Shapes {
-		programs = append(programs, shape.Program)
-	}
-	return programs
+	return lists.Map(c.Shapes, func(shape Shape) *loop.Program { return shape.Program })
 }
 
 // Table returns the counts, a row for each shape.
@@ -200,10 +197,7 @@ func (c *ShapeComparison) Table() *display.Table {
 
 // Display shows the pictures side by side, and the table.
 func (c *ShapeComparison) Display() display.View {
-	var pictures []any
-	for _, shape := range c.Shapes {
-		pictures = append(pictures, shape.Space)
-	}
+	pictures := lists.Map(c.Shapes, func(shape Shape) any { return shape.Space })
 	return display.Stack(display.Row(pictures...), display.Note("A number is the wave in which the tile runs, and + a point that is computed more than once."), c.Table())
 }
 

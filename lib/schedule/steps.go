@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/poly/auto"
 	"loopbook/lib/schedule/internal/poly/step"
 )
@@ -189,10 +190,7 @@ func When(condition string) Step { return Step{step.When(condition)} }
 //
 //	if (m >= 4) new loops else the source    →    if (m >= 4) new loops else other new loops
 func Otherwise(steps ...Step) Step {
-	inner := make([]step.Step, len(steps))
-	for i, s := range steps {
-		inner[i] = s.step
-	}
+	inner := lists.Map(steps, func(s Step) step.Step { return s.step })
 	return Step{step.Otherwise(inner...)}
 }
 

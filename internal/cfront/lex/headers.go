@@ -18,6 +18,7 @@ import (
 	"loopbook/internal/diag"
 	"loopbook/internal/files"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // The last folders on the include paths. They do not exist: the first holds the bundled headers, and
@@ -113,9 +114,7 @@ func (*missingFile) Stat() (fs.FileInfo, error) { return nil, fs.ErrNotExist }
 func (*missingFile) Close() error               { return nil }
 
 func (f *missingFile) Read([]byte) (int, error) {
-	if !slices.Contains(f.p.Missing, f.name) {
-		f.p.Missing = append(f.p.Missing, f.name)
-	}
+	f.p.Missing = lists.AppendNew(f.p.Missing, f.name)
 	return 0, io.EOF
 }
 

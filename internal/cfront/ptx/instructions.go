@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 type lowerer func(*lowering, instruction)
@@ -46,11 +47,7 @@ const usual = "rn ftz approx full"
 // sources returns the operands after the first, as type t.
 func (l *lowering) sources(in instruction, t *ir.Type) []ir.Expr {
 	require(len(in.operands) > 1)
-	var list []ir.Expr
-	for _, operand := range in.operands[1:] {
-		list = append(list, l.read(operand, t))
-	}
-	return list
+	return lists.Map(in.operands[1:], func(operand string) ir.Expr { return l.read(operand, t) })
 }
 
 // result writes x as the instruction's type, which C's promotions may have widened.

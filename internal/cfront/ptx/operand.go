@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 func vectorOf(lane *ir.Type, lanes int) *ir.Type {
@@ -111,10 +112,7 @@ func laneOf(t *ir.Type, lanes int) *ir.Type {
 
 // gather returns a list of registers as a vector.
 func (l *lowering) gather(operand string, lane *ir.Type) ir.Expr {
-	var parts []ir.Expr
-	for _, register := range list(operand) {
-		parts = append(parts, l.read(register, lane))
-	}
+	parts := lists.Map(list(operand), func(register string) ir.Expr { return l.read(register, lane) })
 	if len(parts) == 1 {
 		return parts[0]
 	}

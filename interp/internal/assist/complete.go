@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"loopbook/internal/cell"
+	"loopbook/internal/lists"
 	"loopbook/interp/internal/bindings"
 	"loopbook/interp/internal/engine"
 )
@@ -148,19 +149,12 @@ func (at site) locals() []types.Object {
 }
 
 func objectsOf(scope *types.Scope) []types.Object {
-	var objects []types.Object
-	for _, name := range scope.Names() {
-		objects = append(objects, scope.Lookup(name))
-	}
-	return objects
+	return lists.Map(scope.Names(), scope.Lookup)
 }
 
 // globals returns the names that any cell may use.
 func globals(session *engine.Session) []cell.Match {
-	var objects []types.Object
-	for _, name := range session.Names() {
-		objects = append(objects, name.Object)
-	}
+	objects := lists.Map(session.Names(), func(name engine.Name) types.Object { return name.Object })
 	found := matches(append(objects, objectsOf(types.Universe)...))
 	for name, path := range session.Imports() {
 		found = append(found, cell.Match{Text: name, Type: "module", Signature: path})
@@ -177,11 +171,7 @@ func globals(session *engine.Session) []cell.Match {
 }
 
 func importPaths() []cell.Match {
-	var found []cell.Match
-	for _, path := range bindings.Paths() {
-		found = append(found, cell.Match{Text: path, Type: "module"})
-	}
-	return found
+	return lists.Map(bindings.Paths(), func(path string) cell.Match { return cell.Match{Text: path, Type: "module"} })
 }
 
 // CompleteFile lists the files whose paths go on from what was typed before the cursor.

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 )
 
 // A flow says that one type parameter is instantiated with a type that contains another.
@@ -79,10 +80,5 @@ func reaches(flows map[*types.TypeParam][]flow, from, goal *types.TypeParam, see
 		return false
 	}
 	seen[from] = true
-	for _, f := range flows[from] {
-		if reaches(flows, f.to, goal, seen) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(flows[from], func(f flow) bool { return reaches(flows, f.to, goal, seen) })
 }

@@ -6,6 +6,8 @@ import (
 	"go/types"
 	"strconv"
 	"strings"
+
+	"loopbook/internal/lists"
 )
 
 // An Intrinsic is a function that sugar calls and package lower provides.
@@ -79,10 +81,7 @@ func (c *checker) keepCall(value ast.Expr) ast.Expr {
 }
 
 func tuple(members ...types.Type) *types.Tuple {
-	variables := make([]*types.Var, len(members))
-	for i, member := range members {
-		variables[i] = types.NewParam(token.NoPos, nil, "", member)
-	}
+	variables := lists.Map(members, func(member types.Type) *types.Var { return types.NewParam(token.NoPos, nil, "", member) })
 	return types.NewTuple(variables...)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"loopbook/internal/lists"
 	"loopbook/interp/internal/hot"
 	"loopbook/interp/internal/rt"
 	"loopbook/interp/internal/source"
@@ -203,9 +204,7 @@ func (e *emitter) edge(from, to *ssa.BasicBlock) {
 		e.block(to)
 		return
 	}
-	if !slices.Contains(e.labelled, to) {
-		e.labelled = append(e.labelled, to)
-	}
+	e.labelled = lists.AppendNew(e.labelled, to)
 	if e.rank[to] <= e.rank[from] {
 		jump := fmt.Sprintf("if *stop { %s; goto L%d } else { goto L%[2]d }", e.pollText(), to.Index)
 		if to == e.label {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"loopbook/internal/lists"
 	"loopbook/interp/internal/rt"
 )
 
@@ -72,10 +73,7 @@ func (e *emitter) instruction(instruction ssa.Instruction) {
 }
 
 func list(operands []operand) string {
-	texts := make([]string, len(operands))
-	for i, operand := range operands {
-		texts[i] = operand.text
-	}
+	texts := lists.Map(operands, func(operand operand) string { return operand.text })
 	return strings.Join(texts, ", ")
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"loopbook/internal/lists"
 	"loopbook/interp/internal/hot"
 	"loopbook/interp/internal/rt"
 	"loopbook/interp/internal/yaegi"
@@ -205,18 +206,12 @@ func (l *lowering) sharedOp(name string, op rt.Op, results []reflect.Type, args 
 }
 
 func opType(results []reflect.Type, args []operand) reflect.Type {
-	params := make([]reflect.Type, len(args))
-	for i, arg := range args {
-		params[i] = arg.typ
-	}
+	params := lists.Map(args, func(arg operand) reflect.Type { return arg.typ })
 	return reflect.FuncOf(params, results, false)
 }
 
 func callText(function operand, args []operand) string {
-	texts := make([]string, len(args))
-	for i, arg := range args {
-		texts[i] = arg.text
-	}
+	texts := lists.Map(args, func(arg operand) string { return arg.text })
 	if function.typ.IsVariadic() {
 		texts[len(texts)-1] += "..."
 	}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"loopbook/internal/lists"
 	"loopbook/interp/internal/bindings"
 	"loopbook/interp/internal/check"
 	"loopbook/interp/internal/source"
@@ -154,9 +155,7 @@ func (c *collector) create(pkg *types.Package, needed *members, files []*ast.Fil
 	infos, extra := []*types.Info{info}, &ast.File{}
 	for _, template := range needed.templates {
 		extra.Decls = append(extra.Decls, template.Decl)
-		if !slices.Contains(infos, template.Info) {
-			infos = append(infos, template.Info)
-		}
+		infos = lists.AppendNew(infos, template.Info)
 	}
 	whole := merge(slices.DeleteFunc(infos, func(info *types.Info) bool { return info.Defs == nil }))
 	whole.InitOrder = info.InitOrder

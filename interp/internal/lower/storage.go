@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"unsafe"
 
+	"loopbook/internal/lists"
 	"loopbook/interp/internal/check"
 	"loopbook/interp/internal/rt"
 	"loopbook/interp/internal/rtype"
@@ -151,10 +152,7 @@ func isPlain(t types.Type) bool {
 
 // compose returns the reflect type for an unnamed composite type, with the types of its parts from partType.
 func compose(t types.Type, partType func(types.Type) reflect.Type) reflect.Type {
-	var parts []reflect.Type
-	for _, part := range check.Parts(t) {
-		parts = append(parts, partType(part))
-	}
+	parts := lists.Map(check.Parts(t), partType)
 	switch t := t.(type) {
 	case *types.Pointer:
 		return reflect.PointerTo(parts[0])

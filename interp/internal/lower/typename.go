@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"loopbook/internal/lists"
 	"loopbook/interp/internal/check"
 )
 
@@ -49,11 +50,7 @@ func typeName(t types.Type) string {
 }
 
 func typeNames(list []types.Type) []string {
-	names := make([]string, len(list))
-	for i, t := range list {
-		names[i] = typeName(t)
-	}
-	return names
+	return lists.Map(list, typeName)
 }
 
 func signatureName(t *types.Signature) string {

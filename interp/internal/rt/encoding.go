@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -87,12 +88,7 @@ func isEndlessXML(v reflect.Value, path map[visit]bool) bool {
 		path[key] = true
 		defer delete(path, key)
 	}
-	for _, part := range partsOf(v, "xml") {
-		if isEndlessXML(part, path) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(partsOf(v, "xml"), func(part reflect.Value) bool { return isEndlessXML(part, path) })
 }
 
 // reachesEndless reports whether a template could get from data to a value that package fmt cannot print.

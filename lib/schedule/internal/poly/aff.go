@@ -9,6 +9,7 @@ import (
 
 	"loopbook/internal/affine"
 	"loopbook/internal/intmath"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 )
 
@@ -200,10 +201,7 @@ func Names(names []string) []Aff {
 
 // Tuple writes name[a, b, ...].
 func Tuple(name string, coordinates []Aff) string {
-	texts := make([]string, len(coordinates))
-	for i, coordinate := range coordinates {
-		texts[i] = coordinate.String()
-	}
+	texts := lists.Map(coordinates, Aff.String)
 	return name + "[" + strings.Join(texts, ", ") + "]"
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 )
 
@@ -133,10 +134,7 @@ func (s *Scop) byStatements(relation isl.Map, kind Kind, array *Array) []*Depend
 
 // Stmt returns the statement called name, or nil.
 func (s *Scop) Stmt(name string) *Stmt {
-	if i := slices.IndexFunc(s.Stmts, func(stmt *Stmt) bool { return stmt.Name == name }); i >= 0 {
-		return s.Stmts[i]
-	}
-	return nil
+	return lists.Find(s.Stmts, func(stmt *Stmt) bool { return stmt.Name == name })
 }
 
 // Uses reports whether the statement accesses array.

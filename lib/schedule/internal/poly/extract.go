@@ -9,6 +9,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly/plain"
 )
@@ -127,10 +128,7 @@ func (x *extractor) block(stmts []ir.Stmt, in scope) *diag.Error {
 }
 
 func (s scope) counter(v *ir.Var) *Counter {
-	if i := slices.IndexFunc(s.counters, func(c *Counter) bool { return c.Var == v }); i >= 0 {
-		return s.counters[i]
-	}
-	return nil
+	return lists.Find(s.counters, func(c *Counter) bool { return c.Var == v })
 }
 
 func (x *extractor) stmt(s ir.Stmt, in scope) *diag.Error {
@@ -318,10 +316,7 @@ func steps(counter *Counter, first []formula) string {
 }
 
 func isFirst(counter *Counter, first []formula) string {
-	var cases []string
-	for _, f := range first {
-		cases = append(cases, All(f.when, counter.Name+" = "+f.value.String()))
-	}
+	cases := lists.Map(first, func(f formula) string { return All(f.when, counter.Name+" = "+f.value.String()) })
 	return anyOf(cases...)
 }
 

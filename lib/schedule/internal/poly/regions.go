@@ -7,6 +7,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly/plain"
 )
@@ -150,10 +151,7 @@ func (f *regionFinder) surroundings(block *ir.Block) (around surroundings, ok bo
 
 // inside returns the surroundings of what s holds, or false if nothing in it may change.
 func (f *regionFinder) inside(s ir.Stmt, around surroundings) (surroundings, bool) {
-	var texts []string
-	for _, pragma := range plain.PragmasOn(f.model.Unit, s) {
-		texts = append(texts, pragma.Text)
-	}
+	texts := lists.Map(plain.PragmasOn(f.model.Unit, s), func(pragma ir.Pragma) string { return pragma.Text })
 	loop, isLoop := s.(*ir.Loop)
 	if isLoop && loop.Vectorize {
 		return around, false

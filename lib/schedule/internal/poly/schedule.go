@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 )
 
@@ -139,9 +140,7 @@ func (n Nest) Clone() Nest {
 func Stmts(nests []Nest) []*Stmt {
 	var stmts []*Stmt
 	for _, nest := range nests {
-		if !slices.Contains(stmts, nest.Stmt) {
-			stmts = append(stmts, nest.Stmt)
-		}
+		stmts = lists.AppendNew(stmts, nest.Stmt)
 	}
 	return stmts
 }

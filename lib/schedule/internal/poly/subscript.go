@@ -7,6 +7,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly/plain"
 )
@@ -109,10 +110,7 @@ func (x *extractor) relate(access *foundAccess, subscripts []subscript) {
 	access.Bounded = true
 	element := []Aff{}
 	for i, formulas := range subscripts {
-		var cases []string
-		for _, f := range formulas {
-			cases = append(cases, All(f.when, coordinates[i]+" = "+f.value.String()))
-		}
+		cases := lists.Map(formulas, func(f formula) string { return All(f.when, coordinates[i]+" = "+f.value.String()) })
 		if formulas == nil {
 			access.Bounded = false
 		} else {

@@ -7,6 +7,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 )
 
@@ -69,10 +70,7 @@ func (s *Scop) smallest(set isl.Set, coordinates int) (params, point []int64) {
 	all := slices.Concat(Names(s.ParamNames()), own)
 	flat := set.Apply(s.Map("%s -> %s", Tuple("", own), Tuple("", all))).AnyParams()
 	natural := Fresh("x", len(all))
-	var constraints []string
-	for _, name := range natural {
-		constraints = append(constraints, name+" >= 0")
-	}
+	constraints := lists.Map(natural, func(name string) string { return name + " >= 0" })
 	if positive := flat.Intersect(s.ISL.Set(fmt.Sprintf("{ %s : %s }", Tuple("", Names(natural)), All(constraints...)))); !positive.IsEmpty() {
 		flat = positive.LexMin()
 	}
@@ -97,11 +95,7 @@ func (s *Scop) accessesOf(d *Dependence, pairs isl.Map) (earlier, later *Access)
 
 // Numbers returns an expression for each value.
 func Numbers(values []int64) []Aff {
-	affs := make([]Aff, len(values))
-	for i, value := range values {
-		affs[i] = Number(value)
-	}
-	return affs
+	return lists.Map(values, Number)
 }
 
 // Instance describes one execution of the statement, such as "S0 at i=1, j=2".

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // New code has its macros expanded and its #if lines decided. So it tests that the compiler sees them
@@ -117,11 +118,7 @@ func (r *reach) sizeTests(source []ir.Stmt) (tests []string) {
 
 func distinct(list []string) []string {
 	var kept []string
-	for _, item := range list {
-		if !slices.Contains(kept, item) {
-			kept = append(kept, item)
-		}
-	}
+	kept = lists.AppendNew(kept, list...)
 	return kept
 }
 
@@ -225,10 +222,7 @@ func (r *reach) valueOf(word string, depth int) string {
 	} else if !defined || depth == maxDepth {
 		return "0"
 	}
-	values := make([]string, len(macro.Body))
-	for i, t := range macro.Body {
-		values[i] = r.valueOf(t, depth+1)
-	}
+	values := lists.Map(macro.Body, func(t string) string { return r.valueOf(t, depth+1) })
 	return strings.Join(values, " ")
 }
 

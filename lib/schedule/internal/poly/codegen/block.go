@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
@@ -111,10 +112,7 @@ func (b block) staysInIteration(scop *poly.Scop, nest poly.Nest) bool {
 
 // firsts returns the first instance of each block, for a nest that has only whole ones.
 func (b block) firsts(scop *poly.Scop, nest poly.Nest) isl.Set {
-	var aligned []string
-	for _, steps := range b.place(nest) {
-		aligned = append(aligned, steps.String()+" = 0")
-	}
+	aligned := lists.Map(b.place(nest), func(steps poly.Aff) string { return steps.String() + " = 0" })
 	return nest.Domain.Intersect(scop.Set("%s : %s", nest.Stmt.Tuple(), poly.All(aligned...)))
 }
 

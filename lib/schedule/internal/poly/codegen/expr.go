@@ -3,6 +3,7 @@ package codegen
 import (
 	"loopbook/internal/affine"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
@@ -29,10 +30,7 @@ func (g *generator) expr(e isl.Expr) ir.Expr {
 
 // FromISL translates e, with the values that leaf gives to its parameters and counters.
 func FromISL(e isl.Expr, leaf func(isl.Expr) ir.Expr) ir.Expr {
-	operands := make([]ir.Expr, len(e.Args))
-	for i, arg := range e.Args {
-		operands[i] = FromISL(arg, leaf)
-	}
+	operands := lists.Map(e.Args, func(arg isl.Expr) ir.Expr { return FromISL(arg, leaf) })
 	switch e.Op {
 	case isl.Number:
 		return ir.NewInt(e.Value)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/poly"
 )
 
@@ -121,10 +122,7 @@ func (g *generator) newItem(nest poly.Nest, buffers []*buffer, shared int) *item
 	var constraints []string
 	outlined := nest.OutlineDepths()
 	if outlined != nil {
-		var values []poly.Aff
-		for _, depth := range outlined {
-			values = append(values, poly.Name(loopCoordinate(depth)))
-		}
+		values := lists.Map(outlined, func(depth int) poly.Aff { return poly.Name(loopCoordinate(depth)) })
 		constraints = append(constraints, nest.Outline.Contains(values))
 		if phase := outlined[nest.Outline.Phase]; nest.Outline.Phase > 0 && !nest.Loops[phase].Concurrent() {
 			it.loops[phase].Unrolled = 2

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/poly"
 )
 
@@ -53,10 +54,7 @@ func (g *generator) sumsIn(loop *ir.Loop, depth int) (sums []*sum, ok bool) {
 }
 
 func sumInto(sums []*sum, target ir.Expr) *sum {
-	if i := slices.IndexFunc(sums, func(s *sum) bool { return ir.Equal(s.Target, target) }); i >= 0 {
-		return sums[i]
-	}
-	return nil
+	return lists.Find(sums, func(s *sum) bool { return ir.Equal(s.Target, target) })
 }
 
 // partialType has no sign where that would let a partial result overflow although the whole does not.

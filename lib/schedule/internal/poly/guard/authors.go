@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/poly"
 )
 
@@ -140,10 +141,7 @@ func withClauses(code []ir.Stmt, authors []poly.Clause) []ir.Stmt {
 				clauses[i] = clause
 			}
 		}
-		texts := make([]string, len(clauses))
-		for i, clause := range clauses {
-			texts[i] = clause.String()
-		}
+		texts := lists.Map(clauses, poly.Clause.String)
 		loop.Clauses = strings.Join(texts, " ")
 		return loop
 	}}.OnBlock(ir.NewBlock(code...)).Stmts

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/codegen"
@@ -70,9 +71,7 @@ func Assumptions(scop *poly.Scop) []string {
 		assumptions = append(assumptions, ir.Text(test))
 	}
 	for _, o := range newTester(scop, scop.Stmts).doubtful() {
-		if name := map[bool]string{true: "the rows of "}[o.isJagged()] + o.name; !slices.Contains(names, name) {
-			names = append(names, name)
-		}
+		names = lists.AppendNew(names, map[bool]string{true: "the rows of "}[o.isJagged()]+o.name)
 	}
 	for _, same := range scop.Form.SameSizes {
 		assumptions = append(assumptions, "the rows of "+same.Rows().Name+" have one size")

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
@@ -152,10 +153,7 @@ func (t *tester) scan(nodes []isl.Node, counters []ir.Expr, body func([]ir.Expr)
 				branch.Else = ir.NewBlock(t.scan(node.Else, counters, body)...)
 			}
 		case isl.Call:
-			var subscripts []ir.Expr
-			for _, arg := range node.Args {
-				subscripts = append(subscripts, expr(arg))
-			}
+			subscripts := lists.Map(node.Args, expr)
 			stmts = append(stmts, body(subscripts)...)
 		}
 	}

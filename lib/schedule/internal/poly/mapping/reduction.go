@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/poly"
 )
 
@@ -50,10 +51,7 @@ func reductionOf(s *poly.Stmt, write *poly.Access) *reduction {
 	var updates []update
 	rest := replaceUpdates(s.Body, write.Place, func(u update) ir.Stmt {
 		updates = append(updates, u)
-		var uses []ir.Stmt
-		for _, e := range append(slices.Clip(write.Indices), u.Term) {
-			uses = append(uses, &ir.Do{X: e})
-		}
+		uses := lists.Map(append(slices.Clip(write.Indices), u.Term), func(e ir.Expr) ir.Stmt { return &ir.Do{X: e} })
 		return ir.NewBlock(uses...)
 	})
 	if len(updates) == 0 || slices.ContainsFunc(s.Accesses, func(a *poly.Access) bool {

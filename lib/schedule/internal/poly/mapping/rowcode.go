@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 )
@@ -146,10 +147,7 @@ func (w *rows) rowCode(in scope, teams ir.Expr) (code []ir.Stmt) {
 			code = append(code, w.instances(p, in)...)
 		}
 	}
-	var stores []ir.Stmt
-	for _, reg := range w.registers {
-		stores = append(stores, w.storeRegister(reg, in)...)
-	}
+	stores := lists.FlatMap(w.registers, func(reg *register) []ir.Stmt { return w.storeRegister(reg, in) })
 	if len(stores) > 0 { // after every lane has loaded its copies
 		code = append(append(code, &ir.Barrier{Global: true}), guarded(isLeader, stores...)...)
 	}

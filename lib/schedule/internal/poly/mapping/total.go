@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/poly"
 )
 
@@ -57,10 +58,7 @@ func (r *region) isOneElement(s sliced, write, other *poly.Access) bool {
 
 // totalOf returns the total that an array is, or nil.
 func (l *launch) totalOf(array *poly.Array) *total {
-	if i := slices.IndexFunc(l.totals, func(t *total) bool { return t.array() == array }); i >= 0 {
-		return l.totals[i]
-	}
-	return nil
+	return lists.Find(l.totals, func(t *total) bool { return t.array() == array })
 }
 
 // share is what a block contributes to a total.

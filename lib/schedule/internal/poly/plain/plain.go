@@ -19,6 +19,7 @@ import (
 	"slices"
 
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 )
 
 // Region is consecutive statements of a function in their plain form.
@@ -105,10 +106,7 @@ func (r *Region) Whole() *ir.Block {
 
 // Binding returns the binding of v, or nil.
 func (r *Region) Binding(v *ir.Var) *Binding {
-	if i := slices.IndexFunc(r.Bindings, func(b *Binding) bool { return b.Var == v }); i >= 0 {
-		return r.Bindings[i]
-	}
-	return nil
+	return lists.Find(r.Bindings, func(b *Binding) bool { return b.Var == v })
 }
 
 // Changed returns the variables that n declares, or assigns by name in whole or in part.

@@ -9,6 +9,7 @@ import (
 
 	"loopbook/internal/diag"
 	"loopbook/internal/ir"
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/isl"
 	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/codegen"
@@ -52,11 +53,7 @@ func (s *State) noMatch(step Step, cause string) error {
 }
 
 func loopNames(loops []poly.Loop) []string {
-	names := make([]string, len(loops))
-	for i, loop := range loops {
-		names[i] = loop.Name
-	}
-	return names
+	return lists.Map(loops, func(loop poly.Loop) string { return loop.Name })
 }
 
 func (s *State) hasLoop(name string) bool {
@@ -196,10 +193,7 @@ func loopsFrom(s *poly.Schedule, stmt *poly.Stmt, outermost string) []string {
 }
 
 func list(steps []Step) string {
-	texts := make([]string, len(steps))
-	for i, step := range steps {
-		texts[i] = step.Source()
-	}
+	texts := lists.Map(steps, Step.Source)
 	return strings.Join(texts, ", ")
 }
 
