@@ -79,6 +79,8 @@ func TestRootsOfSquares(t *testing.T) {
 	for body, vouched := range map[string]bool{
 		"y[i] = sqrt(x[i] * x[i] + 0.5);":                               true,
 		"double d = x[i] - 1, r = d * d; r += fabs(d); y[i] = sqrt(r);": true,
+		"y[i] = sqrt(pow(x[i], 2) + pow(y[i] - 1, 2.0));":               true,
+		"y[i] = sqrt(pow(x[i], 3));":                                    false,
 		"y[i] = sqrt(x[i] * y[i]);":                                     false,
 		"y[i] = sqrt(x[i] * x[i] - 0.5);":                               false,
 		"y[i] = sqrt(x[i] * x[i] / -0.0);":                              false,

@@ -32,6 +32,15 @@ func isRoot(call *ir.Call) bool {
 	return call.Builtin().Does("sqrt") && (call.T == ir.Float32 || call.T == ir.Float64)
 }
 
+// IsSquare reports whether a call is pow(x, 2), which compilers make a product.
+func IsSquare(call *ir.Call) bool {
+	if !call.Builtin().Does("pow") {
+		return false
+	}
+	exponent, _ := call.Args[1].(*ir.Float)
+	return exponent != nil && exponent.Value == 2
+}
+
 // isUnsigned reports whether a part of a statement has no minus sign, not even on a zero, unless it is
 // not a number. It takes that for granted of the variables that are being looked into.
 func (s *Scop) isUnsigned(stmt *Stmt, e ir.Expr, open []*Array) bool {
@@ -46,7 +55,7 @@ func (s *Scop) isUnsigned(stmt *Stmt, e ir.Expr, open []*Array) bool {
 	case *ir.Select:
 		return holds(e.Then) && holds(e.Else)
 	case *ir.Call:
-		return e.T.IsFloat() && (e.Builtin().Does("abs", "fabs", "exp") || isRoot(e) && holds(e.Args[0]))
+		return e.T.IsFloat() && (e.Builtin().Does("abs", "fabs", "exp") || IsSquare(e) || isRoot(e) && holds(e.Args[0]))
 	case *ir.Binary:
 		return e.Op == ir.Mul && ir.Equal(e.X, e.Y) && !ir.HasEffects(e.X) || keepsSign(e.Op) && holds(e.X) && holds(e.Y)
 	case *ir.Ref:

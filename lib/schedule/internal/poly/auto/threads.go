@@ -92,7 +92,7 @@ func cutsProduct(nests []poly.Nest, depth int) bool {
 func hasCalls(stmt *poly.Stmt) bool {
 	return ir.Contains(stmt.Body, func(call *ir.Call) bool {
 		f := call.Builtin()
-		return f == nil || f.Cost != builtin.Free && f.Cost != builtin.Simple && !f.Does("sqrt")
+		return f == nil || f.Cost != builtin.Free && f.Cost != builtin.Simple && !f.Does("sqrt") && !poly.IsSquare(call)
 	})
 }
 
