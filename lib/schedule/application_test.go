@@ -3,7 +3,6 @@ package schedule_test
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -145,12 +144,11 @@ func TestPackOfFinishedColumns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	steps := slices.DeleteFunc(recipeOf(t, fast).Steps, func(s schedule.Step) bool { return strings.Contains(s.String(), ">=") })
-	atAnySize := apply(t, source, steps...)
-	if text := atAnySize.String(); !strings.Contains(text, "T_packed") || !strings.Contains(text, "T_lanes") {
+	steps, packed := recipeOf(t, fast).Steps, atAnySize(t, source, fast)
+	if text := packed.String(); !strings.Contains(text, "T_packed") || !strings.Contains(text, "T_lanes") {
 		t.Errorf("got\n%s", text)
 	}
-	requireSameResults(t, source, atAnySize, loop.Args{"n": 1}, loop.Args{"n": 75})
+	requireSameResults(t, source, packed, loop.Args{"n": 1}, loop.Args{"n": 75})
 	if _, err := schedule.Apply(t.Context(), source, steps[0], steps[2]); err == nil || !strings.Contains(err.Error(), "before the write") {
 		t.Errorf("a pack of whole columns gives %v", err)
 	}

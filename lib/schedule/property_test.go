@@ -3,6 +3,7 @@ package schedule_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -93,5 +94,21 @@ func TestAutoKeepsResults(t *testing.T) {
 			t.Skip("no statement is ever run")
 		}
 		requireSameResults(t, source, fast, edgeSizes...)
+		requireSameResults(t, source, atAnySize(t, source, fast), edgeSizes...)
 	})
+}
+
+// atAnySize returns an automatic schedule without the least sizes at which it pays, so that small ones run its new code.
+func atAnySize(t fataler, source, fast *loop.Program) *loop.Program {
+	t.Helper()
+	recipe, err := schedule.StepsOf(fast)
+	if err == nil {
+		fast, err = schedule.Apply(context.Background(), source, slices.DeleteFunc(recipe.Steps, func(s schedule.Step) bool {
+			return strings.Contains(s.String(), "When") && strings.Contains(s.String(), ">=")
+		})...)
+	}
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return fast
 }

@@ -173,4 +173,3 @@ func (p *planner) reorder(source *poly.Schedule, o outline) bool {
 		return gained && codegen.CheckBuffers(p.alone(poly.Stmts(source.Nests))) == nil
 	})
 }
-
