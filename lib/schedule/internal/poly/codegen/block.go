@@ -170,10 +170,12 @@ func separateBlocks(s *poly.Schedule) (_ *poly.Schedule, all bool) {
 	return s, all
 }
 
-// Separable reports whether all unrolled loops of a schedule can be generated without guards among the copies.
+// Separable reports whether all unrolled loops of a schedule can be generated without guards among the copies,
+// and with room for the private variables that its whole and partial blocks then need.
 func Separable(s *poly.Schedule) bool {
-	_, all := separateBlocks(s)
-	return all
+	separated, all := separateBlocks(s)
+	g := newGenerator(&region{scop: s.Scop}, separated)
+	return all && g.placePrivates(g.unplaced()) == nil
 }
 
 // separate splits the blocks in one loop. With aroundWhole, it also splits the partial blocks into
