@@ -307,3 +307,12 @@ func ExampleTime() {
 	fmt.Printf("%.1f ms, bound by %s\n", p.Seconds*1000, p.Bound)
 	// Output: 0.2 ms, bound by memory
 }
+
+func TestASortIsNotGuessedAt(t *testing.T) {
+	sort := inC(`void f(int n, float *a) {
+	  for (int i = 1; i < n; i++) { float key = a[i]; int j = i - 1; for (; j >= 0 && a[j] > key; j--) a[j + 1] = a[j]; a[j + 1] = key; }
+	}`)
+	if p, err := predict.Time(t.Context(), machine.Zen4, loop.Args{"n": 5000, "a": loop.Random(5000, 0, 1)}, sort); err == nil || !strings.Contains(err.Error(), "earlier runs left in a") {
+		t.Errorf("got %v, %v", p, err)
+	}
+}

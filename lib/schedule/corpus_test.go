@@ -75,7 +75,7 @@ func (n nest) subject(t testing.TB) subject {
 func (n nest) with(t testing.TB, statements string) subject {
 	var main strings.Builder
 	main.WriteString("void *polybench_alloc_data(unsigned long long, int);\n" +
-		"void polybench_timer_start(void), polybench_timer_stop(void), polybench_timer_print(void);\nint main(void) {\n")
+		"void polybench_timer_start(void), polybench_timer_stop(void), polybench_timer_print(void);\nint main(int argc, char **argv) {\n")
 	fmt.Fprintf(&main, "  volatile int %s;\n", strings.ReplaceAll(n.sizes, " ", ", "))
 	params := tree.Of(parse(t, n.text)).Unit().Func(n.name).Params
 	var args []string
@@ -126,14 +126,14 @@ func (s subject) scheduled(t testing.TB, options ...schedule.Option) (subject, [
 }
 
 // build returns a function that runs the program, and gives its output.
-func (s subject) build(t testing.TB, compiler ...string) func() string {
+func (s subject) build(t testing.TB, compiler ...string) func(args ...string) string {
 	binary := filepath.Join(t.TempDir(), s.name)
 	args := slices.Concat(compiler[1:], s.flags, []string{s.path, "testdata/harness.c", "-Wl,--wrap=free", "-lm", "-o", binary})
 	if out, err := exec.Command(compiler[0], args...).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	return func() string {
-		out, err := exec.Command(binary).CombinedOutput()
+	return func(args ...string) string {
+		out, err := exec.Command(binary, args...).CombinedOutput()
 		if err != nil {
 			t.Fatalf("%s: %v\n%s", s.name, err, out)
 		}

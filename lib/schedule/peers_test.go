@@ -106,9 +106,10 @@ func raceNests(b *testing.B, file string, options ...schedule.Option) {
 }
 
 // race times each subject under gcc, under Polly, and under gcc after scheduling: in turns, on one
-// thread, keeping the least CPU time. Run it with -benchtime 3x. An option is taken to be leave to
+// thread, keeping the least CPU time. Run it with -benchtime 9x. An option is taken to be leave to
 // reassociate, which the compilers then get too.
 func race(b *testing.B, subjects []subject, options ...schedule.Option) {
+	const patience = 5 // seconds, after which one program is not run again
 	level := "-O3"
 	if len(options) > 0 {
 		level = "-Ofast"
@@ -124,10 +125,13 @@ func race(b *testing.B, subjects []subject, options ...schedule.Option) {
 			compiled := cpuSeconds(syscall.RUSAGE_CHILDREN, func() { ours = scheduled.compile(b, gcc...) })
 			runs := []func() (float64, string){s.compile(b, gcc...), s.compile(b, polly...), ours}
 			best := slices.Repeat([]float64{math.Inf(1)}, len(runs))
+			spent := make([]float64, len(runs))
 			for b.Loop() {
 				for i, run := range runs {
-					seconds, _ := run()
-					best[i] = min(best[i], seconds)
+					if spent[i] < patience {
+						seconds, _ := run()
+						best[i], spent[i] = min(best[i], seconds), spent[i]+seconds
+					}
 				}
 			}
 			overGCC, overPolly, scheduling = append(overGCC, best[0]/best[2]), append(overPolly, best[1]/best[2]), append(scheduling, searched)

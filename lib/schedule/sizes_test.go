@@ -45,25 +45,25 @@ func BenchmarkEverySize(b *testing.B) {
 	var ratios []float64
 	for _, n := range readNests(b, "heldout_applications.c") {
 		b.Run(n.name, func(b *testing.B) {
-			cases, calls := n.smallSizes(), "  int keep_timing(void);\n"
-			for _, sizes := range cases {
-				calls += "  for (" + sizes + "; keep_timing();) CALL;\n"
+			cases, calls := n.smallSizes(), "  int keep_timing(void), atoi(const char *);\n"
+			for i, sizes := range cases {
+				calls += fmt.Sprintf("  if (atoi(argv[1]) == %d) for (%s; keep_timing();) CALL;\n", i, sizes)
 			}
 			source := n.with(b, calls)
 			scheduled, _ := source.scheduled(b)
-			runs := []func() string{source.build(b, gcc...), scheduled.build(b, gcc...)}
-			best := [][]float64{slices.Repeat([]float64{math.Inf(1)}, len(cases)), slices.Repeat([]float64{math.Inf(1)}, len(cases))}
+			runs := []func(...string) string{source.build(b, gcc...), scheduled.build(b, gcc...)}
+			best := slices.Repeat([][2]float64{{math.Inf(1), math.Inf(1)}}, len(cases))
 			for b.Loop() {
-				for side, run := range runs {
-					for i, text := range strings.Fields(run()) {
-						seconds, _ := strconv.ParseFloat(text, 64)
-						best[side][i] = min(best[side][i], seconds)
+				for i := range cases {
+					for side, run := range runs {
+						seconds, _ := strconv.ParseFloat(strings.TrimSpace(run(strconv.Itoa(i))), 64)
+						best[i][side] = min(best[i][side], seconds)
 					}
 				}
 			}
-			for i, sizes := range cases {
-				if ratios = append(ratios, best[0][i]/best[1][i]); best[0][i] < 0.9*best[1][i] {
-					b.Logf("%s: %.1f ns became %.1f", sizes, best[0][i]*1e9, best[1][i]*1e9)
+			for i, times := range best {
+				if ratios = append(ratios, times[0]/times[1]); times[0] < 0.9*times[1] {
+					b.Logf("%s: %.1f ns became %.1f", cases[i], times[0]*1e9, times[1]*1e9)
 				}
 			}
 			b.ReportMetric(0, "ns/op")

@@ -36,6 +36,7 @@ func (w *walker) loop(r *Region, weight float64) {
 	if w.solve(&p); r.Counted {
 		w.skim(&p, weight)
 	} else {
+		w.checkFollowable(r)
 		w.follow(&p, weight)
 	}
 	trips := math.Round(float64(w.walk.Runs[r.ID]-before) / weight)
@@ -198,6 +199,33 @@ func (w *walker) follow(p *pass, weight float64) {
 		w.carry(p)
 		w.active, w.effort = going, w.effort+16
 	}
+}
+
+// checkFollowable refuses a loop of a CPU that compares elements which the skipped iterations around it
+// would have moved, as in a sort. Its length on the data as given says nothing of its real one.
+func (w *walker) checkFollowable(loop *Region) {
+	outer := loop.Outer()
+	if w.target.Warp > 0 || loop.Entries > 0 || outer.Kind != Loop || !outer.Counted {
+		return
+	}
+	for _, store := range w.Accesses {
+		if store.Node.Op == Store && store.Node.Home.Within(loop) &&
+			slices.ContainsFunc(loop.Tests, func(test *Node) bool { return compares(test, store.Array, map[*Node]bool{}) }) {
+			diag.Raise(w.unit.Errorf(loop.Pos, "how long this loop runs depends on what its earlier runs left in %s, which only running the program can tell", store.Array.Name).
+				WithHint("Measure it with loop.Bench."))
+		}
+	}
+}
+
+// compares reports whether n depends on a comparison of an element of an array with other data.
+func compares(n *Node, array *Array, seen map[*Node]bool) bool {
+	if n == nil || seen[n] {
+		return false
+	}
+	seen[n] = true
+	loads := func(x *Node) bool { return x.Op == Load && x.Access.Array == array }
+	return n.Sub.IsComparison() && len(n.Args) == 2 && n.Args[0].Data && n.Args[1].Data && slices.ContainsFunc(n.Args, loads) ||
+		slices.ContainsFunc(n.Args, func(arg *Node) bool { return compares(arg, array, seen) })
 }
 
 func (w *walker) refuse(loop *Region, why string) {
