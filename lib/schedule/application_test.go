@@ -13,7 +13,7 @@ import (
 	"loopbook/lib/schedule"
 )
 
-// Each shape must get the step that makes it fast, and keep its bits at sizes that reach the new code.
+// Each shape must get the step that makes it fast, and keep its bits.
 func TestAutoOnShapesOfApplications(t *testing.T) {
 	for _, test := range []struct{ name, body, want string }{
 		{"transpose", "ROWS COLUMNS C[j][i] = A[i][j];", `UnrollJam(8, "i")`},
@@ -24,6 +24,8 @@ func TestAutoOnShapesOfApplications(t *testing.T) {
 		{"periodic", "ROWS COLUMNS C[i][j] = A[(i + 1) % n][(j - 1 + m) % m];", `SplitAt("j", "2")`},
 		{"elimination", "for (int k = 0; k < n; k++) for (int i = k + 1; i < n; i++) { double f = C[i][k] / (9 + C[k][k]); " +
 			"for (int j = k; j < n; j++) C[i][j] -= f * C[k][j]; }", "RegisterBlock"},
+		{"both triangles", "ROWS { for (int j = 0; j < i; j++) { for (int k = 0; k < j; k++) C[i][j] -= C[i][k] * C[k][j]; C[i][j] /= 99; } " +
+			"for (int j = i; j < n; j++) for (int k = 0; k < i; k++) C[i][j] -= C[i][k] * C[k][j]; }", `"k").In("S2")`},
 		{"own tiles", "for (int t = 0; t < m; t += 8) ROWS COLUMNS for (int k = t; k < t + 8 && k < m; k++) C[i][j] += A[i][k] * B[k][j];", "Untile"},
 		{"few terms", "ROWS COLUMNS { double s = 0; for (int k = 0; k < 9; k++) s += A[i][k] * B[k][j]; C[i][j] = s; }", `UnrollAll("k")`},
 		{"half the rows", "for (int i = 0; i < n / 2; i++) COLUMNS for (int k = 0; k < m; k++) C[i][j] += A[i][k] * B[k][j];", `"floor(n/2) >= 4`},
@@ -40,7 +42,7 @@ func TestAutoOnShapesOfApplications(t *testing.T) {
 			if recipe := recipeOf(t, fast); !strings.Contains(recipe.String(), test.want) {
 				t.Errorf("no %s in %v", test.want, recipe)
 			}
-			requireSameResults(t, source, fast, loop.Args{"n": 1, "m": 1}, loop.Args{"n": 69, "m": 67})
+			requireSameResults(t, source, atAnySize(t, source, fast), loop.Args{"n": 1, "m": 1}, loop.Args{"n": 69, "m": 67})
 		})
 	}
 }

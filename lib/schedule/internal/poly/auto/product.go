@@ -150,11 +150,14 @@ func (p *planner) improveProductBand(g group) bool {
 			found = append(found, one)
 		}
 	}
-	if len(found) > 1 && targetOf(found[0].stmt).Array.Private > 0 { // a block for one would leave the others small tiles
+	if len(found) > 1 && targetOf(found[0].stmt).Array.Private > 0 { // the sums' copies would need small tiles, and jams then do better
 		return false
 	}
 	if found == nil || p.target.Modest || p.target.NoBlocks || p.thin != nil || !p.block(found[0], g.stmts) {
 		return false
+	}
+	if len(found) > 1 && p.attempt(func() bool { return p.blockOthers(found, g.stmts) }) {
+		return true
 	}
 	if rest := poly.Stmts(p.nests(g.stmts)); slices.Contains(rest, found[0].stmt) {
 		loops := p.nest(found[0].stmt).Loops
@@ -165,6 +168,22 @@ func (p *planner) improveProductBand(g group) bool {
 		k.improve()
 		p.needs = needs
 	}
+	return true
+}
+
+// blockOthers gives the block of the first product to the others in its tiles, as to both triangles of an LU
+// decomposition. What is left waits on its sums in one and on its rows in the other, so a few of each are jammed.
+func (p *planner) blockOthers(found []*product, stmts []*poly.Stmt) bool {
+	block := p.state.Steps[len(p.state.Steps)-1]
+	for _, other := range found[1:] {
+		if !p.try(block.In(other.stmt.Name)) {
+			return false
+		}
+	}
+	rest := poly.Stmts(p.nests(stmts))
+	p.attempt(func() bool {
+		return p.tryOn(rest, step.UnrollJam(blockSide, found[0].row.Name)) && p.tryOn(rest, step.UnrollJam(2, found[0].lane.Name)) && p.separable(rest)
+	})
 	return true
 }
 
