@@ -36,7 +36,11 @@ func (k *kernel) improveStencil() bool {
 	}
 	k.separateSweeps()
 	for _, body := range bodiesOf(k.stmts) {
-		k.tryOn(body, step.Independent(inner.name))
+		// In three dimensions rows are short and loads many, and two rows at once share both their ends and their loads.
+		pair := step.UnrollJam(2, k.axes[len(k.axes)-2].name)
+		if len(k.axes) < 4 || k.target.Modest || 2*countAccesses(body) > maxBlockAccesses/4 || !k.attempt(func() bool { return k.tryOn(body, pair) && k.separable(body) }) {
+			k.tryOn(body, step.Independent(inner.name))
+		}
 	}
 	return true
 }
@@ -92,13 +96,13 @@ func (k *kernel) cellSize() int {
 // half of a cache.
 func (k *kernel) stencilSizes() []int {
 	cell := k.cellSize()
-	const row = 512
+	const row = 2048
 	rows := k.target.L2 / (2 * row * cell)
 	switch len(k.axes) {
 	case 2:
-		return []int{64, powerOfTwo(k.target.L2/(2*cell), row, 32*row)}
+		return []int{64, powerOfTwo(k.target.L2/(2*cell), row/4, 8*row)}
 	case 3:
-		return []int{16, powerOfTwo(rows, 8, 64), row}
+		return []int{32, powerOfTwo(rows, 8, 64), row}
 	default:
 		return []int{8, 16, 8}
 	}
