@@ -18,8 +18,10 @@ func withCursors(stmts []ir.Stmt) []ir.Stmt {
 		return stmts
 	}
 	return ir.Rewriter{Stmt: func(s ir.Stmt) ir.Stmt {
-		if loop, _ := s.(*ir.Loop); loop != nil && rowsIn(loop) != nil {
-			return walking(loop, rowsIn(loop))
+		if loop, ok := s.(*ir.Loop); ok {
+			if rows := rowsIn(loop); rows != nil {
+				return walking(loop, rows)
+			}
 		}
 		return s
 	}}.OnBlock(block).Stmts

@@ -38,6 +38,11 @@ func sameBody(stmts []*poly.Stmt, like *poly.Stmt) []*poly.Stmt {
 	return slices.DeleteFunc(slices.Clone(stmts), func(s *poly.Stmt) bool { return !slices.Equal(s.Counters, like.Counters) })
 }
 
+// sameLoop returns the statements that the source has inside another's loop at depth.
+func sameLoop(stmts []*poly.Stmt, like *poly.Stmt, depth int) []*poly.Stmt {
+	return slices.DeleteFunc(slices.Clone(stmts), func(s *poly.Stmt) bool { return poly.CommonDepth(s, like) <= depth })
+}
+
 func countAccesses(stmts []*poly.Stmt) int {
 	n := 0
 	for _, stmt := range stmts {

@@ -3,6 +3,7 @@ package auto
 import (
 	"slices"
 
+	"loopbook/internal/lists"
 	"loopbook/lib/schedule/internal/poly"
 	"loopbook/lib/schedule/internal/poly/step"
 )
@@ -23,8 +24,8 @@ func (p *planner) improveRows(g group) bool {
 		}
 		rows, inner := walkOf(s, nest, g.depth), walkOf(s, nest, last)
 		for access := range inner {
-			if rows[access] == strided && inner[access] != still && !slices.Contains(streams, access.Array) {
-				streams = append(streams, access.Array)
+			if rows[access] == strided && inner[access] != still {
+				streams = lists.AppendNew(streams, access.Array)
 			}
 			if access.Write && access.Subscripts != nil {
 				wait := access.Place.Type().IsFloat() && !s.IsParallel(i, last) && !slices.ContainsFunc(sameBody(g.stmts, nest.Stmt), hasCalls)

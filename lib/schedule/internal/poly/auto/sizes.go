@@ -23,11 +23,11 @@ const (
 // of the two that are one formula of the sizes.
 func ends(scop *poly.Scop, stmt *poly.Stmt, value poly.Aff) (found []poly.Aff) {
 	for _, sign := range []int64{1, -1} {
-		values := stmt.Domain.Apply(scop.Map("%s -> [%s]", stmt.Tuple(), value.Times(sign)))
-		if !values.Hull().IsBounded() {
+		values := stmt.Domain.Apply(scop.Map("%s -> [%s]", stmt.Tuple(), value.Times(sign))).Hull()
+		if !values.IsBounded() {
 			continue
 		}
-		if least, ok := scop.Map("[] -> [_v]").To(values.Hull()).LexMin().Formula(); ok {
+		if least, ok := scop.Map("[] -> [_v]").To(values).LexMin().Formula(); ok {
 			found = append(found, poly.FromISL(least[0], nil).Times(sign))
 		}
 	}

@@ -124,7 +124,7 @@ func (p *planner) tilePanels(source *poly.Schedule) bool {
 	if len(core.Counters) != 3 || source.IsParallel(0, 0) || !areCoupled(source.Scop, core, core.Counters[0], core.Counters[1]) {
 		return false
 	}
-	sweeps := slices.DeleteFunc(slices.Clone(stmts), func(s *poly.Stmt) bool { return poly.CommonDepth(s, core) < 2 })
+	sweeps := sameLoop(stmts, core, 1)
 	if len(bodiesOf(deepestOf(sweeps))) < 2 || len(deepestOf(sweeps)) < len(deepestOf(stmts)) || !walksColumns(subset(source.Scop, sweeps), 1) {
 		return false
 	}

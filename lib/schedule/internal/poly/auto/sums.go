@@ -112,7 +112,7 @@ func (p *planner) jamDots(stmts []*poly.Stmt) bool {
 	axes := k.blockAxes(k.axes[:len(k.axes)-1], inner)
 	p.attempt(func() bool {
 		for i, a := range axes {
-			inside := slices.DeleteFunc(slices.Clone(stmts), func(s *poly.Stmt) bool { return poly.CommonDepth(s, core[0]) <= slices.Index(k.axes, a) })
+			inside := sameLoop(stmts, core[0], slices.Index(k.axes, a))
 			if !p.tryOn(inside, step.UnrollJam(blockSide>>i, a.name)) || !p.separable(inside) || !p.require(p.extent(core[0], a.name), blockSide>>i) {
 				return false
 			}

@@ -57,7 +57,7 @@ func (p *planner) otherVersions(stmts []*poly.Stmt) (versions [shapes][]step.Ste
 	}
 	if i := thinCounter(loops[2], 3); i == 1 && loops[0].Value.Uses(stmt.Counters[2].Name) { // the source stores the result after each term
 		versions[fewTerms] = p.below(stmts, extents[i], leastLoop, func(other *planner) bool {
-			inside := slices.DeleteFunc(slices.Clone(stmts), func(s *poly.Stmt) bool { return poly.CommonDepth(s, stmt) <= i })
+			inside := sameLoop(stmts, stmt, i)
 			return other.tryOn(inside, step.UnrollJam(2, stmt.Counters[i].Name)) && other.separable(inside) &&
 				other.require(extents[i:i+1], 2) && other.require(extents[2:], 8*leastLoop) && other.finish(stmts, true)
 		})

@@ -90,7 +90,7 @@ func (r *region) version(schedule *poly.Schedule) (version, error) {
 	}
 	separated, _ := separateBlocks(withOwnPacks(schedule))
 	g := newGenerator(r, separated)
-	known := sizesOf(schedule)
+	known := sizesOf(schedule) // separating the blocks has dropped the When
 	g.known = known
 	if err := g.makeItems(); err != nil {
 		return version{}, err
